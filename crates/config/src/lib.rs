@@ -1,0 +1,1 @@
+//! The home folder, config.json, auth.json and redaction.

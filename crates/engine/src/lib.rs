@@ -1,0 +1,1 @@
+//! The contract between a session and its engine.

@@ -1,0 +1,1 @@
+//! Streaming clients of the model APIs.

@@ -1,0 +1,1 @@
+//! Child process trees, their environment and their end.

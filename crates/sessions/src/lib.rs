@@ -1,0 +1,1 @@
+//! Session actors: admission, turns, approvals and delivery.

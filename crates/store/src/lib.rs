@@ -1,0 +1,1 @@
+//! Append logs, atomic documents and session journals.
