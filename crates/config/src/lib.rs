@@ -1,1 +1,34 @@
 //! The home folder, config.json, auth.json and redaction.
+
+mod auth;
+mod config;
+mod document;
+mod endpoint;
+mod error;
+mod home;
+mod model;
+mod provider;
+mod redact;
+mod save;
+mod secret_paths;
+mod text;
+
+pub use config::Config;
+pub use endpoint::Protocol;
+pub use error::Error;
+pub use home::Home;
+pub use model::ModelSettings;
+pub use redact::{Secret, redact, remember_secret};
+pub use secret_paths::SecretPaths;
+
+/// Looks up an environment variable, so that tests need not change the real environment.
+pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+fn process_environment(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
+/// A variable's value, where blank counts as unset.
+fn variable(environment: Environment, name: &str) -> Option<String> {
+    environment(name).map(|value| text::trim(&value).to_owned()).filter(|value| !value.is_empty())
+}
