@@ -1,0 +1,32 @@
+//! What a child's environment gains and loses.
+
+use tokio::process::Command;
+
+/// Variables that make a child believe that it runs inside another agent's session; remove them from every child.
+pub const NESTING_VARIABLES: &[&str] = &[
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_SSE_PORT",
+    "CODEX_THREAD_ID",
+];
+
+/// Holds marks of the form `owner.scope.tree.`, joined by colons, the outermost owner's first.
+pub(crate) const MARK_VARIABLE: &str = "JUCODE_PROCESS_MARKS";
+
+/// Cleans the command's environment and marks it. Inherited marks stay, so an outer owner still finds the child.
+pub(crate) fn prepare(command: &mut Command, mark: &str) {
+    for name in NESTING_VARIABLES {
+        command.env_remove(name);
+    }
+    match std::env::var(MARK_VARIABLE) {
+        Ok(outer) if !outer.is_empty() => command.env(MARK_VARIABLE, format!("{outer}:{mark}")),
+        _ => command.env(MARK_VARIABLE, mark),
+    };
+}
+
+/// Whether one of the marks in the variable's value starts with `prefix`.
+pub(crate) fn is_marked(marks: &str, prefix: &str) -> bool {
+    marks.split(':').any(|mark| mark.starts_with(prefix))
+}
