@@ -1,1 +1,52 @@
-//! Wire types and the op table.
+//! Wire types and the op table: the source of the JSON Schema, the TypeScript types and the op reference.
+//!
+//! This crate does no I/O. In a request, `null` means the same as leaving a field out, unless the field says otherwise.
+
+macro_rules_attribute::attribute_alias! {
+    #[apply(wire!)] =
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS))];
+    #[apply(request!)] =
+        #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema, ts_rs::TS), ts(optional_fields = nullable))];
+}
+
+mod actions;
+mod codec;
+mod connection;
+mod error;
+mod event;
+#[cfg(test)]
+mod generate;
+mod image;
+pub mod limits;
+mod sessions;
+mod table;
+pub mod text;
+mod transcript;
+mod turns;
+
+pub use actions::*;
+pub use codec::{Envelope, encode, encode_event, encode_op};
+pub use connection::*;
+pub use error::{Error, ErrorCode, ErrorFrame, Result};
+pub use event::*;
+pub use image::image_mime;
+pub use sessions::*;
+pub use table::{Access, Frame, Op, Request, Role};
+pub use transcript::*;
+pub use turns::*;
+
+/// The protocol version that `hello` announces.
+pub const PROTOCOL: u32 = 2;
+
+fn is_false(value: &bool) -> bool {
+    !value
+}
+
+/// Reads a field for which `null` differs from absence.
+fn nullable<'de, T: serde::Deserialize<'de>, D: serde::Deserializer<'de>>(
+    field: D,
+) -> std::result::Result<Option<Option<T>>, D::Error> {
+    serde::Deserialize::deserialize(field).map(Some)
+}

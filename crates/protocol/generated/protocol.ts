@@ -1,0 +1,588 @@
+// Generated from the op table by scripts/generate. Do not edit.
+
+export type AckInterrupted = { session: SessionId, };
+
+/**
+ * A tool call that waits for a person's decision.
+ */
+export type Action = { id: string, session_id: SessionId, cwd: string, call_id: string, name: string,
+/**
+ * The call's arguments, as JSON text.
+ */
+arguments: string, summary: string, subagent_id: string | null,
+/**
+ * The same for calls with the same tool, arguments and directory.
+ */
+digest: string, created_at: number, };
+
+/**
+ * The open actions, oldest first, and those closed in the last 7 days, newest first.
+ */
+export type Actions = { actions: Array<Action>, closed: Array<ClosedAction>, };
+
+export type ActionsList = object;
+
+/**
+ * What became of a message.
+ */
+export type Admission = { session: SessionId, state: AdmissionState, execution_id?: string | null, };
+
+export type AdmissionGet = { session: SessionId, dedupe_key: string, };
+
+/**
+ * How far a message has come. One that was steered into a turn shares that turn's outcome.
+ */
+export type AdmissionState = "unknown" | "queued" | "running" | "withdrawn" | "completed" | "failed" | "interrupted" | "needs_input";
+
+/**
+ * A message is on disk. Sent if the op carried an `id` or a `dedupe_key`.
+ */
+export type Admitted = { session: SessionId, execution_id: string, duplicate: boolean, dedupe_key?: string | null, };
+
+/**
+ * Which tool calls need a person's approval. `read-only` is read as `manual`, and `full-auto` as `full-access`.
+ */
+export type ApprovalMode = "manual" | "plan" | "auto-edit" | "auto" | "full-access";
+
+/**
+ * A card that asks a person about a tool call.
+ */
+export type ApprovalRequest = { call_id: string, name: string, summary: string,
+/**
+ * The call's arguments, as JSON text.
+ */
+arguments: string, subagent_id: string | null,
+/**
+ * The parts of an edit that can be approved one by one.
+ */
+hunks: Array<Hunk> | null, };
+
+export type Approve = { session: SessionId, call_id: string, decision: Decision,
+/**
+ * Allows this tool for the rest of the session.
+ */
+always?: boolean | null,
+/**
+ * The hunks to apply, if the request offered any.
+ */
+hunks?: Array<string> | null, };
+
+/**
+ * An action that was put aside without a decision.
+ */
+export type ClosedAction = {
+/**
+ * `user`, `agent:<id>` or `superseded`.
+ */
+closed_by: string, closed_reason: string, closed_at: number, id: string, session_id: SessionId, cwd: string, call_id: string, name: string,
+/**
+ * The call's arguments, as JSON text.
+ */
+arguments: string, summary: string, subagent_id: string | null,
+/**
+ * The same for calls with the same tool, arguments and directory.
+ */
+digest: string, created_at: number, };
+
+/**
+ * A slash command.
+ */
+export type CommandInfo = { command: string, marker: string | null, args: string, description: string, };
+
+/**
+ * The daemon is about to exit, so that a newer one can start.
+ */
+export type DaemonRestarting = object;
+
+export type DecideAction = { session: SessionId, action: string, decision: Decision, };
+
+/**
+ * A person's answer to an approval or a deferred action.
+ */
+export type Decision = "allow" | "deny";
+
+/**
+ * Answers an op that has no reply of its own, if the op carried an `id`.
+ */
+export type Done = object;
+
+/**
+ * What kind of failure it is, for programs to branch on.
+ */
+export type ErrorCode = "bad_request" | "unknown_op" | "forbidden" | "not_found" | "conflict" | "too_large" | "rate_limited" | "unavailable" | "internal";
+
+/**
+ * An op was refused or failed.
+ */
+export type ErrorFrame = { message: string, code: ErrorCode,
+/**
+ * Finds this failure in the daemon's log.
+ */
+request_id: string,
+/**
+ * The session that the op named.
+ */
+session?: SessionId | null, };
+
+/**
+ * A session's event. On the wire it also has `session` and, unless it is part of a snapshot, `seq`.
+ */
+export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "tool_start", call_id: string, name: string, summary: string, } | { "type": "tool_update", call_id: string, name: string, output: string, } | { "type": "tool_output", call_id: string, name: string, output: string, is_error: boolean,
+/**
+ * Set if the output was cut: `output_read` gives the whole.
+ */
+output_id?: string | null, } | { "type": "tool_uncertain", call_id: string, name: string, summary: string, } | { "type": "approval_request" } & ApprovalRequest | { "type": "approval_resolved", call_id: string, outcome: Resolution, } | { "type": "action_deferred" } & Action | { "type": "action_decided", id: string, decision: Decision, output: string, is_error: boolean, } | { "type": "usage",
+/**
+ * The turn's key in the usage ledger.
+ */
+billing_turn: string, billing_gateway: boolean, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, } | { "type": "context_usage", tokens: number, tokenizer: string, cost: number, } | { "type": "status", message: string, } | { "type": "info", message: string, } | { "type": "error", message: string, code: ErrorCode, request_id: string, };
+
+/**
+ * Which sessions' events a client receives.
+ */
+export type EventScope = "all" | "watched";
+
+/**
+ * The cursor can't be placed, so a snapshot follows.
+ */
+export type Gap = { session: SessionId, };
+
+/**
+ * The first frame of every connection.
+ */
+export type Hello = {
+/**
+ * Always 2.
+ */
+protocol: number, version: string,
+/**
+ * New at each start of the daemon. A cursor holds only within its epoch.
+ */
+epoch: string,
+/**
+ * Names of the optional parts that this daemon has.
+ */
+features: Array<string>,
+/**
+ * Damage that the daemon found in its state files.
+ */
+warnings: Array<string>, };
+
+/**
+ * The conversations saved for a directory, newest first.
+ */
+export type History = { cwd: string, sessions: Array<HistoryRow>, };
+
+/**
+ * One saved conversation.
+ */
+export type HistoryRow = { session: SessionId, title: string | null, updated_at: number,
+/**
+ * How many items it has, where that is known.
+ */
+entries: number | null, archived: boolean, agent: string | null, open: boolean, engine: string, };
+
+/**
+ * One part of an edit.
+ */
+export type Hunk = { id: string, file: string, header: string, lines: Array<string>, };
+
+export type Interrupt = { session: SessionId, };
+
+/**
+ * One entry of a conversation.
+ */
+export type Item = {
+/**
+ * Set if there is more of it: `output_read` gives the whole.
+ */
+output_id?: string | null, } & ({ "role": "user", content: string, images?: Array<string>, } | { "role": "reasoning", content: string, } | { "role": "assistant", content: string,
+/**
+ * The reply stopped before its end.
+ */
+cut_off?: boolean, } | { "role": "tool", call_id: string, name: string, output: string, is_error: boolean, } | { "role": "branch", label: string, });
+
+export type ItemClose = { kind: ItemKind, item: string, reason?: string | null, };
+
+export type ItemClosed = { item: string, };
+
+/**
+ * What `item_close` and `item_reopen` act on.
+ */
+export type ItemKind = "question" | "action";
+
+export type ItemReopen = { kind: ItemKind, item: string, };
+
+export type ItemReopened = { item: string, };
+
+/**
+ * How a client learns of changes to the session list.
+ */
+export type ListUpdates = "whole" | "changes";
+
+/**
+ * An MCP server.
+ */
+export type McpServer = { name: string, transport: string,
+/**
+ * `connecting`, `connected`, `failed` or `disabled`.
+ */
+state: string, tools: Array<McpTool>, error?: string | null, };
+
+/**
+ * A tool of an MCP server.
+ */
+export type McpTool = { name: string, description: string, };
+
+/**
+ * A model and its limits, in tokens.
+ */
+export type ModelStatus = { provider: string, model: string, reasoning_effort: string, context_window: number, context_limit: number, max_output_tokens: number, reasoning_efforts: Array<string>, state: string, };
+
+/**
+ * How a turn ended.
+ */
+export type Outcome = "completed" | "failed" | "interrupted" | "needs_input";
+
+/**
+ * A part of an item's whole text.
+ */
+export type Output = { session: SessionId, output_id: string, offset: number, text: string,
+/**
+ * Where the next part starts; `null` at the end.
+ */
+next_offset: number | null,
+/**
+ * The whole text's size in bytes.
+ */
+size: number, };
+
+export type OutputRead = { session: SessionId, output_id: string,
+/**
+ * In bytes; 0 by default.
+ */
+offset?: number | null, };
+
+/**
+ * Items in the order in which they happened.
+ */
+export type Page = { session: SessionId, items: Array<Item>,
+/**
+ * The cursor of the items before these; `null` at the start of the conversation.
+ */
+before: string | null, };
+
+export type Ping = object;
+
+export type Pong = object;
+
+/**
+ * The events that the client missed follow.
+ */
+export type ReplayBegin = { session: SessionId, };
+
+/**
+ * Live events follow.
+ */
+export type ReplayEnd = { session: SessionId, };
+
+/**
+ * How an approval was settled.
+ */
+export type Resolution = "allow" | "deny" | "deferred" | "expired";
+
+export type RestartWhenIdle = object;
+
+export type SessionClose = { session: SessionId, };
+
+/**
+ * A session's engine has stopped. Every client receives it.
+ */
+export type SessionClosed = { session: SessionId, };
+
+export type SessionCreate = {
+/**
+ * An absolute path, or one that starts with `~`.
+ */
+cwd?: string | null,
+/**
+ * In place of `cwd`: a conversation with no project.
+ */
+chat?: boolean | null,
+/**
+ * `jucode` by default.
+ */
+engine?: string | null, options?: SessionOptions | null, };
+
+export type SessionCreated = { session: SessionId, };
+
+export type SessionDelete = { session: SessionId, };
+
+export type SessionDeleted = { session: SessionId, };
+
+export type SessionHistory = { cwd: string, };
+
+/**
+ * A session's id: 1 to 128 letters, digits, `-` and `_`, not starting with `-`.
+ *
+ * The check makes every id safe as a folder name and as an argument.
+ */
+export type SessionId = string;
+
+/**
+ * With neither field, the whole list.
+ */
+export type SessionList = { limit?: number | null,
+/**
+ * The `next_cursor` of the page before.
+ */
+cursor?: string | null, };
+
+export type SessionMeta = { session: SessionId,
+/**
+ * Empty goes back to the automatic title.
+ */
+title?: string | null, archived?: boolean | null,
+/**
+ * Leaves the lists; the conversation stays on disk.
+ */
+hidden?: boolean | null,
+/**
+ * Empty or `null` clears it.
+ */
+group?: string | null | null, };
+
+export type SessionOpen = { session: SessionId,
+/**
+ * Where the session was saved, if this daemon never hosted it.
+ */
+cwd?: string | null, engine?: string | null, options?: SessionOptions | null, };
+
+export type SessionOpened = { session: SessionId, };
+
+/**
+ * How a session's engine starts.
+ */
+export type SessionOptions = { approval_mode?: ApprovalMode | null, model?: string | null,
+/**
+ * The model's reasoning effort.
+ */
+effort?: string | null, };
+
+/**
+ * A row left the list.
+ */
+export type SessionRemoved = { session: SessionId, };
+
+/**
+ * One session in the list.
+ */
+export type SessionRow = { session: SessionId, cwd: string, chat: boolean, created_at: number, updated_at: number, title: string | null, archived: boolean, group: string | null, gateway: boolean, engine: string, agent: string | null, open: boolean, watchers: number, state: SessionState, };
+
+/**
+ * What a session is doing, or how its last turn ended.
+ */
+export type SessionState = "idle" | "running" | "waiting" | "blocked" | "failed" | "interrupted";
+
+/**
+ * A row was added or changed.
+ */
+export type SessionUpdated = { row: SessionRow, };
+
+/**
+ * The whole list, first opened first; or a page of it, newest first.
+ */
+export type Sessions = { sessions: Array<SessionRow>,
+/**
+ * In a page: whether older sessions follow.
+ */
+has_more?: boolean | null, next_cursor?: string | null, };
+
+export type SetApprovalMode = { session: SessionId, mode: ApprovalMode, };
+
+export type SetAttended = { session: SessionId, attended: boolean, };
+
+export type SlashCommand = { session: SessionId,
+/**
+ * The command with its slash and arguments.
+ */
+input: string, };
+
+/**
+ * Where and on what a session runs.
+ */
+export type Startup = { version: string, session_id: SessionId, profile_dir: string, config_path: string, cwd: string, model: string, context_window: number, };
+
+export type Steer = { session: SessionId,
+/**
+ * A place in the queue: 0 by default; negative counts from the end.
+ */
+index?: number | null, };
+
+/**
+ * A field that is left out stays as it is.
+ */
+export type Subscribe = { events?: EventScope | null, sessions?: ListUpdates | null, };
+
+export type Subscribed = { events: EventScope, sessions: ListUpdates, };
+
+export type TranscriptPage = { session: SessionId,
+/**
+ * The `before` of the page that follows this one; the newest page without it.
+ */
+before?: string | null,
+/**
+ * 100 items by default.
+ */
+limit?: number | null, };
+
+export type Unqueue = { session: SessionId,
+/**
+ * A place in the queue: 0 by default; negative counts from the end.
+ */
+index?: number | null, };
+
+export type Unwatch = { session: SessionId, };
+
+export type UserMessage = { session: SessionId, content: string,
+/**
+ * Paths of PNG, JPEG, GIF or WebP files.
+ */
+images?: Array<string> | null,
+/**
+ * A message whose key this session has seen, even before a restart, runs nothing.
+ */
+dedupe_key?: string | null, };
+
+export type Watch = { session: SessionId,
+/**
+ * Resumes after the event with this `seq`.
+ */
+after?: number | null,
+/**
+ * The epoch in which `after` was seen.
+ */
+epoch?: string | null,
+/**
+ * Limits a snapshot to the last so many items, and to 64 KiB.
+ */
+tail?: number | null, };
+
+export type Watching = { session: SessionId, watching: boolean, epoch: string,
+/**
+ * The last event that the snapshot or replay covers.
+ */
+seq: number,
+/**
+ * Absent if there is no such session; nothing follows then.
+ */
+state?: SessionState | null,
+/**
+ * The turn that is running.
+ */
+execution_id?: string | null,
+/**
+ * Why the last turn failed, if it did.
+ */
+failure?: string | null, };
+
+/** Each op's request and reply, by its name. */
+export type Ops = {
+  /** Checks that the connection is alive. */
+  ping: { request: Ping, reply: Frames["pong"] },
+  /** Chooses which broadcasts this connection receives. */
+  subscribe: { request: Subscribe, reply: Frames["subscribed"] },
+  /** Has the daemon exit once no session is running. */
+  restart_when_idle: { request: RestartWhenIdle, reply: Frames["ok"] },
+  /** Lists the sessions. */
+  session_list: { request: SessionList, reply: Frames["sessions"] },
+  /** Lists the conversations saved for a directory, whoever ran them. */
+  session_history: { request: SessionHistory, reply: Frames["session_history"] },
+  /** Starts a session. Its startup events follow the reply. */
+  session_create: { request: SessionCreate, reply: Frames["session_created"] },
+  /** Reopens a closed session, or takes up a saved conversation. */
+  session_open: { request: SessionOpen, reply: Frames["session_opened"] },
+  /** Ends a session's turn and processes. Its conversation and queue stay. */
+  session_close: { request: SessionClose, reply: Frames["session_closed"] },
+  /** Erases a session that is not running. */
+  session_delete: { request: SessionDelete, reply: Frames["session_deleted"] },
+  /** Renames, archives, hides or groups a session. */
+  session_meta: { request: SessionMeta, reply: Frames["ok"] },
+  /** Attends a session. A snapshot or a replay follows the reply. */
+  watch: { request: Watch, reply: Frames["watching"] },
+  /** Stops attending a session. */
+  unwatch: { request: Unwatch, reply: Frames["watching"] },
+  /** Reads a conversation backwards, a page at a time. */
+  transcript_page: { request: TranscriptPage, reply: Frames["transcript_page"] },
+  /** Reads the whole of an item that was cut, a page at a time. */
+  output_read: { request: OutputRead, reply: Frames["output_read"] },
+  /** Starts a turn, or queues behind the running one. Reopens a closed session. */
+  user_message: { request: UserMessage, reply: Frames["admitted"] },
+  /** Tells what became of a message. */
+  admission_get: { request: AdmissionGet, reply: Frames["admission"] },
+  /** Runs a slash command. */
+  command: { request: SlashCommand, reply: Frames["ok"] },
+  /** Moves a queued message into the running turn. */
+  steer: { request: Steer, reply: Frames["ok"] },
+  /** Withdraws a queued message. */
+  unqueue: { request: Unqueue, reply: Frames["ok"] },
+  /** Ends the running turn. The queue goes on. */
+  interrupt: { request: Interrupt, reply: Frames["ok"] },
+  /** Unblocks a session in which a tool's outcome is unknown. */
+  ack_interrupted: { request: AckInterrupted, reply: Frames["ok"] },
+  /** Answers an `approval_request`. */
+  approve: { request: Approve, reply: Frames["ok"] },
+  /** Changes which tool calls ask, from the next call on. */
+  set_approval_mode: { request: SetApprovalMode, reply: Frames["ok"] },
+  /** Always refused by the daemon, where a session is attended while it is watched. */
+  set_attended: { request: SetAttended, reply: Frames["ok"] },
+  /** Lists the deferred actions. */
+  actions_list: { request: ActionsList, reply: Frames["actions"] },
+  /** Runs or declines a deferred action. Reopens a closed session. */
+  decide_action: { request: DecideAction, reply: Frames["ok"] },
+  /** Puts an open item aside without answering it. */
+  item_close: { request: ItemClose, reply: Frames["item_closed"] },
+  /** Puts a closed item back, and takes its session out of the archive. */
+  item_reopen: { request: ItemReopen, reply: Frames["item_reopened"] },
+};
+
+/** Each frame's fields, by its type. */
+export type Frames = {
+  hello: Hello,
+  ok: Done,
+  error: ErrorFrame,
+  pong: Pong,
+  subscribed: Subscribed,
+  daemon_restarting: DaemonRestarting,
+  sessions: Sessions,
+  session_updated: SessionUpdated,
+  session_removed: SessionRemoved,
+  session_history: History,
+  session_created: SessionCreated,
+  session_opened: SessionOpened,
+  session_closed: SessionClosed,
+  session_deleted: SessionDeleted,
+  watching: Watching,
+  replay_begin: ReplayBegin,
+  replay_end: ReplayEnd,
+  gap: Gap,
+  transcript_page: Page,
+  output_read: Output,
+  admitted: Admitted,
+  admission: Admission,
+  actions: Actions,
+  item_closed: ItemClosed,
+  item_reopened: ItemReopened,
+};
+
+/** A session's event. It has no `seq` when it is part of a snapshot. */
+export type SessionEvent = Event & { session: SessionId, seq?: number };
+
+/** A frame that is no session's event. A reply echoes the request's `id`. */
+export type DaemonFrame = { [T in keyof Frames]: { type: T, id?: unknown } & Frames[T] }[keyof Frames];
+
+/** Anything that the daemon sends. */
+export type ServerFrame = DaemonFrame | SessionEvent;
+
+/** Anything that a client sends. */
+export type ClientFrame = { [N in keyof Ops]: { op: N, id?: unknown } & Ops[N]["request"] }[keyof Ops];

@@ -1,0 +1,217 @@
+//! What a session tells its clients.
+
+use std::ops::AddAssign;
+
+use macro_rules_attribute::apply;
+
+use crate::{Action, ApprovalMode, Decision, ErrorCode, Item, Outcome, SessionId};
+
+/// A session's event. On the wire it also has `session` and, unless it is part of a snapshot, `seq`.
+#[apply(wire!)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    /// The engine has started.
+    Startup(Startup),
+    /// The model in use.
+    ModelStatus(ModelStatus),
+    /// The slash commands on offer.
+    CommandList { commands: Vec<CommandInfo> },
+    /// The approval mode in force.
+    ApprovalMode { mode: ApprovalMode },
+    /// The MCP servers and their tools.
+    McpServers { servers: Vec<McpServer> },
+    /// Whether any client watches. The last frame of a snapshot.
+    Attended { attended: bool },
+    /// The conversation so far. In mid-turn it ends with the reply so far.
+    Transcript { items: Vec<Item>, before: Option<String> },
+    /// A turn begins.
+    TurnStarted { execution_id: String },
+    /// A turn is over, and its reply, outcome and usage are on disk.
+    TurnEnded { execution_id: String, outcome: Outcome },
+    /// The model reads a message.
+    UserMessage {
+        content: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<String>,
+        execution_id: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        dedupe_key: Option<String>,
+    },
+    /// The texts that wait in the queue.
+    PendingMessages { messages: Vec<String> },
+    /// A queued message was withdrawn.
+    Unqueued { content: String, images: Vec<String> },
+    /// A request to the model is on its way.
+    Connecting,
+    /// A failed request is made again. A reply that it had begun stays, cut off.
+    Retrying { attempt: u32 },
+    /// The model's reasoning begins.
+    ThinkingStart,
+    /// More of the reasoning.
+    ReasoningDelta { delta: String },
+    /// A reply begins.
+    AssistantStart,
+    /// More of the reply.
+    AssistantDelta { delta: String },
+    /// A tool call begins.
+    ToolStart { call_id: String, name: String, summary: String },
+    /// A running tool's latest output, which replaces the one before.
+    ToolUpdate { call_id: String, name: String, output: String },
+    /// A tool call is over.
+    ToolOutput {
+        call_id: String,
+        name: String,
+        output: String,
+        is_error: bool,
+        /// Set if the output was cut: `output_read` gives the whole.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        output_id: Option<String>,
+    },
+    /// A tool was running when the daemon died, and its outcome is unknown.
+    ToolUncertain { call_id: String, name: String, summary: String },
+    /// A tool call waits for `approve`.
+    ApprovalRequest(ApprovalRequest),
+    /// An approval is no longer open.
+    ApprovalResolved { call_id: String, outcome: Resolution },
+    /// A tool call was put off until a person decides.
+    ActionDeferred(Action),
+    /// A deferred action was declined, or was allowed and has run.
+    ActionDecided { id: String, decision: Decision, output: String, is_error: bool },
+    /// The tokens of one model request.
+    Usage {
+        #[serde(flatten)]
+        tokens: Tokens,
+        /// The turn's key in the usage ledger.
+        billing_turn: String,
+        billing_gateway: bool,
+    },
+    /// How full the model's context is, and the session's cost so far in USD (0 when unpriced).
+    ContextUsage { tokens: u64, tokenizer: String, cost: f64 },
+    /// `ready`, `streaming`, `queued: N`, `steering`, `interrupted` or `approval mode: …`.
+    Status { message: String },
+    /// A notice for the user.
+    Info { message: String },
+    /// Something failed in the session.
+    Error { message: String, code: ErrorCode, request_id: String },
+}
+
+impl Event {
+    /// A notice for the user.
+    pub fn info(message: impl Into<String>) -> Self {
+        Self::Info { message: message.into() }
+    }
+
+    /// A `status` event.
+    pub fn status(message: impl Into<String>) -> Self {
+        Self::Status { message: message.into() }
+    }
+}
+
+/// Where and on what a session runs.
+#[apply(wire!)]
+pub struct Startup {
+    pub version: String,
+    pub session_id: SessionId,
+    pub profile_dir: String,
+    pub config_path: String,
+    pub cwd: String,
+    pub model: String,
+    pub context_window: u64,
+}
+
+/// A model and its limits, in tokens.
+#[apply(wire!)]
+#[derive(Default)]
+pub struct ModelStatus {
+    pub provider: String,
+    pub model: String,
+    pub reasoning_effort: String,
+    pub context_window: u64,
+    pub context_limit: u64,
+    pub max_output_tokens: u64,
+    pub reasoning_efforts: Vec<String>,
+    pub state: String,
+}
+
+/// A slash command.
+#[apply(wire!)]
+pub struct CommandInfo {
+    pub command: String,
+    pub marker: Option<String>,
+    pub args: String,
+    pub description: String,
+}
+
+/// An MCP server.
+#[apply(wire!)]
+pub struct McpServer {
+    pub name: String,
+    pub transport: String,
+    /// `connecting`, `connected`, `failed` or `disabled`.
+    pub state: String,
+    pub tools: Vec<McpTool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// A tool of an MCP server.
+#[apply(wire!)]
+pub struct McpTool {
+    pub name: String,
+    pub description: String,
+}
+
+/// A card that asks a person about a tool call.
+#[apply(wire!)]
+pub struct ApprovalRequest {
+    pub call_id: String,
+    pub name: String,
+    pub summary: String,
+    /// The call's arguments, as JSON text.
+    pub arguments: String,
+    pub subagent_id: Option<String>,
+    /// The parts of an edit that can be approved one by one.
+    pub hunks: Option<Vec<Hunk>>,
+}
+
+/// One part of an edit.
+#[apply(wire!)]
+pub struct Hunk {
+    pub id: String,
+    pub file: String,
+    pub header: String,
+    pub lines: Vec<String>,
+}
+
+/// How an approval was settled.
+#[apply(wire!)]
+#[derive(Copy, Eq)]
+#[serde(rename_all = "snake_case")]
+pub enum Resolution {
+    Allow,
+    Deny,
+    Deferred,
+    Expired,
+}
+
+/// Token counts. Cached and cache-write tokens are part of the input; reasoning tokens are part of the output.
+#[apply(wire!)]
+#[derive(Copy, Eq, Default)]
+#[serde(default)]
+pub struct Tokens {
+    pub input_tokens: u64,
+    pub cached_input_tokens: u64,
+    pub cache_write_tokens: u64,
+    pub output_tokens: u64,
+    pub reasoning_tokens: u64,
+}
+
+impl AddAssign for Tokens {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.cached_input_tokens = self.cached_input_tokens.saturating_add(more.cached_input_tokens);
+        self.cache_write_tokens = self.cache_write_tokens.saturating_add(more.cache_write_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+        self.reasoning_tokens = self.reasoning_tokens.saturating_add(more.reasoning_tokens);
+    }
+}

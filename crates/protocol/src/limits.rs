@@ -1,0 +1,28 @@
+//! The limits that a client can meet.
+
+/// Bytes in one frame from a client.
+pub const FRAME_BYTES: usize = 8 << 20;
+/// Levels of nesting in one frame from a client.
+pub const FRAME_DEPTH: usize = 128;
+/// Bytes in a message's text.
+pub const MESSAGE_BYTES: usize = 1 << 20;
+/// Images attached to one message.
+pub const MESSAGE_IMAGES: usize = 32;
+/// Bytes in an image.
+pub const IMAGE_BYTES: usize = 16 << 20;
+/// Bytes in a dedupe key, a title, a group or a reason.
+pub const LABEL_BYTES: usize = 1024;
+/// Messages that wait in one session.
+pub const QUEUED_MESSAGES: usize = 100;
+/// Bytes of broadcast events that a client may be behind.
+pub const BACKLOG_BYTES: usize = 16 << 20;
+/// Bytes of events that a session keeps for clients that resume.
+pub const REPLAY_BYTES: usize = 4 << 20;
+/// Bytes in a page of a transcript or of an output.
+pub const PAGE_BYTES: usize = 64 << 10;
+/// Bytes in one item of a transcript page.
+pub const ITEM_BYTES: usize = 16 << 10;
+/// Connections at one time.
+pub const CONNECTIONS: usize = 1024;
+/// Seconds in which a connection must send its request.
+pub const HANDSHAKE_SECONDS: u64 = 10;

@@ -1,0 +1,183 @@
+//! The op table. An op is declared here once: its name, who may call it, its request and its reply.
+
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::*;
+
+/// Who is at the other end of a connection.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Holds the daemon's own token.
+    Local,
+    /// A paired device.
+    Device,
+}
+
+/// Who may call an op.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Every client.
+    Any,
+    /// Local clients only.
+    Local,
+}
+
+/// A request, tied to its name and its reply.
+pub trait Op: Serialize + DeserializeOwned {
+    /// The value of `op`.
+    const NAME: &'static str;
+    /// What answers it.
+    type Reply: Frame;
+}
+
+/// A frame from the daemon that is not a session's event.
+pub trait Frame: Serialize + DeserializeOwned + Send + 'static {
+    /// The value of `type`.
+    const TYPE: &'static str;
+}
+
+macro_rules! ops {
+    ($($(#[doc = $doc:literal])+ $name:literal, $access:ident, $op:ident => $reply:ident;)*) => {
+        /// Any op, with its fields.
+        #[derive(Debug, Clone, PartialEq)]
+        pub enum Request {
+            $($(#[doc = $doc])+ $op($op),)*
+        }
+
+        $(impl Op for $op {
+            const NAME: &'static str = $name;
+            type Reply = $reply;
+        })*
+
+        impl Request {
+            /// Checks the caller's rights, and only then reads the op's fields.
+            pub(crate) fn read(name: &str, role: Role, fields: Value) -> Result<Self> {
+                match name {
+                    $($name => read_op($name, Access::$access, role, fields).map(Self::$op),)*
+                    _ => Err(Error::unknown_op(format!("there is no op named `{}`", text::head(name, 64)))),
+                }
+            }
+        }
+
+        #[cfg(test)]
+        pub(crate) fn describe_ops(into: &mut crate::generate::Description) {
+            $(into.op::<$op>(Access::$access, concat!($($doc),+));)*
+        }
+    };
+}
+
+macro_rules! frames {
+    ($($name:literal => $frame:ident,)*) => {
+        $(impl Frame for $frame {
+            const TYPE: &'static str = $name;
+        })*
+
+        #[cfg(test)]
+        pub(crate) fn describe_frames(into: &mut crate::generate::Description) {
+            $(into.frame::<$frame>();)*
+        }
+    };
+}
+
+fn read_op<T: DeserializeOwned>(name: &str, access: Access, role: Role, fields: Value) -> Result<T> {
+    if access == Access::Local && role != Role::Local {
+        return Err(Error::forbidden(format!("only a local client may send `{name}`")));
+    }
+    serde_path_to_error::deserialize(fields)
+        .map_err(|error| Error::bad_request(format!("{name}: {}", text::head(&error.to_string(), 400))))
+}
+
+ops! {
+    /// Checks that the connection is alive.
+    "ping", Any, Ping => Pong;
+    /// Chooses which broadcasts this connection receives.
+    "subscribe", Any, Subscribe => Subscribed;
+    /// Has the daemon exit once no session is running.
+    "restart_when_idle", Local, RestartWhenIdle => Done;
+
+    /// Lists the sessions.
+    "session_list", Any, SessionList => Sessions;
+    /// Lists the conversations saved for a directory, whoever ran them.
+    "session_history", Any, SessionHistory => History;
+    /// Starts a session. Its startup events follow the reply.
+    "session_create", Any, SessionCreate => SessionCreated;
+    /// Reopens a closed session, or takes up a saved conversation.
+    "session_open", Any, SessionOpen => SessionOpened;
+    /// Ends a session's turn and processes. Its conversation and queue stay.
+    "session_close", Any, SessionClose => SessionClosed;
+    /// Erases a session that is not running.
+    "session_delete", Any, SessionDelete => SessionDeleted;
+    /// Renames, archives, hides or groups a session.
+    "session_meta", Any, SessionMeta => Done;
+
+    /// Attends a session. A snapshot or a replay follows the reply.
+    "watch", Any, Watch => Watching;
+    /// Stops attending a session.
+    "unwatch", Any, Unwatch => Watching;
+    /// Reads a conversation backwards, a page at a time.
+    "transcript_page", Any, TranscriptPage => Page;
+    /// Reads the whole of an item that was cut, a page at a time.
+    "output_read", Any, OutputRead => Output;
+
+    /// Starts a turn, or queues behind the running one. Reopens a closed session.
+    "user_message", Any, UserMessage => Admitted;
+    /// Tells what became of a message.
+    "admission_get", Any, AdmissionGet => Admission;
+    /// Runs a slash command.
+    "command", Any, SlashCommand => Done;
+    /// Moves a queued message into the running turn.
+    "steer", Any, Steer => Done;
+    /// Withdraws a queued message.
+    "unqueue", Any, Unqueue => Done;
+    /// Ends the running turn. The queue goes on.
+    "interrupt", Any, Interrupt => Done;
+    /// Unblocks a session in which a tool's outcome is unknown.
+    "ack_interrupted", Any, AckInterrupted => Done;
+    /// Answers an `approval_request`.
+    "approve", Any, Approve => Done;
+    /// Changes which tool calls ask, from the next call on.
+    "set_approval_mode", Any, SetApprovalMode => Done;
+    /// Always refused by the daemon, where a session is attended while it is watched.
+    "set_attended", Any, SetAttended => Done;
+
+    /// Lists the deferred actions.
+    "actions_list", Any, ActionsList => Actions;
+    /// Runs or declines a deferred action. Reopens a closed session.
+    "decide_action", Any, DecideAction => Done;
+    /// Puts an open item aside without answering it.
+    "item_close", Any, ItemClose => ItemClosed;
+    /// Puts a closed item back, and takes its session out of the archive.
+    "item_reopen", Any, ItemReopen => ItemReopened;
+}
+
+frames! {
+    "hello" => Hello,
+    "ok" => Done,
+    "error" => ErrorFrame,
+    "pong" => Pong,
+    "subscribed" => Subscribed,
+    "daemon_restarting" => DaemonRestarting,
+
+    "sessions" => Sessions,
+    "session_updated" => SessionUpdated,
+    "session_removed" => SessionRemoved,
+    "session_history" => History,
+    "session_created" => SessionCreated,
+    "session_opened" => SessionOpened,
+    "session_closed" => SessionClosed,
+    "session_deleted" => SessionDeleted,
+
+    "watching" => Watching,
+    "replay_begin" => ReplayBegin,
+    "replay_end" => ReplayEnd,
+    "gap" => Gap,
+    "transcript_page" => Page,
+    "output_read" => Output,
+    "admitted" => Admitted,
+    "admission" => Admission,
+
+    "actions" => Actions,
+    "item_closed" => ItemClosed,
+    "item_reopened" => ItemReopened,
+}
