@@ -1,1 +1,44 @@
-//! Append logs, atomic documents and session journals.
+//! Append logs, atomic documents and session journals. This crate never knows what a record means.
+//!
+//! Every function blocks; call it through [`blocking`] from async code. What it creates is private to the user.
+
+mod error;
+mod files;
+mod journal;
+mod lines;
+mod log;
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+pub use error::{Error, Result};
+pub use files::{FileLock, create_private_dir, private_file, sync_dir, write_atomic};
+pub use journal::{Journal, JournalReader, Stored};
+pub use log::{Durability, Log};
+
+/// Runs disk work off the runtime's threads. A panic in it goes on in the caller.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(value) => value,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and will drop the caller.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}
+
+/// Milliseconds since 1970.
+pub fn now_ms() -> u64 {
+    unix_ms(SystemTime::now())
+}
+
+/// A time as milliseconds since 1970.
+pub fn unix_ms(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+/// So many bytes from the system's secure generator, in hex.
+#[expect(clippy::expect_used, reason = "nothing is safe to do without randomness")]
+pub fn random_hex(bytes: usize) -> String {
+    let mut random = vec![0; bytes];
+    getrandom::fill(&mut random).expect("the system gives random bytes");
+    hex::encode(random)
+}
