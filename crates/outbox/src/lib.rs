@@ -1,1 +1,11 @@
-//! What waits to be sent to each client.
+//! What waits to be sent to each client. This crate knows no transport: a connection drains its [`Client`].
+//!
+//! Nothing here ever waits for a client on behalf of another, so a slow one stalls nobody.
+
+mod client;
+mod clients;
+mod reply;
+
+pub use client::{Client, ClientId, Closing, Text};
+pub use clients::Clients;
+pub use reply::{Reply, log_failure};

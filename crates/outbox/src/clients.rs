@@ -1,0 +1,56 @@
+//! Everyone who is connected.
+
+use std::sync::Arc;
+
+use jucode_protocol::{Frame, Role, Subscribe};
+use parking_lot::RwLock;
+
+use crate::{Client, ClientId, Closing, Text};
+
+/// The connected clients. Clones share them.
+#[derive(Debug, Clone, Default)]
+pub struct Clients(Arc<RwLock<Connected>>);
+
+#[derive(Debug, Default)]
+struct Connected {
+    clients: Vec<Arc<Client>>,
+    last_id: ClientId,
+}
+
+impl Clients {
+    /// Adds a client, which receives broadcasts from now on.
+    pub fn join(&self, role: Role, subscription: &Subscribe) -> Arc<Client> {
+        let mut connected = self.0.write();
+        connected.last_id += 1;
+        let client = Arc::new(Client::new(connected.last_id, role));
+        client.subscribe(subscription);
+        connected.clients.push(client.clone());
+        client
+    }
+
+    /// Removes a client whose connection has ended.
+    pub fn leave(&self, client: &Client) {
+        client.close(Closing::Left);
+        self.0.write().clients.retain(|other| other.id() != client.id());
+    }
+
+    /// Sends a frame to every client.
+    pub fn broadcast(&self, frame: &impl Frame) {
+        self.broadcast_to(|_| true, || Text::of(frame));
+    }
+
+    /// Sends a frame to some clients. It is made only if there is one.
+    pub fn broadcast_to(&self, wanted: impl Fn(&Client) -> bool, frame: impl FnOnce() -> Text) {
+        let connected = self.0.read();
+        let mut receivers = connected.clients.iter().filter(|client| wanted(client)).peekable();
+        if receivers.peek().is_some() {
+            let frame = frame();
+            receivers.for_each(|client| client.broadcast(&frame));
+        }
+    }
+
+    /// Ends some clients' connections.
+    pub fn close(&self, why: Closing, wanted: impl Fn(&Client) -> bool) {
+        self.0.read().clients.iter().filter(|client| wanted(client)).for_each(|client| client.close(why));
+    }
+}
