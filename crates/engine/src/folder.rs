@@ -1,0 +1,62 @@
+//! A session's folder: its journal and its artifacts.
+
+use std::path::{Path, PathBuf};
+
+use jucode_config::Home;
+use jucode_protocol::SessionId;
+use jucode_store::{JournalReader, Result, Stored, create_private_dir, random_hex, write_atomic};
+
+use crate::{Image, Record};
+
+/// The folder of one session. Its methods that touch the disk block.
+#[derive(Debug, Clone)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    /// The folder that this session has, or will have.
+    pub fn of(home: &Home, session: &SessionId) -> Self {
+        Self(home.sessions().join(session.as_str()))
+    }
+
+    /// The folder itself.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// The journal's file.
+    pub fn journal(&self) -> PathBuf {
+        self.0.join("events.jsonl")
+    }
+
+    /// Where whole outputs and images are kept. Whoever writes there first creates it.
+    pub fn artifacts(&self) -> PathBuf {
+        self.0.join("artifacts")
+    }
+
+    /// Keeps a copy of an image, since the original may change or go.
+    pub fn keep_image(&self, path: &str, mime: &str, bytes: &[u8]) -> Result<Image> {
+        let artifact = format!("image-{}.{}", random_hex(8), mime.trim_start_matches("image/"));
+        create_private_dir(&self.artifacts())?;
+        write_atomic(&self.artifacts().join(&artifact), bytes)?;
+        Ok(Image { path: path.to_owned(), artifact, mime: mime.to_owned() })
+    }
+
+    /// Hands `each` the current branch's records that end at or before `end`, newest first, until it returns false.
+    pub fn walk_back(&self, end: Option<u64>, mut each: impl FnMut(Stored<Record>) -> bool) -> Result<()> {
+        let reader = JournalReader::open(&self.journal())?;
+        let mut newest_wanted = u64::MAX;
+        for stored in reader.backward(end)? {
+            let stored: Stored<Record> = stored?;
+            if stored.seq > newest_wanted {
+                continue;
+            }
+            if let Record::Branch { from, .. } = stored.record {
+                newest_wanted = from;
+            }
+            if !each(stored) {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,194 @@
+//! What a session lends its engine.
+
+use jucode_protocol::{Error, Event, Outcome, Result};
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::{Folder, Input, Record, ToolCall, ToolResult, Usage};
+
+/// Reports that may wait for the session. When they are that many, the engine waits.
+const WAITING_REPORTS: usize = 256;
+
+/// What a tool call can do, which decides whether it needs approval.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    /// It changes nothing.
+    Read,
+    /// It writes a file in the workspace.
+    Edit,
+    /// It can do whatever the user can.
+    Unsandboxed,
+}
+
+/// A tool call that the model has asked for.
+#[derive(Debug, Clone)]
+pub struct Call {
+    /// Unique in the session.
+    pub id: String,
+    /// The tool.
+    pub name: String,
+    /// JSON text.
+    pub arguments: String,
+    /// What it acts on, for people: a path or a command.
+    pub summary: String,
+    /// What it can do.
+    pub effect: Effect,
+}
+
+/// Whether a call may run.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Verdict {
+    /// Run it.
+    Allow,
+    /// A person said no.
+    Deny,
+    /// Nobody is there to ask, so it became this deferred action. The turn goes on.
+    Deferred { action: String },
+    /// The turn is being interrupted.
+    Expired,
+}
+
+/// What an engine tells its session. [`Host`] has a method for each.
+#[derive(Debug)]
+pub enum Report {
+    Event(Event),
+    Text(String),
+    Reasoning(String),
+    Reply { blocks: Option<Value>, cut_off: bool },
+    Usage(Usage),
+    Context { tokens: u64, tokenizer: &'static str },
+    Permit(Call, oneshot::Sender<Verdict>),
+    ToolStarted(ToolCall, oneshot::Sender<Result<()>>),
+    ToolFinished(ToolResult),
+    TakeSteered(oneshot::Sender<Result<Vec<Input>>>),
+    Failure(Error),
+    TurnEnded(Result<Outcome>),
+}
+
+/// An engine's handle on its session. Reports take effect in the order in which they are made.
+#[derive(Debug, Clone)]
+pub struct Host {
+    reports: mpsc::Sender<Report>,
+    folder: Folder,
+}
+
+impl Host {
+    /// A handle, and the session's end of it.
+    pub fn new(folder: Folder) -> (Self, mpsc::Receiver<Report>) {
+        let (reports, receiver) = mpsc::channel(WAITING_REPORTS);
+        (Self { reports, folder }, receiver)
+    }
+
+    /// The session's folder.
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    /// The current branch's `user`, `reply`, `tool_started`, `tool_finished` and `tool_uncertain` records, oldest first.
+    ///
+    /// An allowed action's call is among them, though no reply asked for it under that id.
+    pub async fn history(&self) -> Result<Vec<Record>> {
+        let folder = self.folder.clone();
+        jucode_store::blocking(move || {
+            let mut history = Vec::new();
+            folder.walk_back(None, |stored| {
+                use Record::{Reply, ToolFinished, ToolStarted, ToolUncertain, User};
+                if let User(_) | Reply(_) | ToolStarted(_) | ToolFinished(_) | ToolUncertain(_) = stored.record {
+                    history.push(stored.record);
+                }
+                true
+            })?;
+            history.reverse();
+            Ok(history)
+        })
+        .await
+    }
+
+    /// Passes on an event that no other method makes, such as `connecting`, `retrying`, `tool_update` or `info`.
+    ///
+    /// `retrying` cuts off the reply that is being streamed.
+    pub async fn emit(&self, event: Event) {
+        self.report(Report::Event(event)).await;
+    }
+
+    /// More of the reply. The session announces its start, and keeps it even if the turn never ends.
+    pub async fn text(&self, delta: String) {
+        self.report(Report::Text(delta)).await;
+    }
+
+    /// More of the reasoning.
+    pub async fn reasoning(&self, delta: String) {
+        self.report(Report::Reasoning(delta)).await;
+    }
+
+    /// Ends the model's message, whose text is what was streamed. `cut_off` says that the model ran out of room.
+    pub async fn reply(&self, blocks: Option<Value>, cut_off: bool) {
+        self.report(Report::Reply { blocks, cut_off }).await;
+    }
+
+    /// Counts one request to the model.
+    pub async fn usage(&self, usage: Usage) {
+        self.report(Report::Usage(usage)).await;
+    }
+
+    /// Says how full the model's context is, and who counted.
+    pub async fn context(&self, tokens: u64, tokenizer: &'static str) {
+        self.report(Report::Context { tokens, tokenizer }).await;
+    }
+
+    /// Asks whether a call may run, which may wait for a person.
+    pub async fn permit(&self, call: &Call) -> Verdict {
+        self.ask(|answer| Report::Permit(call.clone(), answer)).await.unwrap_or(Verdict::Expired)
+    }
+
+    /// Announces a call. One with side effects is on disk when this returns, and must not run if this fails.
+    ///
+    /// The session fails a turn's calls that are still unfinished when the turn ends.
+    pub async fn tool_started(&self, call: &Call) -> Result<()> {
+        self.start_tool(call, call.effect != Effect::Read).await
+    }
+
+    /// Ends a call that was announced. An action's call must be ended even if announcing it failed.
+    pub async fn tool_finished(&self, result: ToolResult) {
+        self.report(Report::ToolFinished(result)).await;
+    }
+
+    /// Shows a call that did not run, such as an invalid, denied or deferred one, with what the model is told.
+    pub async fn tool_skipped(&self, call: &Call, result: ToolResult) {
+        // Without side effects nothing depends on the disk.
+        let _ = self.start_tool(call, false).await;
+        self.tool_finished(result).await;
+    }
+
+    /// Takes the messages that were steered into the turn. They are in the journal when this returns.
+    pub async fn take_steered(&self) -> Result<Vec<Input>> {
+        self.ask(Report::TakeSteered).await?
+    }
+
+    /// Tells the user of a failure that ends no turn, such as an unknown command.
+    pub async fn failure(&self, error: Error) {
+        self.report(Report::Failure(error)).await;
+    }
+
+    /// Ends the turn. An error fails it, and is shown to the user.
+    pub async fn end_turn(&self, outcome: Result<Outcome>) {
+        self.report(Report::TurnEnded(outcome)).await;
+    }
+
+    async fn start_tool(&self, call: &Call, side_effects: bool) -> Result<()> {
+        let call =
+            ToolCall { call_id: call.id.clone(), tool: call.name.clone(), target: call.summary.clone(), side_effects };
+        self.ask(|answer| Report::ToolStarted(call, answer)).await?
+    }
+
+    async fn report(&self, report: Report) {
+        // A session that no longer listens has closed the commands too, which ends the engine.
+        let _ = self.reports.send(report).await;
+    }
+
+    async fn ask<T>(&self, report: impl FnOnce(oneshot::Sender<T>) -> Report) -> Result<T> {
+        let (answer, answered) = oneshot::channel();
+        self.report(report(answer)).await;
+        answered.await.map_err(|_| Error::unavailable("the session has closed"))
+    }
+}

@@ -1,0 +1,190 @@
+//! The records of a session's journal. This is a stored format: it only ever gains kinds and optional fields.
+
+use jucode_protocol::{Action, Outcome, SessionId, SessionOptions, Tokens};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Channel;
+
+/// One fact about a session.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "data", rename_all = "snake_case")]
+pub enum Record {
+    /// The first record.
+    Session { session_id: SessionId, workspace: String, engine: String },
+    /// Options changed. One that is not set stays as it was.
+    Options(SessionOptions),
+    /// A tool is allowed for the rest of the session.
+    Granted { tool: String },
+    /// A message joined the queue.
+    Admitted(Input),
+    /// A message left the queue unread.
+    Withdrawn { execution_id: String },
+    /// A turn began.
+    TurnStarted(Turn),
+    /// A message left the queue and entered the conversation.
+    User(Input),
+    /// More of a reply that is being streamed. The `reply` that follows supersedes it.
+    Partial {
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        text: String,
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        reasoning: String,
+    },
+    /// One message of the model.
+    Reply(Reply),
+    /// What one request to the model used.
+    Usage(Usage),
+    /// A tool call began.
+    ToolStarted(ToolCall),
+    /// A tool call ended.
+    ToolFinished(ToolResult),
+    /// A crash left a tool call's outcome unknown.
+    ToolUncertain(ToolCall),
+    /// A person has seen every uncertain call so far.
+    Acknowledged {},
+    /// A tool call was put off.
+    ActionDeferred(Action),
+    /// A person decided an action. It is settled by the `admitted` message that tells the model.
+    ActionDecided { action: String, allow: bool },
+    /// A turn ended.
+    TurnEnded {
+        execution_id: String,
+        outcome: Outcome,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+    /// The conversation goes on from the record with `seq` equal to `from`. Those in between are another branch's.
+    Branch { from: u64, label: String },
+    /// A kind that a later version writes.
+    #[serde(other, skip_serializing)]
+    Unknown,
+}
+
+/// A message to the model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Input {
+    /// Names the message, and the turn that it starts.
+    pub execution_id: String,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dedupe_key: Option<String>,
+    pub origin: Origin,
+}
+
+/// Who wrote a message.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Origin {
+    /// A person typed it.
+    Person,
+    /// It reports the outcome of a deferred action.
+    Action { action: String },
+}
+
+/// An image that is kept with the session.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Image {
+    /// Where it came from.
+    pub path: String,
+    /// The copy's name among the session's artifacts.
+    pub artifact: String,
+    pub mime: String,
+}
+
+/// A turn, with what its row in the usage ledger needs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub execution_id: String,
+    /// The key of its row in the usage ledger.
+    pub turn_id: String,
+    /// Milliseconds since 1970.
+    pub started_at: u64,
+    pub model: String,
+    #[serde(flatten)]
+    pub channel: Channel,
+}
+
+/// One message of the model.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reasoning: String,
+    /// It stopped before its end.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cut_off: bool,
+    /// The engine's own form of it, with signatures and tool calls, where the text alone is not enough.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocks: Option<Value>,
+}
+
+/// What one request to the model used.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub provider: String,
+    pub model: String,
+    pub usage: Tokens,
+    /// At the prices known at the time; `None` if there were none.
+    pub cost_usd: Option<f64>,
+}
+
+/// A tool call that has begun.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub call_id: String,
+    pub tool: String,
+    /// What it acts on, for people: a path or a command.
+    pub target: String,
+    /// If so, a crash before its end leaves it uncertain.
+    pub side_effects: bool,
+}
+
+/// What a tool call gave.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub call_id: String,
+    pub tool: String,
+    pub status: ToolStatus,
+    /// What clients show: a JSON object as text.
+    pub text: String,
+    /// What the model reads, where that differs from `text`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub for_model: Option<String>,
+    /// A command's exit code; -1 while it is unfinished.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    /// The name of the artifact that holds the whole output, if `text` is cut.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub full_output: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+}
+
+impl ToolResult {
+    /// A call that failed for this reason.
+    pub fn failure(call_id: &str, tool: &str, reason: &str) -> Self {
+        Self {
+            call_id: call_id.to_owned(),
+            tool: tool.to_owned(),
+            status: ToolStatus::Error,
+            text: serde_json::json!({ "error": reason }).to_string(),
+            ..Self::default()
+        }
+    }
+}
+
+/// How a tool call ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStatus {
+    /// It reported no error.
+    #[default]
+    Ok,
+    /// It failed, was refused or was interrupted.
+    Error,
+    /// It returned while its command still runs. If it is a turn's last call, a crash leaves it uncertain.
+    Running,
+}
