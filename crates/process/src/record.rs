@@ -39,7 +39,7 @@ pub(crate) struct Record {
 
 impl Record {
     pub(crate) fn create(directory: &Path, owner: &str) -> io::Result<Self> {
-        jucode_store::create_private_dir(directory)?;
+        jucode_store::create_private_dir(directory).map_err(io::Error::other)?;
         let path = directory.join(format!("{owner}.{EXTENSION}"));
         loop {
             let file = OpenOptions::new().write(true).create(true).truncate(false).mode(0o600).open(&path)?;

@@ -113,7 +113,7 @@ impl Owner {
     fn ensure_record(&self) -> io::Result<()> {
         let mut record = self.record.lock();
         if record.is_none() {
-            let failed = |error| io::Error::other(format!("cannot write to {}: {error}", self.directory.display()));
+            let failed = |error| io::Error::other(format!("cannot record child processes: {error}"));
             *record = Some(Record::create(&self.directory, &self.name).map_err(failed)?);
         }
         Ok(())
