@@ -1,6 +1,8 @@
 //! One client's queue of frames, and its limits.
 
 use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytes::Bytes;
 use jucode_protocol::{
@@ -55,6 +57,8 @@ pub enum Closing {
     Behind,
     /// It sent a frame that is too large.
     FrameTooLarge,
+    /// Its device was revoked, or its token replaced.
+    Revoked,
     /// The daemon is stopping.
     Shutdown,
 }
@@ -63,7 +67,7 @@ pub enum Closing {
 #[derive(Debug)]
 pub struct Client {
     id: ClientId,
-    role: Role,
+    device: Option<String>,
     queue: Mutex<Queue>,
     filled: Notify,
     changed: Notify,
@@ -79,24 +83,38 @@ struct Queue {
     watched: HashSet<SessionId>,
 }
 
-#[derive(Debug, Clone, Copy)]
-enum Lane {
+/// Which count a waiting frame is part of.
+#[derive(Debug)]
+pub(crate) enum Lane {
     Broadcast,
     Reply,
+    Stream(Arc<AtomicUsize>),
 }
 
 impl Queue {
-    fn bytes(&mut self, lane: Lane) -> &mut usize {
-        match lane {
-            Lane::Broadcast => &mut self.broadcast_bytes,
-            Lane::Reply => &mut self.reply_bytes,
+    fn push(&mut self, lane: Lane, frame: Text) {
+        match &lane {
+            Lane::Broadcast => self.broadcast_bytes += frame.size(),
+            Lane::Reply => self.reply_bytes += frame.size(),
+            Lane::Stream(bytes) => drop(bytes.fetch_add(frame.size(), Ordering::SeqCst)),
         }
+        self.frames.push_back((lane, frame));
+    }
+
+    fn pop(&mut self) -> Option<Text> {
+        let (lane, frame) = self.frames.pop_front()?;
+        match lane {
+            Lane::Broadcast => self.broadcast_bytes -= frame.size(),
+            Lane::Reply => self.reply_bytes -= frame.size(),
+            Lane::Stream(bytes) => drop(bytes.fetch_sub(frame.size(), Ordering::SeqCst)),
+        }
+        Some(frame)
     }
 }
 
 impl Client {
-    pub(crate) fn new(id: ClientId, role: Role) -> Self {
-        Self { id, role, queue: Mutex::default(), filled: Notify::new(), changed: Notify::new() }
+    pub(crate) fn new(id: ClientId, device: Option<String>) -> Self {
+        Self { id, device, queue: Mutex::default(), filled: Notify::new(), changed: Notify::new() }
     }
 
     /// Names the connection.
@@ -106,7 +124,12 @@ impl Client {
 
     /// What the client may do.
     pub fn role(&self) -> Role {
-        self.role
+        if self.device.is_some() { Role::Device } else { Role::Local }
+    }
+
+    /// The id of the paired device, or `None` for a local client.
+    pub fn device(&self) -> Option<&str> {
+        self.device.as_deref()
     }
 
     /// Queues a reply or a part of a snapshot. It is never dropped: it holds up the client's next request instead.
@@ -131,11 +154,10 @@ impl Client {
         self.push(Lane::Broadcast, frame.clone());
     }
 
-    fn push(&self, lane: Lane, frame: Text) {
+    pub(crate) fn push(&self, lane: Lane, frame: Text) {
         let mut queue = self.queue.lock();
         if queue.closing.is_none() {
-            *queue.bytes(lane) += frame.size();
-            queue.frames.push_back((lane, frame));
+            queue.push(lane, frame);
             drop(queue);
             self.filled.notify_one();
         }
@@ -154,9 +176,8 @@ impl Client {
         let mut queue = self.queue.lock();
         let mut taken = 0;
         while taken < BATCH_BYTES
-            && let Some((lane, frame)) = queue.frames.pop_front()
+            && let Some(frame) = queue.pop()
         {
-            *queue.bytes(lane) -= frame.size();
             taken += frame.size();
             batch.push(frame);
         }
@@ -176,6 +197,11 @@ impl Client {
         self.until(|queue| queue.closing).await
     }
 
+    /// Waits until `check` holds. It is tried again whenever frames leave the queue.
+    pub(crate) async fn drained(&self, check: impl Fn() -> bool) {
+        self.until(|_| check().then_some(())).await;
+    }
+
     async fn until<T>(&self, check: impl Fn(&Queue) -> Option<T>) -> T {
         loop {
             let changed = self.changed.notified();
@@ -186,12 +212,12 @@ impl Client {
         }
     }
 
-    /// Ends the connection. What is queued still goes out, unless the client is gone or behind.
+    /// Ends the connection. What is queued still goes out, unless the client is gone, behind or revoked.
     pub fn close(&self, why: Closing) {
         let mut queue = self.queue.lock();
         queue.closing.get_or_insert(why);
-        if matches!(why, Closing::Left | Closing::Behind) {
-            (queue.frames, queue.broadcast_bytes, queue.reply_bytes) = Default::default();
+        if matches!(why, Closing::Left | Closing::Behind | Closing::Revoked) {
+            while queue.pop().is_some() {}
         }
         drop(queue);
         self.filled.notify_one();
@@ -245,7 +271,7 @@ mod tests {
 
     #[test]
     fn a_client_that_is_behind_on_broadcasts_is_closed() {
-        let client = Client::new(1, Role::Local);
+        let client = Client::new(1, None);
         (0..17).for_each(|_| client.broadcast(&megabyte()));
         assert_eq!(client.closing().now_or_never(), None);
         client.broadcast(&megabyte());
@@ -253,8 +279,17 @@ mod tests {
     }
 
     #[test]
+    fn a_revoked_device_gets_nothing_more() {
+        let client = Client::new(1, Some("phone".to_owned()));
+        assert_eq!(client.role(), Role::Device);
+        client.send(megabyte());
+        client.close(Closing::Revoked);
+        assert_eq!(client.next(&mut Vec::new()).now_or_never(), Some(Err(Closing::Revoked)));
+    }
+
+    #[test]
     fn replies_hold_up_requests_and_never_close() {
-        let client = Client::new(1, Role::Local);
+        let client = Client::new(1, None);
         (0..20).for_each(|_| client.send(megabyte()));
         client.broadcast(&megabyte());
         let mut batch = Vec::new();

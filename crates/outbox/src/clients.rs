@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jucode_protocol::{Frame, Role, Subscribe};
+use jucode_protocol::{Frame, Subscribe};
 use parking_lot::RwLock;
 
 use crate::{Client, ClientId, Closing, Text};
@@ -18,11 +18,11 @@ struct Connected {
 }
 
 impl Clients {
-    /// Adds a client, which receives broadcasts from now on.
-    pub fn join(&self, role: Role, subscription: &Subscribe) -> Arc<Client> {
+    /// Adds a paired device's client, or with `None` a local one. It receives broadcasts from now on.
+    pub fn join(&self, device: Option<String>, subscription: &Subscribe) -> Arc<Client> {
         let mut connected = self.0.write();
         connected.last_id += 1;
-        let client = Arc::new(Client::new(connected.last_id, role));
+        let client = Arc::new(Client::new(connected.last_id, device));
         client.subscribe(subscription);
         connected.clients.push(client.clone());
         client

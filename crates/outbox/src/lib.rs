@@ -5,7 +5,9 @@
 mod client;
 mod clients;
 mod reply;
+mod stream;
 
 pub use client::{Client, ClientId, Closing, Text};
 pub use clients::Clients;
 pub use reply::{Reply, log_failure};
+pub use stream::Stream;

@@ -426,6 +426,56 @@ export type Subscribe = { events?: EventScope | null, sessions?: ListUpdates | n
 
 export type Subscribed = { events: EventScope, sessions: ListUpdates, };
 
+/**
+ * The terminal's shell has ended, and all its output has been sent.
+ */
+export type TermExit = { term: string,
+/**
+ * Null when a signal ended it.
+ */
+code: number | null, };
+
+/**
+ * The connection now holds the terminal. Its output follows.
+ */
+export type TermOpened = { term: string, cols: number, rows: number, };
+
+/**
+ * What a terminal's program wrote. It may end inside a character or an escape sequence.
+ */
+export type TermOutput = { term: string,
+/**
+ * At most 64 KiB of raw bytes, in base64.
+ */
+data: string, };
+
+/**
+ * A terminal in a list.
+ */
+export type TermRow = { term: string,
+/**
+ * The directory in which it started.
+ */
+cwd: string, cols: number, rows: number, persist: boolean,
+/**
+ * Whether a connection holds it.
+ */
+attached: boolean,
+/**
+ * Whether its shell ended while it was detached. Attaching shows its last screen, then `term_exit`.
+ */
+exited: boolean, created_at: number, };
+
+/**
+ * Another connection attached the terminal, so this one no longer holds it.
+ */
+export type TermTaken = { term: string, };
+
+/**
+ * The terminals that the caller holds or may attach, oldest first.
+ */
+export type Terms = { terms: Array<TermRow>, };
+
 export type TranscriptPage = { session: SessionId,
 /**
  * The `before` of the page that follows this one; the newest page without it.
@@ -573,6 +623,11 @@ export type Frames = {
   actions: Actions,
   item_closed: ItemClosed,
   item_reopened: ItemReopened,
+  term_opened: TermOpened,
+  term_output: TermOutput,
+  term_exit: TermExit,
+  term_taken: TermTaken,
+  terms: Terms,
 };
 
 /** A session's event. It has no `seq` when it is part of a snapshot. */

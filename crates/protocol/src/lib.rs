@@ -22,6 +22,7 @@ mod image;
 pub mod limits;
 mod sessions;
 mod table;
+mod terminals;
 pub mod text;
 mod transcript;
 mod turns;
@@ -34,6 +35,7 @@ pub use event::*;
 pub use image::image_mime;
 pub use sessions::*;
 pub use table::{Access, Frame, Op, Request, Role};
+pub use terminals::*;
 pub use transcript::*;
 pub use turns::*;
 

@@ -26,3 +26,11 @@ pub const ITEM_BYTES: usize = 16 << 10;
 pub const CONNECTIONS: usize = 1024;
 /// Seconds in which a connection must send its request.
 pub const HANDSHAKE_SECONDS: u64 = 10;
+/// Terminals that one connection holds.
+pub const CLIENT_TERMINALS: usize = 4;
+/// Persistent terminals of one device, or of all local clients together.
+pub const PERSISTENT_TERMINALS: usize = 16;
+/// Bytes in one `term_output`, before encoding.
+pub const TERMINAL_OUTPUT_BYTES: usize = 64 << 10;
+/// Bytes of input that wait for a terminal's program to read them.
+pub const TERMINAL_INPUT_BYTES: usize = 8 << 20;

@@ -180,4 +180,10 @@ frames! {
     "actions" => Actions,
     "item_closed" => ItemClosed,
     "item_reopened" => ItemReopened,
+
+    "term_opened" => TermOpened,
+    "term_output" => TermOutput,
+    "term_exit" => TermExit,
+    "term_taken" => TermTaken,
+    "terms" => Terms,
 }
