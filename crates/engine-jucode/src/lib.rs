@@ -1,1 +1,17 @@
 //! The built-in coding agent.
+//!
+//! `start` reads the settings and `conversation` obeys the session. A `turn` rebuilds its `history` from the journal,
+//! asks the model, and hands the model's `calls` to the `tools`.
+
+mod calls;
+mod conversation;
+mod encoding;
+mod files;
+mod history;
+mod images;
+mod prompt;
+mod start;
+mod tools;
+mod turn;
+
+pub use start::BuiltIn;

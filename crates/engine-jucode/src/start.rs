@@ -1,0 +1,85 @@
+//! Opens a conversation: reads the settings and the instructions, once.
+
+use jucode_config::{Config, ModelSettings};
+use jucode_engine::{BoxFuture, Channel, Engine, Folder, Setup, Started};
+use jucode_models::Model;
+use jucode_protocol::{Error, Event, ModelStatus, Result, SessionId, SessionOptions, Startup};
+
+use crate::conversation::{Agent, commands};
+use crate::prompt::Prompt;
+use crate::tools::Toolbox;
+
+/// The engine named `jucode`.
+pub struct BuiltIn;
+
+impl Engine for BuiltIn {
+    fn name(&self) -> &'static str {
+        "jucode"
+    }
+
+    fn start(&self, setup: Setup) -> BoxFuture<Result<Started>> {
+        Box::pin(jucode_store::blocking(move || open(setup)))
+    }
+}
+
+fn open(setup: Setup) -> Result<Started> {
+    let Setup { home, session, cwd, chat, options, processes } = setup;
+    let config = Config::load(&home).map_err(|error| Error::unavailable(error.to_string()))?;
+    let session = session.map_or_else(|| SessionId::try_from(jucode_store::random_hex(16)), Ok)?;
+    let model = choose_model(&config, &options);
+    let startup = Startup {
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        session_id: session.clone(),
+        profile_dir: home.root().display().to_string(),
+        config_path: home.config().display().to_string(),
+        cwd: cwd.display().to_string(),
+        model: model.name.clone(),
+        context_window: model.context_window,
+    };
+    let state = vec![
+        Event::Startup(startup),
+        Event::ModelStatus(status(&model)),
+        Event::CommandList { commands: commands() },
+        Event::McpServers { servers: Vec::new() },
+    ];
+    let channel = channel(&model);
+    let (folder, prompt) =
+        (Folder::of(&home, &session), Prompt::load(&home, &cwd, chat, config.include_project_instructions));
+    let tools = Toolbox::new(home, cwd, folder, processes, config.key_variables());
+    let agent = Agent { session: session.clone(), model: Model::new(model), prompt, tools };
+    let mode = options.approval_mode.unwrap_or(config.approval_mode);
+    Ok(Started { session, mode, channel, state, conversation: Box::new(agent) })
+}
+
+fn choose_model(config: &Config, options: &SessionOptions) -> ModelSettings {
+    let mut model = config.model(options.model.as_deref());
+    // A model that takes no effort would refuse every request that names one.
+    if let Some(effort) = options.effort.as_deref().map(str::trim).filter(|effort| !effort.is_empty())
+        && !model.reasoning_efforts.is_empty()
+    {
+        model.reasoning_effort = Some(effort.to_lowercase());
+    }
+    model
+}
+
+fn status(model: &ModelSettings) -> ModelStatus {
+    ModelStatus {
+        provider: model.provider.clone(),
+        model: model.name.clone(),
+        reasoning_effort: model.reasoning_effort.clone().unwrap_or_else(|| "none".to_owned()),
+        context_window: model.context_window,
+        context_limit: model.context_limit,
+        max_output_tokens: model.max_output_tokens.unwrap_or_default(),
+        reasoning_efforts: model.reasoning_efforts.clone(),
+        state: "ready".to_owned(),
+    }
+}
+
+fn channel(model: &ModelSettings) -> Channel {
+    let kind = match model.provider.as_str() {
+        "jucode" => "jucode",
+        _ if model.is_loopback() => "local",
+        _ => "third_party",
+    };
+    Channel { channel_kind: kind.to_owned(), channel: model.provider.clone() }
+}

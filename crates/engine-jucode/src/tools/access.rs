@@ -1,0 +1,141 @@
+//! Where a path really leads, and whether a file tool may go there. All of it blocks.
+
+use std::path::{Component, Path, PathBuf};
+
+use jucode_config::{Home, SecretPaths};
+
+/// Names whose contents steer git or an agent, so that writing there amounts to running a command.
+const PROTECTED_NAMES: [&str; 6] = [".git", ".jucode", ".agents", ".claude", ".codex", ".mcp.json"];
+const MAX_SYMLINKS: u32 = 40;
+
+/// The places that matter to one session, as they stand at the moment of one call.
+pub(super) struct Access {
+    workspace: PathBuf,
+    home: Home,
+    secrets: SecretPaths,
+    /// The session's own outputs and images: readable, although they lie among the secrets.
+    artifacts: PathBuf,
+}
+
+/// A path without symlinks or `..` that a tool may touch.
+pub(super) struct Allowed {
+    pub(super) real: PathBuf,
+    /// Relative to the workspace when it lies inside.
+    pub(super) shown: String,
+}
+
+impl Access {
+    pub(super) fn new(workspace: &Path, home: &Home, artifacts: &Path) -> Self {
+        let real = |path: &Path| resolve(path).unwrap_or_else(|| path.to_owned());
+        Self {
+            workspace: real(workspace),
+            home: home.clone(),
+            secrets: home.secret_paths(),
+            artifacts: real(artifacts),
+        }
+    }
+
+    pub(super) fn for_reading(&self, path: &str) -> Result<Allowed, String> {
+        self.allow(path, |real| self.may_read(real))
+    }
+
+    pub(super) fn for_writing(&self, path: &str) -> Result<Allowed, String> {
+        self.allow(path, |real| !self.secrets.contains(real))
+    }
+
+    pub(super) fn may_read(&self, real: &Path) -> bool {
+        !self.secrets.contains(real) || real.starts_with(&self.artifacts)
+    }
+
+    /// Whether writing here is an ordinary edit of the project.
+    pub(super) fn is_ordinary_edit(&self, real: &Path) -> bool {
+        let Ok(inside) = real.strip_prefix(&self.workspace) else { return false };
+        let protects = |name: &&str| {
+            inside.iter().any(|part| part.eq_ignore_ascii_case(name))
+                || resolve(&self.workspace.join(name)).is_some_and(|target| real.starts_with(target))
+        };
+        !PROTECTED_NAMES.iter().any(protects)
+    }
+
+    pub(super) fn show(&self, real: &Path) -> String {
+        match real.strip_prefix(&self.workspace) {
+            Ok(inside) if inside.as_os_str().is_empty() => ".".to_owned(),
+            Ok(inside) => inside.display().to_string(),
+            Err(_) => real.display().to_string(),
+        }
+    }
+
+    fn allow(&self, path: &str, permitted: impl Fn(&Path) -> bool) -> Result<Allowed, String> {
+        if path.is_empty() || path.contains('\0') {
+            return Err("`path` must name a file: it is empty or has a NUL character.".to_owned());
+        }
+        let given = self.workspace.join(self.home.expand(path));
+        let real = resolve(&given).ok_or_else(|| format!("{path} leads through a loop of symbolic links."))?;
+        if !permitted(&real) {
+            return Err(format!("{path} holds credentials or private state, which tools may not touch."));
+        }
+        Ok(Allowed { shown: self.show(&real), real })
+    }
+}
+
+/// Follows every symlink, dangling ones too; unlike `canonicalize`, the path need not exist.
+fn resolve(path: &Path) -> Option<PathBuf> {
+    let mut real = PathBuf::new();
+    let mut links_left = MAX_SYMLINKS;
+    descend(&mut real, path, &mut links_left)?;
+    Some(real)
+}
+
+fn descend(real: &mut PathBuf, path: &Path, links_left: &mut u32) -> Option<()> {
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => _ = real.pop(),
+            Component::RootDir | Component::Prefix(_) => real.push(component),
+            Component::Normal(name) => {
+                real.push(name);
+                if let Ok(target) = real.read_link() {
+                    *links_left = links_left.checked_sub(1)?;
+                    real.pop();
+                    descend(real, &target, links_left)?;
+                }
+            }
+        }
+    }
+    Some(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn paths_are_judged_by_where_they_lead() {
+        let home = tempfile::tempdir().unwrap();
+        let at = |path: &str| home.path().join(path);
+        std::fs::create_dir_all(at("project")).unwrap();
+        let links =
+            [("../.ssh/new", "dangling"), ("..", "up"), ("loop", "loop"), (".git/hooks", "hooks"), ("cfg", ".claude")];
+        for (target, link) in links {
+            symlink(target, at("project").join(link)).unwrap();
+        }
+        let access = Access::new(&at("project"), &Home::at(home.path()), &at(".jucode/sessions/me/outputs"));
+        let write = |path| access.for_writing(path).ok().map(|allowed| access.is_ordinary_edit(&allowed.real));
+
+        for path in ["a/new.rs", "up/project/a", ".gitignore", "~/project/b"] {
+            assert_eq!(write(path), Some(true), "{path}");
+        }
+        for path in
+            ["../a", "up/a", "none/../../a", "hooks/pre-commit", "sub/.GIT/config", ".mcp.json", "cfg/a", "../.sshd"]
+        {
+            assert_eq!(write(path), Some(false), "{path}");
+        }
+        for path in ["dangling", "~/.ssh/id", "none/../up/.ssh", "loop", "", "~/.jucode/sessions/me/outputs/a"] {
+            assert_eq!(write(path), None, "{path}");
+        }
+        assert!(access.for_reading("~/.jucode/sessions/me/outputs/a").is_ok());
+        assert!(access.for_reading("~/.jucode/sessions/me/outputs/../events.jsonl").is_err());
+    }
+}

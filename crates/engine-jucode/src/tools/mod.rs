@@ -1,0 +1,182 @@
+//! The tools. A call is first checked, which tells what it would do, and only later run.
+
+mod access;
+mod arguments;
+mod capture;
+mod definitions;
+mod edit;
+mod job;
+mod ls;
+mod output;
+mod read;
+mod replace;
+mod ripgrep;
+mod shell;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jucode_config::{Home, redact};
+use jucode_engine::{Call, Effect, Folder, Host};
+use jucode_process::Scope;
+use jucode_protocol::Event;
+use jucode_store::blocking;
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use self::access::Access;
+pub(crate) use self::definitions::DEFINITIONS;
+use self::edit::{Change, Edit};
+pub(crate) use self::output::Output;
+use self::shell::Shell;
+
+/// One session's tools.
+pub(crate) struct Toolbox {
+    files: Arc<Files>,
+    shell: Shell,
+}
+
+/// What the file tools need, on the thread where they block.
+struct Files {
+    home: Home,
+    cwd: PathBuf,
+    folder: Folder,
+    /// An allowed action may edit beside a turn, and neither may undo the other.
+    editing: Mutex<()>,
+}
+
+/// A valid call.
+pub(crate) struct Checked {
+    pub(crate) summary: String,
+    pub(crate) effect: Effect,
+    task: Task,
+}
+
+enum Task {
+    Read(read::ReadFile),
+    List(ls::List),
+    Search(ripgrep::Search),
+    /// With the file that it was approved for.
+    Edit(Edit, PathBuf),
+    Bash(shell::Bash),
+    WriteStdin(shell::WriteStdin),
+}
+
+/// What a running call knows of its session.
+pub(crate) struct Run<'a> {
+    pub(crate) host: &'a Host,
+    pub(crate) call: &'a Call,
+    pub(crate) cancel: &'a CancellationToken,
+}
+
+impl Checked {
+    /// Whether this is an edit whose path has come to lead to another file since it was summarised so.
+    pub(crate) fn has_moved_from(&self, summary: &str) -> bool {
+        matches!(self.task, Task::Edit(..)) && self.summary != summary
+    }
+}
+
+impl Run<'_> {
+    async fn update(&self, card: Value) {
+        let (call_id, name) = (self.call.id.clone(), self.call.name.clone());
+        self.host.emit(Event::ToolUpdate { call_id, name, output: redact(&card.to_string()).into_owned() }).await;
+    }
+}
+
+impl Toolbox {
+    pub(crate) fn new(home: Home, cwd: PathBuf, folder: Folder, processes: Scope, key_variables: Vec<String>) -> Self {
+        let files = Arc::new(Files { home, cwd, folder, editing: Mutex::default() });
+        Self { files, shell: Shell::new(processes, key_variables) }
+    }
+
+    /// Changes nothing. An error is worded for the model.
+    pub(crate) async fn check(&self, name: &str, arguments: &str) -> Result<Checked, String> {
+        let harmless = |summary: String, task| Ok(Checked { summary, effect: Effect::Read, task });
+        match name {
+            "read" => {
+                let read: read::ReadFile = parse(name, arguments)?;
+                harmless(read.path.clone(), Task::Read(read))
+            }
+            "ls" => {
+                let list: ls::List = parse(name, arguments)?;
+                harmless(list.path().to_owned(), Task::List(list))
+            }
+            "ripgrep" => {
+                let search: ripgrep::Search = parse(name, arguments)?;
+                harmless(search.pattern.clone(), Task::Search(search))
+            }
+            "write" => self.check_edit(Edit::Write(parse(name, arguments)?)).await,
+            "str_replace" => self.check_edit(Edit::Replace(parse(name, arguments)?)).await,
+            "bash" => {
+                let bash: shell::Bash = parse(name, arguments)?;
+                Ok(Checked { summary: bash.summary()?, effect: Effect::Unsandboxed, task: Task::Bash(bash) })
+            }
+            "write_stdin" => self.check_input(parse(name, arguments)?),
+            _ => Err(format!("There is no tool `{name}`. The tools are {}.", definitions::names())),
+        }
+    }
+
+    /// Returns soon after an interrupt, but never in the middle of an edit or before a command's processes are gone.
+    pub(crate) async fn run(&self, checked: Checked, run: &Run<'_>) -> Output {
+        let files = self.files.clone();
+        let outcome = match checked.task {
+            Task::Read(read) => look(run, move || read.run(&files.access(), &files.folder)).await,
+            Task::List(list) => look(run, move || list.run(&files.access())).await,
+            Task::Search(search) => {
+                let cancel = run.cancel.clone();
+                look(run, move || search.run(files.access(), &files.folder.artifacts(), &cancel)).await
+            }
+            Task::Edit(edit, approved) => blocking(move || files.edit(&edit, &approved)).await,
+            Task::Bash(bash) => self.shell.bash(bash, &files.cwd, &files.folder.artifacts(), run).await,
+            Task::WriteStdin(input) => self.shell.write_stdin(input, run).await,
+        };
+        outcome.unwrap_or_else(|reason| Output::failure(&reason))
+    }
+
+    async fn check_edit(&self, edit: Edit) -> Result<Checked, String> {
+        let files = self.files.clone();
+        blocking(move || {
+            let access = files.access();
+            let Change { file, .. } = edit.plan(&access)?;
+            let effect = if access.is_ordinary_edit(&file.real) { Effect::Edit } else { Effect::Unsandboxed };
+            Ok(Checked { summary: file.shown, effect, task: Task::Edit(edit, file.real) })
+        })
+        .await
+    }
+
+    fn check_input(&self, input: shell::WriteStdin) -> Result<Checked, String> {
+        let command = &self.shell.find(&input)?.command;
+        let (summary, effect) = if input.sends_input() {
+            (format!("{command}\n# input: {:?}", input.text()), Effect::Unsandboxed)
+        } else {
+            (command.clone(), Effect::Read)
+        };
+        Ok(Checked { summary, effect, task: Task::WriteStdin(input) })
+    }
+}
+
+impl Files {
+    fn access(&self) -> Access {
+        Access::new(&self.cwd, &self.home, &self.folder.artifacts())
+    }
+
+    /// Plans the edit anew, since the file may have changed while a person decided.
+    fn edit(&self, edit: &Edit, approved: &Path) -> Result<Output, String> {
+        let _alone = self.editing.lock();
+        let change = edit.plan(&self.access())?;
+        if change.file.real != approved {
+            return Err(format!("The path now leads to another file, {}. Nothing was changed.", change.file.shown));
+        }
+        change.make()
+    }
+}
+
+fn parse<T: serde::de::DeserializeOwned>(name: &str, arguments: &str) -> Result<T, String> {
+    arguments::parse(arguments).map_err(|cause| format!("Invalid arguments for `{name}`: {cause}."))
+}
+
+/// Work that changes nothing, so an interrupt need not wait for a stalled disk.
+async fn look(run: &Run<'_>, work: impl FnOnce() -> Result<Output, String> + Send + 'static) -> Result<Output, String> {
+    run.cancel.run_until_cancelled(blocking(work)).await.unwrap_or_else(|| Err("The call was interrupted.".to_owned()))
+}

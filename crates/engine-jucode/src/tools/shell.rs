@@ -1,0 +1,244 @@
+//! The `bash` and `write_stdin` tools.
+
+use std::io;
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jucode_engine::ToolStatus;
+use jucode_process::{Scope, Tree};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::process::Command;
+use tokio::time::sleep;
+
+use super::Run;
+use super::arguments::{amount, count};
+use super::capture::Excerpt;
+use super::job::{Ending, Job};
+use super::output::Output;
+
+const DEFAULT_YIELD: Duration = Duration::from_secs(120);
+const DEFAULT_YIELD_AFTER_INPUT: Duration = Duration::from_secs(1);
+const DEFAULT_YIELD_OF_POLL: Duration = Duration::from_secs(30);
+/// Time for input to be written, even when the model asks for no wait at all.
+const SHORTEST_YIELD: Duration = Duration::from_millis(50);
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+const UPDATE_INTERVAL: Duration = Duration::from_millis(250);
+/// Unfinished commands a session may keep; one more is ended instead of kept.
+const MAX_JOBS: usize = 16;
+/// Linux takes no longer argument.
+const MAX_COMMAND_BYTES: usize = 128 * 1024 - 1;
+/// Nobody is there to page through output, edit a message or type a password.
+const UNATTENDED: [(&str, &str); 5] =
+    [("PAGER", "cat"), ("GIT_PAGER", "cat"), ("GIT_EDITOR", "true"), ("GIT_TERMINAL_PROMPT", "0"), ("TERM", "dumb")];
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Bash {
+    command: String,
+    #[serde(default, deserialize_with = "amount")]
+    timeout: Option<f64>,
+    #[serde(default, deserialize_with = "count")]
+    yield_time_ms: Option<u64>,
+    justification: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct WriteStdin {
+    #[serde(deserialize_with = "count")]
+    session_id: Option<u64>,
+    #[serde(alias = "chars")]
+    text: Option<String>,
+    #[serde(default, deserialize_with = "count")]
+    yield_time_ms: Option<u64>,
+    close_stdin: Option<bool>,
+    kill: Option<bool>,
+}
+
+/// One session's commands.
+pub(super) struct Shell {
+    processes: Scope,
+    key_variables: Vec<String>,
+    unfinished: Mutex<Vec<(u64, Arc<Job>)>>,
+}
+
+impl Bash {
+    /// Checks the command, and describes it for whoever approves it.
+    pub(super) fn summary(&self) -> Result<String, String> {
+        if self.command.trim().is_empty() || self.command.contains('\0') {
+            return Err("`command` is empty or has a NUL character.".to_owned());
+        }
+        if self.command.len() > MAX_COMMAND_BYTES {
+            return Err("`command` is over 128 KiB; put it in a file with `write`, and run that.".to_owned());
+        }
+        Ok(match self.justification.as_deref().map(str::trim).filter(|reason| !reason.is_empty()) {
+            Some(reason) => format!("{}\n# {}", self.command, reason.replace(char::is_control, " ")),
+            None => self.command.clone(),
+        })
+    }
+}
+
+impl WriteStdin {
+    pub(super) fn text(&self) -> &str {
+        self.text.as_deref().unwrap_or_default()
+    }
+
+    /// The end of input is input too: a program may act on it.
+    pub(super) fn sends_input(&self) -> bool {
+        !self.text().is_empty() || self.close_stdin == Some(true)
+    }
+}
+
+impl Shell {
+    pub(super) fn new(processes: Scope, key_variables: Vec<String>) -> Self {
+        Self { processes, key_variables, unfinished: Mutex::default() }
+    }
+
+    pub(super) async fn bash(&self, call: Bash, cwd: &Path, outputs: &Path, run: &Run<'_>) -> Result<Output, String> {
+        let tree = match self.spawn("bash", &call, cwd).await {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => self.spawn("/bin/sh", &call, cwd).await,
+            spawned => spawned,
+        };
+        let tree = tree.map_err(|error| format!("Cannot start a shell in {}: {error}.", cwd.display()))?;
+        let seconds = call.timeout.filter(|seconds| *seconds > 0.0);
+        let limit = seconds.map(|seconds| Duration::from_secs_f64(seconds.min(LONGEST_TIMEOUT.as_secs_f64())));
+        let job = Arc::new(Job::start(call.command, tree, limit, outputs));
+        let default = if limit.is_some() { Duration::MAX } else { DEFAULT_YIELD };
+        follow(&job, call.yield_time_ms.map_or(default, Duration::from_millis), run).await;
+
+        let id = new_id();
+        if job.ending().is_some() || self.keep(id, &job) {
+            return Ok(self.report(id, &job, run).await);
+        }
+        job.kill().await;
+        let why = format!("{MAX_JOBS} commands are running already; end one with `write_stdin`, then try again.");
+        let mut output = self.report(id, &job, run).await.noting(Some(&why));
+        (output.status, output.card["error"]) = (ToolStatus::Error, why.into());
+        Ok(output)
+    }
+
+    pub(super) async fn write_stdin(&self, call: WriteStdin, run: &Run<'_>) -> Result<Output, String> {
+        let job = self.find(&call)?;
+        let default = if call.sends_input() { DEFAULT_YIELD_AFTER_INPUT } else { DEFAULT_YIELD_OF_POLL };
+        let mut trouble = None;
+        if call.kill == Some(true) {
+            job.kill().await;
+        } else {
+            let followed = follow(&job, call.yield_time_ms.map_or(default, Duration::from_millis), run);
+            tokio::pin!(followed);
+            tokio::select! {
+                biased;
+                sent = job.send(call.text(), call.close_stdin == Some(true)) => match sent {
+                    Ok(()) => followed.await,
+                    Err(error) => trouble = Some(format!("The text was not sent: {error}.")),
+                },
+                () = &mut followed => trouble = Some("Only part of the text was sent: the command did not read it.".into()),
+            }
+        }
+        Ok(self.report(call.session_id.unwrap_or_default(), &job, run).await.noting(trouble))
+    }
+
+    pub(super) fn find(&self, call: &WriteStdin) -> Result<Arc<Job>, String> {
+        let unfinished = self.unfinished.lock();
+        let found = unfinished.iter().find(|(id, _)| Some(*id) == call.session_id);
+        found.map(|(_, job)| job.clone()).ok_or_else(|| {
+            let ids: Vec<u64> = unfinished.iter().map(|(id, _)| *id).collect();
+            format!("No command has this `session_id`: it has ended, or the session was reopened. Known ids: {ids:?}.")
+        })
+    }
+
+    async fn spawn(&self, shell: &str, call: &Bash, cwd: &Path) -> io::Result<Tree> {
+        let mut command = Command::new(shell);
+        command.args(["-c", "--", &call.command]).current_dir(cwd).env("PWD", cwd).envs(UNATTENDED);
+        for name in &self.key_variables {
+            command.env_remove(name);
+        }
+        command.stdin(if call.yield_time_ms.is_some() { Stdio::piped() } else { Stdio::null() });
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        self.processes.spawn(command).await
+    }
+
+    /// Says whether there was room for the job; one that has ended unseen makes way.
+    fn keep(&self, id: u64, job: &Arc<Job>) -> bool {
+        let mut unfinished = self.unfinished.lock();
+        if unfinished.len() >= MAX_JOBS {
+            let Some(ended) = unfinished.iter().position(|(_, job)| job.ending().is_some()) else { return false };
+            unfinished.remove(ended);
+        }
+        unfinished.push((id, job.clone()));
+        true
+    }
+
+    async fn report(&self, id: u64, job: &Job, run: &Run<'_>) -> Output {
+        // Read first: an ending means that the output which is taken next is complete.
+        let ending = job.ending();
+        if ending.is_some() {
+            self.unfinished.lock().retain(|(known, _)| *known != id);
+        }
+        describe(&job.command, id, ending, run.cancel.is_cancelled(), job.take_output().await)
+    }
+}
+
+/// Random, so that input that was deferred before a restart never reaches a command started after it.
+fn new_id() -> u64 {
+    u64::from_str_radix(&jucode_store::random_hex(4), 16).unwrap_or_default()
+}
+
+/// Shows the output as it grows, until the command ends or `patience` does. An interrupt ends the command.
+async fn follow(job: &Job, patience: Duration, run: &Run<'_>) {
+    let show_progress = async {
+        let mut shown = <[String; 2]>::default();
+        loop {
+            sleep(UPDATE_INTERVAL).await;
+            let latest = job.preview().await;
+            if latest != shown {
+                run.update(json!({"command": job.command, "stdout": latest[0], "stderr": latest[1], "running": true}))
+                    .await;
+                shown = latest;
+            }
+        }
+    };
+    // The branches are dropped before the kill is awaited, so `show_progress` can't sit on a stream's lock.
+    tokio::select! {
+        biased;
+        () = run.cancel.cancelled() => job.kill().await,
+        () = job.ended() => {}
+        () = sleep(patience.max(SHORTEST_YIELD)) => {}
+        () = show_progress => {}
+    }
+}
+
+fn describe(command: &str, id: u64, ending: Option<Ending>, interrupted: bool, [out, err]: [Excerpt; 2]) -> Output {
+    let exit_code = if let Some(Ending::Exited(code)) = ending { Some(code) } else { None };
+    let mut card = json!({
+        "command": command,
+        "exit_code": exit_code,
+        "stdout": out.text,
+        "stderr": err.text,
+        "timed_out": ending == Some(Ending::TimedOut),
+        "truncated": out.truncated || err.truncated,
+    });
+    let (status, verdict) = match ending {
+        Some(Ending::Exited(0)) => (ToolStatus::Ok, "exit code 0".to_owned()),
+        Some(Ending::Exited(code)) => (ToolStatus::Error, format!("exit code {code}")),
+        Some(Ending::TimedOut) => (ToolStatus::Error, "The command timed out and was ended.".to_owned()),
+        Some(Ending::Killed) if interrupted => {
+            (ToolStatus::Error, "The command was interrupted; it may have done part of its work.".to_owned())
+        }
+        Some(Ending::Killed) => (ToolStatus::Ok, "The command was ended.".to_owned()),
+        None => (ToolStatus::Running, format!("Still running; go on with `write_stdin`, session_id {id}.")),
+    };
+    if ending.is_none() {
+        (card["session_id"], card["running"]) = (id.into(), true.into());
+    } else if status == ToolStatus::Error && exit_code.is_none() {
+        card["error"] = verdict.as_str().into();
+    }
+    let mut output = Output::new(card, out.text).noting((!err.text.is_empty()).then_some("stderr"));
+    if !err.text.is_empty() {
+        output.for_model.extend(["\n", &err.text]);
+    }
+    let exit_code = exit_code.or(ending.is_none().then_some(-1));
+    Output { status, exit_code, artifact: out.artifact.or(err.artifact), ..output.noting(Some(verdict)) }
+}
