@@ -1,1 +1,22 @@
-//! Streaming clients of the model APIs.
+//! Streaming clients of the model APIs: Chat Completions, Responses and Anthropic Messages.
+//!
+//! Each API has a module that writes requests and reads events, with no I/O. `attempt` runs one request, and `model`
+//! repeats it until it works.
+
+mod anthropic;
+mod api;
+mod attempt;
+mod chat;
+mod error;
+mod http;
+mod message;
+mod model;
+mod reply;
+mod responses;
+mod retry;
+mod sse;
+
+pub use error::Error;
+pub use message::{Block, Image, Message, Origin, Request, ToolSpec};
+pub use model::{Model, ReplyStream};
+pub use reply::{Progress, Reply, Stop};
