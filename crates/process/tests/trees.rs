@@ -1,5 +1,5 @@
 //! Real process trees, ended every way that they can be.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::expect_used)]
 
 use std::process::Stdio;
 
