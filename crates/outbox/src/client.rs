@@ -192,6 +192,11 @@ impl Client {
         self.until(|queue| (queue.reply_bytes <= WAITING_REPLY_BYTES || queue.closing.is_some()).then_some(())).await;
     }
 
+    /// Whether the connection has ended or is to end.
+    pub fn is_closing(&self) -> bool {
+        self.queue.lock().closing.is_some()
+    }
+
     /// Waits until the connection is to end.
     pub async fn closing(&self) -> Closing {
         self.until(|queue| queue.closing).await
