@@ -1,1 +1,25 @@
 //! A scripted model, a fault proxy and a daemon in a temporary home.
+//!
+//! Everything here panics when something is amiss, and no wait lasts longer than [`PATIENCE`].
+
+#![allow(clippy::unwrap_used, clippy::expect_used, reason = "a panic is how a test fails")]
+
+mod binary;
+mod client;
+mod daemon;
+mod fault_proxy;
+mod forward_proxy;
+mod model;
+mod processes;
+mod script;
+mod wait;
+
+pub use client::{Client, contains, text_of};
+pub use daemon::{API_KEY, Daemon};
+pub use fault_proxy::FaultProxy;
+pub use forward_proxy::ForwardProxy;
+pub use model::{Recorded, ScriptedModel, USAGE, Usage};
+pub use processes::Process;
+pub use rustix::process::Signal;
+pub use script::*;
+pub use wait::{PATIENCE, eventually, within};
