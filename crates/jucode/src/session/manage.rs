@@ -1,0 +1,90 @@
+//! The commands that start, steer and end a session.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow};
+use jucode_protocol::{
+    AckInterrupted, ApprovalMode, Interrupt, SessionClose, SessionCreate, SessionDelete, SessionMeta, SessionOptions,
+    SessionState, SetApprovalMode,
+};
+
+use super::{Shell, find::SessionArg};
+
+/// The arguments of `new`.
+#[derive(clap::Args)]
+pub(crate) struct NewArgs {
+    /// The folder to work in [default: this one].
+    dir: Option<PathBuf>,
+    /// A conversation with no project.
+    #[arg(long, conflicts_with = "dir")]
+    chat: bool,
+    /// Which tool calls ask for approval: manual, auto-edit, auto or full-access.
+    #[arg(long)]
+    mode: Option<ApprovalMode>,
+    /// The model, in place of the one in config.json.
+    #[arg(long)]
+    model: Option<String>,
+    /// A title, in place of the automatic one.
+    #[arg(long)]
+    title: Option<String>,
+}
+
+pub(super) async fn new(shell: &mut Shell, args: NewArgs) -> anyhow::Result<()> {
+    let cwd = if args.chat { None } else { Some(absolute(args.dir.as_deref().unwrap_or(Path::new(".")))?) };
+    let options = SessionOptions { approval_mode: args.mode, model: args.model, effort: None };
+    let create = SessionCreate { cwd, chat: args.chat.then_some(true), engine: None, options: Some(options) };
+    let session = shell.client.call(&create).await?.session;
+    shell.screen.print(session.as_str());
+    if args.title.is_some() {
+        let meta = SessionMeta { session, title: args.title, archived: None, hidden: None, group: None };
+        shell.client.call(&meta).await.context("the session has started, but without its title")?;
+    }
+    Ok(())
+}
+
+pub(super) async fn interrupt(shell: &mut Shell, session: SessionArg) -> anyhow::Result<()> {
+    let target = session.find(&mut shell.client).await?;
+    shell.client.call(&Interrupt { session: target.id }).await?;
+    shell.screen.note(&match target.state {
+        SessionState::Running | SessionState::Waiting => format!("Interrupted {}.", target.short),
+        _ => format!("No turn is running in {}.", target.short),
+    });
+    Ok(())
+}
+
+pub(super) async fn acknowledge(shell: &mut Shell, session: SessionArg) -> anyhow::Result<()> {
+    let target = session.find(&mut shell.client).await?;
+    shell.client.call(&AckInterrupted { session: target.id }).await?;
+    shell.screen.note(&match target.state {
+        SessionState::Blocked => format!("The session goes on. Follow it with `jucode session watch {}`.", target.short),
+        _ => format!("{} is not blocked.", target.short),
+    });
+    Ok(())
+}
+
+pub(super) async fn set_mode(shell: &mut Shell, session: SessionArg, mode: ApprovalMode) -> anyhow::Result<()> {
+    let target = session.find(&mut shell.client).await?;
+    shell.client.call(&SetApprovalMode { session: target.id, mode }).await?;
+    shell.screen.note(&format!("{} is now in {mode} mode.", target.short));
+    Ok(())
+}
+
+pub(super) async fn close(shell: &mut Shell, session: SessionArg) -> anyhow::Result<()> {
+    let target = session.find(&mut shell.client).await?;
+    shell.client.call(&SessionClose { session: target.id }).await?;
+    shell.screen.note(&format!("Closed {}. A message reopens it.", target.short));
+    Ok(())
+}
+
+pub(super) async fn delete(shell: &mut Shell, session: SessionArg) -> anyhow::Result<()> {
+    let target = session.find(&mut shell.client).await?;
+    shell.client.call(&SessionDelete { session: target.id }).await?;
+    shell.screen.note(&format!("Deleted {}.", target.short));
+    Ok(())
+}
+
+/// A path as the daemon needs it, since it works in another folder.
+pub(super) fn absolute(path: &Path) -> anyhow::Result<String> {
+    let whole = std::path::absolute(path).with_context(|| format!("can't find {}", path.display()))?;
+    whole.into_os_string().into_string().map_err(|_| anyhow!("the path {} is not valid Unicode", path.display()))
+}

@@ -1,0 +1,92 @@
+//! `jucode session`: the daemon's sessions from a shell.
+
+mod actions;
+mod find;
+mod list;
+mod manage;
+mod screen;
+mod table;
+mod text;
+
+use std::{io, process::ExitCode};
+
+use jucode_client::{Client, Daemon};
+use jucode_config::Home;
+use jucode_protocol::{ApprovalMode, Decision, EventScope};
+
+use self::{find::SessionArg, screen::Screen};
+
+/// What `jucode session` can do.
+#[derive(clap::Subcommand)]
+pub(crate) enum SessionCommand {
+    /// Start a session and print its id.
+    New(manage::NewArgs),
+    /// List the sessions, newest first.
+    #[command(visible_alias = "ls")]
+    List(list::ListArgs),
+    /// End a session's running turn.
+    Interrupt(SessionArg),
+    /// Let a blocked session go on, once you have checked what its cut-off tool did.
+    Ack(SessionArg),
+    /// Choose which tool calls ask for approval.
+    Mode {
+        #[command(flatten)]
+        session: SessionArg,
+        /// manual, auto-edit, auto or full-access.
+        mode: ApprovalMode,
+    },
+    /// End a session's turn and processes. A message reopens it.
+    Close(SessionArg),
+    /// Erase a session and its conversation.
+    Delete(SessionArg),
+    /// List the tool calls that wait for your decision.
+    Actions(actions::ActionsArgs),
+    /// Run a tool call that waits for your decision.
+    Allow(actions::ActionArg),
+    /// Decline a tool call that waits for your decision.
+    Deny(actions::ActionArg),
+}
+
+/// What every command works with.
+struct Shell {
+    home: Home,
+    client: Client,
+    screen: Screen,
+}
+
+/// Runs a command against the daemon at `address`, or else this home's.
+pub(crate) async fn run(command: SessionCommand, home: &Home, address: Option<&str>) -> anyhow::Result<ExitCode> {
+    let daemon = address.map_or_else(|| Daemon::local(home), |address| Daemon::at(home, address));
+    match connect_and_run(command, home, daemon).await {
+        // Whoever read the output has seen enough, as `head` does.
+        Err(error) if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) => {
+            Ok(ExitCode::SUCCESS)
+        }
+        // A refusal can quote a provider or a tool.
+        outcome => outcome.map_err(|error| anyhow::Error::msg(text::one_line(&format!("{error:#}")))),
+    }
+}
+
+async fn connect_and_run(command: SessionCommand, home: &Home, daemon: Daemon) -> anyhow::Result<ExitCode> {
+    let client = Client::connect(&daemon, EventScope::Watched).await?;
+    let mut shell = Shell { home: home.clone(), client, screen: Screen::new() };
+    let outcome = dispatch(command, &mut shell).await;
+    shell.screen.finish().await?;
+    outcome
+}
+
+async fn dispatch(command: SessionCommand, shell: &mut Shell) -> anyhow::Result<ExitCode> {
+    match command {
+        SessionCommand::New(args) => manage::new(shell, args).await?,
+        SessionCommand::List(args) => list::list(shell, args).await?,
+        SessionCommand::Interrupt(session) => manage::interrupt(shell, session).await?,
+        SessionCommand::Ack(session) => manage::acknowledge(shell, session).await?,
+        SessionCommand::Mode { session, mode } => manage::set_mode(shell, session, mode).await?,
+        SessionCommand::Close(session) => manage::close(shell, session).await?,
+        SessionCommand::Delete(session) => manage::delete(shell, session).await?,
+        SessionCommand::Actions(args) => actions::list(shell, args).await?,
+        SessionCommand::Allow(action) => actions::decide(shell, action, Decision::Allow).await?,
+        SessionCommand::Deny(action) => actions::decide(shell, action, Decision::Deny).await?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

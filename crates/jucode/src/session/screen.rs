@@ -1,0 +1,192 @@
+//! Everything that is printed goes through here: it is made harmless, coloured at a terminal, and kept in order.
+
+use std::io::{self, IsTerminal, Write};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+
+use super::text;
+
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const RED: Style = AnsiColor::Red.on_default();
+pub(super) const GREEN: Style = AnsiColor::Green.on_default();
+pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(super) const CYAN: Style = AnsiColor::Cyan.on_default();
+
+const ERASE_LINE: &str = "\r\x1b[2K";
+
+/// A part of a line.
+pub(super) type Span<'a> = (Style, &'a str);
+
+/// Where text goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stream {
+    Out,
+    Err,
+}
+
+/// What the cursor's line holds, on a terminal that shows both streams.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Line {
+    Empty,
+    Reply,
+    Status,
+}
+
+/// Standard output and standard error. Text waits here until it is flushed.
+pub(super) struct Screen {
+    waiting: Vec<(Stream, String)>,
+    out_is_coloured: bool,
+    err_is_coloured: bool,
+    /// Both streams are terminals, and so most likely one.
+    is_shared: bool,
+    can_erase: bool,
+    line: Line,
+    /// The reply on standard output does not end with a line feed.
+    reply_is_mid_line: bool,
+}
+
+impl Screen {
+    pub(super) fn new() -> Self {
+        let is_shared = io::stdout().is_terminal() && io::stderr().is_terminal();
+        Self {
+            waiting: Vec::new(),
+            out_is_coloured: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
+            err_is_coloured: AutoStream::choice(&io::stderr()) != ColorChoice::Never,
+            is_shared,
+            can_erase: is_shared && std::env::var_os("TERM").is_some_and(|term| term != "dumb"),
+            line: Line::Empty,
+            reply_is_mid_line: false,
+        }
+    }
+
+    /// The width of the terminal on standard output. A file or a pipe has no limit.
+    pub(super) fn columns(&self) -> usize {
+        let size = rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0);
+        size.map_or(usize::MAX, |size| size.ws_col.into())
+    }
+
+    /// Whether one terminal shows both streams.
+    pub(super) fn is_shared(&self) -> bool {
+        self.is_shared
+    }
+
+    /// A plain line on standard output.
+    pub(super) fn print(&mut self, line: &str) {
+        self.show(&[(PLAIN, line)]);
+    }
+
+    /// A styled line on standard output.
+    pub(super) fn show(&mut self, spans: &[Span]) {
+        self.line(Stream::Out, spans);
+    }
+
+    /// A plain line on standard error.
+    pub(super) fn note(&mut self, line: &str) {
+        self.line(Stream::Err, &[(PLAIN, line)]);
+    }
+
+    /// A line of JSON on standard output.
+    pub(super) fn json(&mut self, json: &str) {
+        self.push(Stream::Out, &(text::json(json) + "\n"));
+    }
+
+    /// A whole line.
+    pub(super) fn line(&mut self, stream: Stream, spans: &[Span]) {
+        self.begin_line(stream, spans);
+        self.push(stream, "\n");
+    }
+
+    /// The start of a line, which whoever types an answer ends.
+    pub(super) fn begin_line(&mut self, stream: Stream, spans: &[Span]) {
+        match stream {
+            Stream::Out => self.end_reply(),
+            // The break goes to standard error, so that the reply stays as the model wrote it.
+            Stream::Err if self.line == Line::Reply && self.is_shared => self.push(Stream::Err, "\n"),
+            Stream::Err => {}
+        }
+        self.erase_status();
+        self.line = Line::Empty;
+        let is_coloured = if stream == Stream::Out { self.out_is_coloured } else { self.err_is_coloured };
+        for (style, span) in spans {
+            let style = if is_coloured { *style } else { PLAIN };
+            self.push(stream, &format!("{style}{}{style:#}", text::literal(span)));
+        }
+    }
+
+    /// More of a reply, on standard output.
+    pub(super) fn reply(&mut self, more: &str) {
+        let more = text::prose(more);
+        if !more.is_empty() {
+            self.erase_status();
+            self.reply_is_mid_line = !more.ends_with('\n');
+            self.line = if self.reply_is_mid_line { Line::Reply } else { Line::Empty };
+            self.push(Stream::Out, &more);
+        }
+    }
+
+    /// Ends the reply's last line.
+    pub(super) fn end_reply(&mut self) {
+        let is_broken_already = self.is_shared && self.line != Line::Reply;
+        if std::mem::take(&mut self.reply_is_mid_line) && !is_broken_already {
+            self.push(Stream::Out, "\n");
+            self.line = Line::Empty;
+        }
+    }
+
+    /// Shows at a terminal what is going on, until anything else is printed.
+    pub(super) fn status(&mut self, status: &str) {
+        if self.can_erase && self.line != Line::Reply {
+            // The spare columns take the `^C` that the terminal echoes.
+            let status = text::fit(&text::one_line(status), self.columns().saturating_sub(6));
+            self.begin_line(Stream::Err, &[(DIM, "  "), (DIM, &status)]);
+            self.line = Line::Status;
+        }
+    }
+
+    /// Takes note that the terminal has echoed a key, such as `^C`, onto the cursor's line.
+    pub(super) fn echoed(&mut self) {
+        if self.can_erase && self.line == Line::Empty {
+            self.line = Line::Status;
+        }
+    }
+
+    /// Prints what waits. A reader that is slow holds the caller up, which keeps the wait short.
+    pub(super) async fn flush(&mut self) -> io::Result<()> {
+        let waiting = std::mem::take(&mut self.waiting);
+        if waiting.is_empty() {
+            return Ok(());
+        }
+        tokio::task::spawn_blocking(move || waiting.iter().try_for_each(|(stream, text)| write(*stream, text))).await?
+    }
+
+    /// Leaves the cursor on an empty line.
+    pub(super) async fn finish(&mut self) -> io::Result<()> {
+        self.erase_status();
+        self.end_reply();
+        self.flush().await
+    }
+
+    fn erase_status(&mut self) {
+        if self.line == Line::Status {
+            self.push(Stream::Err, ERASE_LINE);
+            self.line = Line::Empty;
+        }
+    }
+
+    fn push(&mut self, stream: Stream, text: &str) {
+        match self.waiting.last_mut() {
+            Some((last, waiting)) if *last == stream => waiting.push_str(text),
+            _ => self.waiting.push((stream, text.to_owned())),
+        }
+    }
+}
+
+fn write(stream: Stream, text: &str) -> io::Result<()> {
+    match stream {
+        Stream::Out => io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()),
+        Stream::Err => io::stderr().write_all(text.as_bytes()),
+    }
+}
