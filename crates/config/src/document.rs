@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use jsonc_parser::ast::{ObjectProp, Value};
 use jsonc_parser::common::Ranged;
-use jsonc_parser::errors::ParseError;
+use jsonc_parser::errors::{ParseError, ParseErrorKind};
 
 use crate::{Error, text};
 
@@ -28,7 +28,7 @@ impl Document {
         let is_faithful = decoded.is_some();
         let mut text = decoded.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned());
         if parse(&text).is_err() {
-            text = text::straighten(&text);
+            (text, _) = text::straighten(&text);
         }
         Ok(Self { path, text, is_faithful })
     }
@@ -39,7 +39,19 @@ impl Document {
             Ok(None | Some(Value::NullKeyword(_))) => reader(Table { document: self, entries: &[] }),
             Ok(Some(Value::Object(object))) => reader(Table { document: self, entries: &object.properties }),
             Ok(Some(other)) => Err(self.invalid(other.start(), "expected an object, between { and }".into())),
-            Err(error) => Err(self.invalid(error.range().start, error.kind().to_string().to_lowercase())),
+            Err(error) => Err(self.broken(&error)),
+        }
+    }
+
+    fn broken(&self, error: &ParseError) -> Error {
+        let at = error.range().start;
+        // The parser lets a string run over lines, and so stumbles only some way past the slip.
+        match (text::straighten(&self.text).1.filter(|&quote| quote <= at), error.kind()) {
+            (Some(quote), _) => self.invalid(quote, "a closing quote is missing".into()),
+            (_, ParseErrorKind::UnexpectedToken | ParseErrorKind::UnexpectedWord) => {
+                self.invalid(at, "this is not JSON; text must be in quotes, and a comment must start with //".into())
+            }
+            (_, kind) => self.invalid(at, kind.to_string().to_lowercase()),
         }
     }
 
@@ -137,7 +149,7 @@ impl<'a> Field<'a> {
 
     /// Text in which case means nothing.
     pub(crate) fn word(self) -> Result<String, Error> {
-        self.text().map(|text| text.to_lowercase())
+        self.text().map(|word| text::fold(&word))
     }
 
     pub(crate) fn flag(self) -> Result<bool, Error> {

@@ -74,7 +74,7 @@ pub(crate) struct Choice {
 impl Choice {
     pub(crate) fn read(file: Table) -> Result<Self, Error> {
         let protocol = |field: Field| {
-            Protocol::named(&field.text()?).ok_or_else(|| field.invalid("must be chat, responses, anthropic or azure"))
+            Protocol::named(&field.word()?).ok_or_else(|| field.invalid("must be chat, responses, anthropic or azure"))
         };
         let base_url = |field: Field| BaseUrl::parse(&field.text()?).ok_or_else(|| field.invalid(BaseUrl::RULE));
         Ok(Self {

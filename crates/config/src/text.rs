@@ -24,31 +24,44 @@ pub(crate) fn decode(bytes: &[u8]) -> Option<String> {
     Some(if text.contains('\n') { text.to_owned() } else { text.replace('\r', "\n") })
 }
 
-/// Turns curly quotes, full-width punctuation and `#` comments into JSON's own, keeping every line in place.
-pub(crate) fn straighten(text: &str) -> String {
-    let mut plain = String::with_capacity(text.len());
+/// What a keyboard, another language or a Markdown fence puts in place of JSON's own spelling.
+const RESPELLINGS: [(&str, &str); 7] =
+    [("：", ":"), ("，", ","), ("True", "true"), ("False", "false"), ("None", "null"), ("#", "//"), ("```", "//")];
+
+/// The text with curly quotes and [`RESPELLINGS`] put right and every line in place, and the offset in that of the
+/// first quote that its line leaves open.
+pub(crate) fn straighten(text: &str) -> (String, Option<usize>) {
+    let (mut plain, mut open_quote) = (String::with_capacity(text.len()), None);
     let mut rest = text;
     while let Some(first) = rest.chars().next() {
         let after = &rest[first.len_utf8()..];
         if let Some(quote) = straight_quote(first) {
+            let start = plain.len();
             rest = copy_string(after, first, quote, &mut plain);
+            open_quote = open_quote.or(plain[start..].contains('\n').then_some(start));
             continue;
         }
+        let (typed, meant) = RESPELLINGS.into_iter().find(|(typed, _)| rest.starts_with(typed)).unwrap_or_default();
         let length = match first {
             '/' if after.starts_with('*') => after[1..].find("*/").map_or(rest.len(), |end| end + 4),
-            '/' | '#' => rest.find('\n').unwrap_or(rest.len()),
-            _ => first.len_utf8(),
+            _ if first == '/' || meant == "//" => rest.find('\n').unwrap_or(rest.len()),
+            _ => first.len_utf8().max(typed.len()),
         };
-        match first {
-            '#' => plain.extend(["//", &rest[1..length]]),
-            '：' => plain.push(':'),
-            '，' => plain.push(','),
-            _ if is_invisible(first) => {}
-            _ => plain.push_str(&rest[..length]),
+        if !is_invisible(first) {
+            plain.extend([meant, &rest[typed.len()..length]]);
         }
         rest = &rest[length..];
     }
-    plain
+    (plain, open_quote)
+}
+
+/// Text in lower case, with full-width letters made ordinary.
+pub(crate) fn fold(text: &str) -> String {
+    let narrow = |c: char| match c {
+        '！'..='～' => char::from_u32(c as u32 - '！' as u32 + '!' as u32).unwrap_or(c),
+        _ => c,
+    };
+    text.chars().map(narrow).flat_map(char::to_lowercase).collect()
 }
 
 fn straight_quote(c: char) -> Option<char> {
