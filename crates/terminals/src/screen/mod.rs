@@ -1,5 +1,6 @@
 //! What a persistent terminal shows, kept so that the next client can be shown the same.
 
+mod background;
 mod modes;
 mod pieces;
 mod restore;
@@ -13,6 +14,7 @@ use crate::size::Size;
 
 /// Rows kept above the screen.
 const SCROLLBACK_ROWS: usize = 1000;
+const ENTER_ALTERNATE: &str = "\x1b[?1049h";
 
 pub(crate) struct Screen {
     parser: vt100::Parser<Modes>,
@@ -69,4 +71,8 @@ fn apply(screen: &mut vt100::Screen, sequences: &str) {
     std::mem::swap(parser.screen_mut(), screen);
     parser.process(sequences.as_bytes());
     std::mem::swap(parser.screen_mut(), screen);
+}
+
+fn move_to((row, col): (u16, u16)) -> String {
+    format!("\x1b[{};{}H", row + 1, col + 1)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::apply;
+use super::{ENTER_ALTERNATE, apply, background, move_to};
 
 /// Private modes that only need to be set again: reverse video, autowrap, a blinking cursor, reverse wrap, focus
 /// reports, wheel as arrows, two mouse encodings, and reports of the colour scheme.
@@ -34,7 +34,12 @@ pub(super) fn process(parser: &mut vt100::Parser<Modes>, piece: &[u8]) {
         let text: String = String::from_utf8_lossy(piece).chars().map(|plain| drawn(plain).unwrap_or(plain)).collect();
         return parser.process(text.as_bytes());
     }
-    parser.process(piece);
+    let cursor = parser.screen().cursor_position();
+    background::process(parser, piece);
+    if piece == ENTER_ALTERNATE.as_bytes() {
+        // vt100 moves the cursor home, and `less` counts on it staying.
+        apply(parser.screen_mut(), &move_to(cursor));
+    }
 }
 
 impl Modes {

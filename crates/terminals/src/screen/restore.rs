@@ -6,14 +6,13 @@
 use vt100::Screen;
 use vt100::capture::{BasicFormattedCaptureRange, BasicFormattedCaptureState};
 
-use super::apply;
+use super::{ENTER_ALTERNATE, apply, move_to};
 use crate::size::Size;
 
 const RESET: &str = "\x1bc";
 const PLAIN: &str = "\x1b[m";
 const SAVE_CURSOR: &str = "\x1b7";
 const RESTORE_CURSOR: &str = "\x1b8";
-const ENTER_ALTERNATE: &str = "\x1b[?1049h";
 const LEAVE_ALTERNATE: &str = "\x1b[?1049l";
 const WITHIN_MARGINS: &str = "\x1b[?6h";
 
@@ -113,8 +112,4 @@ fn typed_out(text: &str) -> String {
         styled = line.rfind('\x1b').map_or(styled, |last| !line[last..].starts_with(PLAIN));
     }
     typed
-}
-
-fn move_to((row, col): (u16, u16)) -> String {
-    format!("\x1b[{};{}H", row + 1, col + 1)
 }

@@ -59,6 +59,26 @@ fn sequences_that_vt100_lacks_are_drawn() {
 }
 
 #[test]
+fn the_alternate_screen_starts_where_the_cursor_was() {
+    assert_eq!(lines(&fed(&[b"$ less\r\n\x1b[?1049htext"]))[..2], ["", "text"]);
+}
+
+#[test]
+fn rows_that_scrolling_uncovers_take_the_background() {
+    let coloured = |scroll: &str| {
+        let screen = fed(&[b"\x1b[2;5r\x1b[44m", scroll.as_bytes()]);
+        let is_blue = |row: &u16| screen.parser.screen().cell(*row, 9).unwrap().bgcolor() == vt100::Color::Idx(4);
+        (0..SIZE.rows).filter(is_blue).collect::<Vec<_>>()
+    };
+    assert_eq!(coloured("\x1b[4Ha\nb\nc"), [4]);
+    assert_eq!(coloured("\x1b[2H\x1bM"), [1]);
+    assert_eq!(coloured("\x1b[3H\x1b[2L"), [2, 3]);
+    assert_eq!(coloured("\x1b[2H\x1b[2M"), [3, 4]);
+    assert_eq!(coloured("\x1b[S"), [4]);
+    assert_eq!(coloured("\x1b[4H\x1b[T"), [1]);
+}
+
+#[test]
 fn a_new_width_wraps_lines_and_loses_none() {
     for (enter, leave) in [("", ""), ("\x1b[?1049hfull screen", "\x1b[?1049l")] {
         let mut screen = fed(&[b"0123456789abcdefghijKLM\r\n$ ", enter.as_bytes()]);
