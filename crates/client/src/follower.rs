@@ -258,7 +258,12 @@ impl Follower {
     }
 
     /// Cuts a snapshot's conversation down to what is new.
-    async fn place(&self, client: &mut Client, watching: Watching, mut events: Vec<Event>) -> Result<(Cursor, Snapshot)> {
+    async fn place(
+        &self,
+        client: &mut Client,
+        watching: Watching,
+        mut events: Vec<Event>,
+    ) -> Result<(Cursor, Snapshot)> {
         let transcript = events.iter().position(|event| matches!(event, Event::Transcript { .. }));
         let (items, uncounted) = match transcript.map(|at| events.remove(at)) {
             Some(Event::Transcript { items, before }) => (items, before),

@@ -123,7 +123,9 @@ mod tests {
             Entry::Assistant { content, .. } => {
                 content.chars().map(|c| Event::AssistantDelta { delta: c.into() }).collect()
             }
-            Entry::Reasoning { content } => content.chars().map(|c| Event::ReasoningDelta { delta: c.into() }).collect(),
+            Entry::Reasoning { content } => {
+                content.chars().map(|c| Event::ReasoningDelta { delta: c.into() }).collect()
+            }
             Entry::Tool { call_id, name, output, is_error } => {
                 vec![Event::ToolOutput { call_id, name, output, is_error, output_id: None }]
             }

@@ -4,8 +4,10 @@ use anyhow::Context;
 use jucode_protocol::{ActionsList, DecideAction, Decision};
 
 use super::{
-    Shell, find,
-    screen::{BOLD, DIM, PLAIN},
+    Shell,
+    card::Card,
+    find,
+    screen::{BOLD, DIM, Stream},
     text,
 };
 
@@ -39,7 +41,8 @@ pub(super) async fn list(shell: &mut Shell, args: ActionsArgs) -> anyhow::Result
     for action in &actions {
         let (session, age) = (find::short_id(&action.session_id, &sessions), text::ago(action.created_at));
         shell.screen.show(&[(BOLD, &action.id), (DIM, &format!("  session {session}, {age}"))]);
-        shell.screen.show(&[(PLAIN, &format!("{} {}", action.name, text::one_line(&action.summary)))]);
+        Card::proposal(&action.name, &action.summary, &action.arguments).print(&mut shell.screen, Stream::Out);
+        shell.screen.print("");
     }
     shell.screen.note("Decide with `jucode session allow ACTION` or `jucode session deny ACTION`.");
     Ok(())
@@ -50,7 +53,10 @@ pub(super) async fn decide(shell: &mut Shell, typed: ActionArg, decision: Decisi
     let action = find::by_prefix(&actions, &typed.action, |action| &action.id)?
         .with_context(|| format!("no open action's id starts with `{}`: see `jucode session actions`", typed.action))?;
     let sessions = find::sessions(&mut shell.client).await?;
-    shell.client.call(&DecideAction { session: action.session_id.clone(), action: action.id.clone(), decision }).await?;
+    shell
+        .client
+        .call(&DecideAction { session: action.session_id.clone(), action: action.id.clone(), decision })
+        .await?;
 
     let verb = if decision == Decision::Allow { "Allowed" } else { "Denied" };
     let session = find::short_id(&action.session_id, &sessions);

@@ -66,7 +66,8 @@ pub(super) fn by_prefix<'a, T>(rows: &'a [T], typed: &str, id: fn(&T) -> &str) -
 
 /// The start of an id that no other session shares.
 pub(super) fn short_id<'a>(id: &'a SessionId, rows: &[SessionRow]) -> &'a str {
-    let shared = |other: &SessionId| id.as_str().bytes().zip(other.as_str().bytes()).take_while(|(a, b)| a == b).count();
+    let shared =
+        |other: &SessionId| id.as_str().bytes().zip(other.as_str().bytes()).take_while(|(a, b)| a == b).count();
     let longest = rows.iter().filter(|row| row.session != *id).map(|row| shared(&row.session)).max();
     head(id.as_str(), SHORT_ID_BYTES.max(longest.unwrap_or(0) + 1))
 }

@@ -56,7 +56,9 @@ pub(super) async fn acknowledge(shell: &mut Shell, session: SessionArg) -> anyho
     let target = session.find(&mut shell.client).await?;
     shell.client.call(&AckInterrupted { session: target.id }).await?;
     shell.screen.note(&match target.state {
-        SessionState::Blocked => format!("The session goes on. Follow it with `jucode session watch {}`.", target.short),
+        SessionState::Blocked => {
+            format!("The session goes on. Follow it with `jucode session watch {}`.", target.short)
+        }
         _ => format!("{} is not blocked.", target.short),
     });
     Ok(())

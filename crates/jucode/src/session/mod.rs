@@ -1,12 +1,21 @@
 //! `jucode session`: the daemon's sessions from a shell.
 
 mod actions;
+mod approvals;
+mod card;
 mod find;
+mod keyboard;
 mod list;
+mod live;
 mod manage;
 mod screen;
+mod send;
+mod stream;
 mod table;
 mod text;
+mod turn;
+mod view;
+mod watch;
 
 use std::{io, process::ExitCode};
 
@@ -21,6 +30,11 @@ use self::{find::SessionArg, screen::Screen};
 pub(crate) enum SessionCommand {
     /// Start a session and print its id.
     New(manage::NewArgs),
+    /// Send a message and show its turn: the reply on stdout, the rest on stderr.
+    #[command(after_help = "Exits with 0 if the turn completed, and with 2 if it did not.")]
+    Send(send::SendArgs),
+    /// Show a session's conversation, then follow it.
+    Watch(watch::WatchArgs),
     /// List the sessions, newest first.
     #[command(visible_alias = "ls")]
     List(list::ListArgs),
@@ -50,6 +64,7 @@ pub(crate) enum SessionCommand {
 /// What every command works with.
 struct Shell {
     home: Home,
+    daemon: Daemon,
     client: Client,
     screen: Screen,
 }
@@ -59,7 +74,9 @@ pub(crate) async fn run(command: SessionCommand, home: &Home, address: Option<&s
     let daemon = address.map_or_else(|| Daemon::local(home), |address| Daemon::at(home, address));
     match connect_and_run(command, home, daemon).await {
         // Whoever read the output has seen enough, as `head` does.
-        Err(error) if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) => {
+        Err(error)
+            if error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
             Ok(ExitCode::SUCCESS)
         }
         // A refusal can quote a provider or a tool.
@@ -69,7 +86,7 @@ pub(crate) async fn run(command: SessionCommand, home: &Home, address: Option<&s
 
 async fn connect_and_run(command: SessionCommand, home: &Home, daemon: Daemon) -> anyhow::Result<ExitCode> {
     let client = Client::connect(&daemon, EventScope::Watched).await?;
-    let mut shell = Shell { home: home.clone(), client, screen: Screen::new() };
+    let mut shell = Shell { home: home.clone(), daemon, client, screen: Screen::new() };
     let outcome = dispatch(command, &mut shell).await;
     shell.screen.finish().await?;
     outcome
@@ -78,6 +95,8 @@ async fn connect_and_run(command: SessionCommand, home: &Home, daemon: Daemon) -
 async fn dispatch(command: SessionCommand, shell: &mut Shell) -> anyhow::Result<ExitCode> {
     match command {
         SessionCommand::New(args) => manage::new(shell, args).await?,
+        SessionCommand::Send(args) => return send::send(shell, args).await,
+        SessionCommand::Watch(args) => watch::watch(shell, args).await?,
         SessionCommand::List(args) => list::list(shell, args).await?,
         SessionCommand::Interrupt(session) => manage::interrupt(shell, session).await?,
         SessionCommand::Ack(session) => manage::acknowledge(shell, session).await?,

@@ -33,6 +33,7 @@ enum Line {
     Empty,
     Reply,
     Status,
+    Question,
 }
 
 /// Standard output and standard error. Text waits here until it is flushed.
@@ -99,15 +100,30 @@ impl Screen {
         self.push(stream, "\n");
     }
 
-    /// The start of a line, which whoever types an answer ends.
-    pub(super) fn begin_line(&mut self, stream: Stream, spans: &[Span]) {
+    /// A question, whose line is ended by whoever types the answer.
+    pub(super) fn ask(&mut self, spans: &[Span]) {
+        self.begin_line(Stream::Err, spans);
+        self.line = Line::Question;
+    }
+
+    /// Whether the cursor still stands behind a question.
+    pub(super) fn is_asking(&self) -> bool {
+        self.line == Line::Question
+    }
+
+    /// Takes note that the terminal has echoed the end of an answer.
+    pub(super) fn answered(&mut self) {
+        self.line = Line::Empty;
+    }
+
+    fn begin_line(&mut self, stream: Stream, spans: &[Span]) {
         match stream {
             Stream::Out => self.end_reply(),
             // The break goes to standard error, so that the reply stays as the model wrote it.
             Stream::Err if self.line == Line::Reply && self.is_shared => self.push(Stream::Err, "\n"),
             Stream::Err => {}
         }
-        self.erase_status();
+        self.leave_line();
         self.line = Line::Empty;
         let is_coloured = if stream == Stream::Out { self.out_is_coloured } else { self.err_is_coloured };
         for (style, span) in spans {
@@ -120,7 +136,7 @@ impl Screen {
     pub(super) fn reply(&mut self, more: &str) {
         let more = text::prose(more);
         if !more.is_empty() {
-            self.erase_status();
+            self.leave_line();
             self.reply_is_mid_line = !more.ends_with('\n');
             self.line = if self.reply_is_mid_line { Line::Reply } else { Line::Empty };
             self.push(Stream::Out, &more);
@@ -138,7 +154,7 @@ impl Screen {
 
     /// Shows at a terminal what is going on, until anything else is printed.
     pub(super) fn status(&mut self, status: &str) {
-        if self.can_erase && self.line != Line::Reply {
+        if self.can_erase && matches!(self.line, Line::Empty | Line::Status) {
             // The spare columns take the `^C` that the terminal echoes.
             let status = text::fit(&text::one_line(status), self.columns().saturating_sub(6));
             self.begin_line(Stream::Err, &[(DIM, "  "), (DIM, &status)]);
@@ -164,16 +180,19 @@ impl Screen {
 
     /// Leaves the cursor on an empty line.
     pub(super) async fn finish(&mut self) -> io::Result<()> {
-        self.erase_status();
+        self.leave_line();
         self.end_reply();
         self.flush().await
     }
 
-    fn erase_status(&mut self) {
-        if self.line == Line::Status {
-            self.push(Stream::Err, ERASE_LINE);
-            self.line = Line::Empty;
+    /// Erases a status, or steps past a question.
+    fn leave_line(&mut self) {
+        match self.line {
+            Line::Status => self.push(Stream::Err, ERASE_LINE),
+            Line::Question => self.push(Stream::Err, "\n"),
+            Line::Empty | Line::Reply => return,
         }
+        self.line = Line::Empty;
     }
 
     fn push(&mut self, stream: Stream, text: &str) {
