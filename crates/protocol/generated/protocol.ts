@@ -68,6 +68,40 @@ always?: boolean | null,
 hunks?: Array<string> | null, };
 
 /**
+ * One file of `git status`.
+ */
+export type ChangedFile = {
+/**
+ * Relative to the directory that was asked for.
+ */
+path: string,
+/**
+ * Git's two porcelain letters without trailing spaces, such as `M`, ` M` or `??`.
+ */
+status: string,
+/**
+ * The former path of a file that was renamed or copied.
+ */
+from: string | null, };
+
+/**
+ * What differs from the last commit, in and below a directory.
+ */
+export type Changes = { path: string,
+/**
+ * Whether the directory lies in a git work tree.
+ */
+repo: boolean,
+/**
+ * `HEAD` when no branch is checked out; absent outside a work tree.
+ */
+branch?: string | null, files: Array<ChangedFile>,
+/**
+ * More files have changed than are listed.
+ */
+truncated?: boolean, };
+
+/**
  * An action that was put aside without a decision.
  */
 export type ClosedAction = {
@@ -143,6 +177,28 @@ billing_turn: string, billing_gateway: boolean, input_tokens: number, cached_inp
 export type EventScope = "all" | "watched";
 
 /**
+ * A whole image.
+ */
+export type FileImage = { path: string,
+/**
+ * A `data:` URL.
+ */
+data: string, };
+
+/**
+ * The start of a file.
+ */
+export type FileText = { path: string,
+/**
+ * Of the whole file, in bytes.
+ */
+size: number, binary: boolean,
+/**
+ * At most 1 MiB, whatever the file's encoding; null for a binary file.
+ */
+text: string | null, truncated: boolean, };
+
+/**
  * The cursor can't be placed, so a snapshot follows.
  */
 export type Gap = { session: SessionId, };
@@ -215,10 +271,30 @@ export type ItemReopen = { kind: ItemKind, item: string, };
 
 export type ItemReopened = { item: string, };
 
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
 /**
  * How a client learns of changes to the session list.
  */
 export type ListUpdates = "whole" | "changes";
+
+/**
+ * A folder's entries: folders first, each kind by name.
+ */
+export type Listing = { path: string,
+/**
+ * Whether the folder lies in a git work tree.
+ */
+git: boolean, entries: Array<ListingEntry>, truncated: boolean, };
+
+/**
+ * A file or folder. A symlink shows as its target if that may be read, else as an empty file.
+ */
+export type ListingEntry = { name: string, dir: boolean,
+/**
+ * In bytes; 0 for a folder.
+ */
+size: number, };
 
 /**
  * An MCP server.
@@ -275,6 +351,27 @@ before: string | null, };
 export type Ping = object;
 
 export type Pong = object;
+
+/**
+ * A directory that someone works in. Keys that are not listed here are kept as the client sent them.
+ */
+export type Project = { id: string, name: string,
+/**
+ * The main directory.
+ */
+path: string,
+/**
+ * More directories, as absolute paths, that clients may read and engines may work in.
+ */
+dirs?: Array<string> | null,
+/**
+ * `#rrggbb`.
+ */
+color?: string | null,
+/**
+ * Shaped as an agent's icon.
+ */
+icon?: JsonValue | null, };
 
 /**
  * The events that the client missed follow.
@@ -486,6 +583,15 @@ before?: string | null,
  */
 limit?: number | null, };
 
+/**
+ * Staged, unstaged and untracked changes against the last commit.
+ */
+export type UnifiedDiff = { path: string, file: string | null,
+/**
+ * At most 1 MiB.
+ */
+diff: string, truncated: boolean, };
+
 export type Unqueue = { session: SessionId,
 /**
  * A place in the queue: 0 by default; negative counts from the end.
@@ -493,6 +599,24 @@ export type Unqueue = { session: SessionId,
 index?: number | null, };
 
 export type Unwatch = { session: SessionId, };
+
+/**
+ * A chunk was received, and more are expected.
+ */
+export type UploadPart = { upload: string,
+/**
+ * The bytes received so far, and so the next chunk's `offset`.
+ */
+size: number, };
+
+/**
+ * The whole file is on disk.
+ */
+export type Uploaded = { upload: string, path: string, name: string, size: number,
+/**
+ * Whether its bytes are those of a PNG, JPEG, GIF or WebP file.
+ */
+image: boolean, };
 
 export type UserMessage = { session: SessionId, content: string,
 /**
@@ -536,6 +660,28 @@ execution_id?: string | null,
  */
 failure?: string | null, };
 
+/**
+ * A named group of projects. Keys that are not listed here are kept as the client sent them.
+ */
+export type WorkspaceRow = { id: string, name: string, is_default?: boolean | null,
+/**
+ * `#rrggbb`.
+ */
+color?: string | null,
+/**
+ * Shaped as an agent's icon.
+ */
+icon?: JsonValue | null, projects: Array<Project>, };
+
+/**
+ * Every workspace. Also sent on connect and broadcast on every change.
+ */
+export type Workspaces = {
+/**
+ * Counts the saves; 0 before the first.
+ */
+rev: number, workspaces: Array<WorkspaceRow>, };
+
 /** Each op's request and reply, by its name. */
 export type Ops = {
   /** Checks that the connection is alive. */
@@ -552,8 +698,8 @@ export type Ops = {
   session_create: { request: SessionCreate, reply: Frames["session_created"] },
   /** Reopens a closed session, or takes up a saved conversation. */
   session_open: { request: SessionOpen, reply: Frames["session_opened"] },
-  /** Ends a session's turn and processes. Its conversation and queue stay. */
-  session_close: { request: SessionClose, reply: Frames["session_closed"] },
+  /** Ends a session's turn and processes, and broadcasts `session_closed`. Its conversation and queue stay. */
+  session_close: { request: SessionClose, reply: Frames["ok"] },
   /** Erases a session that is not running. */
   session_delete: { request: SessionDelete, reply: Frames["session_deleted"] },
   /** Renames, archives, hides or groups a session. */
@@ -623,6 +769,14 @@ export type Frames = {
   actions: Actions,
   item_closed: ItemClosed,
   item_reopened: ItemReopened,
+  workspaces: Workspaces,
+  fs_list: Listing,
+  fs_read: FileText,
+  fs_image: FileImage,
+  git_status: Changes,
+  git_diff: UnifiedDiff,
+  upload_part: UploadPart,
+  uploaded: Uploaded,
   term_opened: TermOpened,
   term_output: TermOutput,
   term_exit: TermExit,

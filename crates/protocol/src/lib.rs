@@ -16,28 +16,34 @@ mod codec;
 mod connection;
 mod error;
 mod event;
+mod files;
 #[cfg(test)]
 mod generate;
 mod image;
 pub mod limits;
+mod projects;
 mod sessions;
 mod table;
 mod terminals;
 pub mod text;
 mod transcript;
 mod turns;
+mod uploads;
 
 pub use actions::*;
 pub use codec::{Envelope, encode, encode_event, encode_op};
 pub use connection::*;
 pub use error::{Error, ErrorCode, ErrorFrame, Result};
 pub use event::*;
+pub use files::*;
 pub use image::image_mime;
+pub use projects::*;
 pub use sessions::*;
 pub use table::{Access, Frame, Op, Request, Role};
 pub use terminals::*;
 pub use transcript::*;
 pub use turns::*;
+pub use uploads::*;
 
 /// The protocol version that `hello` announces.
 pub const PROTOCOL: u32 = 2;

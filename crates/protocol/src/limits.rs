@@ -34,3 +34,15 @@ pub const PERSISTENT_TERMINALS: usize = 16;
 pub const TERMINAL_OUTPUT_BYTES: usize = 64 << 10;
 /// Bytes of input that wait for a terminal's program to read them.
 pub const TERMINAL_INPUT_BYTES: usize = 8 << 20;
+/// Bytes of text in a file or a diff that a client reads.
+pub const TEXT_BYTES: usize = 1 << 20;
+/// Entries in a folder's listing.
+pub const LISTED_ENTRIES: usize = 2000;
+/// Files in a git status.
+pub const CHANGED_FILES: usize = 5000;
+/// Decoded bytes in one chunk of an upload.
+pub const CHUNK_BYTES: usize = 4 << 20;
+/// Bytes in an uploaded file.
+pub const UPLOAD_BYTES: u64 = 100 << 20;
+/// Uploads that are unfinished at one time.
+pub const UNFINISHED_UPLOADS: usize = 32;

@@ -104,8 +104,8 @@ ops! {
     "session_create", Any, SessionCreate => SessionCreated;
     /// Reopens a closed session, or takes up a saved conversation.
     "session_open", Any, SessionOpen => SessionOpened;
-    /// Ends a session's turn and processes. Its conversation and queue stay.
-    "session_close", Any, SessionClose => SessionClosed;
+    /// Ends a session's turn and processes, and broadcasts `session_closed`. Its conversation and queue stay.
+    "session_close", Any, SessionClose => Done;
     /// Erases a session that is not running.
     "session_delete", Any, SessionDelete => SessionDeleted;
     /// Renames, archives, hides or groups a session.
@@ -180,6 +180,15 @@ frames! {
     "actions" => Actions,
     "item_closed" => ItemClosed,
     "item_reopened" => ItemReopened,
+
+    "workspaces" => Workspaces,
+    "fs_list" => Listing,
+    "fs_read" => FileText,
+    "fs_image" => FileImage,
+    "git_status" => Changes,
+    "git_diff" => UnifiedDiff,
+    "upload_part" => UploadPart,
+    "uploaded" => Uploaded,
 
     "term_opened" => TermOpened,
     "term_output" => TermOutput,
