@@ -1,19 +1,24 @@
 //! Append logs, atomic documents and session journals. This crate never knows what a record means.
 //!
-//! Every function blocks; call it through [`blocking`] from async code. What it creates is private to the user.
+//! A function that is not async blocks; call it through [`blocking`] from async code. What it creates is private to the user.
 
 mod error;
 mod files;
 mod journal;
 mod lines;
 mod log;
+mod state_log;
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::{
+    sync::atomic::{AtomicU64, Ordering},
+    time::{SystemTime, UNIX_EPOCH},
+};
 
 pub use error::{Error, Result};
 pub use files::{FileLock, create_private_dir, private_file, sync_dir, write_atomic};
 pub use journal::{Journal, JournalReader, Stored};
 pub use log::{Durability, Log};
+pub use state_log::{Fold, StateLog};
 
 /// Runs disk work off the runtime's threads. A panic in it goes on in the caller.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
@@ -33,6 +38,12 @@ pub fn now_ms() -> u64 {
 /// A time as milliseconds since 1970.
 pub fn unix_ms(time: SystemTime) -> u64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+/// An id of the form `<prefix>-<milliseconds>-<counter>`.
+pub fn timed_id(prefix: &str) -> String {
+    static COUNTER: AtomicU64 = AtomicU64::new(1);
+    format!("{prefix}-{}-{}", now_ms(), COUNTER.fetch_add(1, Ordering::Relaxed))
 }
 
 /// So many bytes from the system's secure generator, in hex.

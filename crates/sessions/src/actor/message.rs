@@ -1,0 +1,108 @@
+//! What an actor is asked, and which of its methods answers.
+
+use std::sync::Arc;
+
+use jucode_engine::Started;
+use jucode_outbox::{Client, Reply};
+use jucode_process::Scope;
+use jucode_protocol::*;
+
+use super::Actor;
+use crate::SessionService;
+
+/// Declares the ops that go to a hosted session's actor as they are, and the method of both that takes each.
+macro_rules! forwarded_ops {
+    ($($op:ident => $handler:ident,)*) => {
+        pub(crate) enum Forwarded {
+            $($op($op, Reply<<$op as Op>::Reply>),)*
+        }
+
+        impl SessionService {
+            $(#[doc = concat!("Handles [`", stringify!($op), "`].")]
+            pub async fn $handler(&self, op: $op, reply: Reply<<$op as Op>::Reply>) {
+                let session = op.session.clone();
+                self.deliver(&session, self.hosted(&session), reply, |reply| Message::Op(Forwarded::$op(op, reply))).await;
+            })*
+        }
+
+        impl Actor {
+            async fn handle_op(&mut self, op: Forwarded) {
+                match op {
+                    $(Forwarded::$op(op, reply) => {
+                        // The session may have been deleted while the op waited.
+                        let answer = match self.check_hosted() {
+                            Ok(()) => self.$handler(op).await,
+                            Err(error) => Err(error),
+                        };
+                        self.answer(reply, answer).await;
+                    })*
+                }
+            }
+        }
+    };
+}
+
+forwarded_ops! {
+    SessionClose => session_close,
+    UserMessage => user_message,
+    AdmissionGet => admission_get,
+    SlashCommand => command,
+    Steer => steer,
+    Unqueue => unqueue,
+    Interrupt => interrupt,
+    AckInterrupted => ack_interrupted,
+    Approve => approve,
+    SetApprovalMode => set_approval_mode,
+    DecideAction => decide_action,
+}
+
+pub(crate) enum Message {
+    Create((Started, Scope), SessionOptions, Reply<SessionCreated>),
+    Open(SessionOptions, Reply<SessionOpened>),
+    Delete(Reply<SessionDeleted>),
+    Recover(Reply<Done>),
+    Watch(Arc<Client>, Watch, Reply<Watching>),
+    Unwatch(Arc<Client>, Reply<Watching>),
+    Op(Forwarded),
+}
+
+impl Actor {
+    pub(super) async fn handle(&mut self, message: Message) {
+        let session = self.id.clone();
+        match message {
+            Message::Create(engine, options, reply) => {
+                let created = self.create(engine, options).await;
+                self.answer(reply, created.map(|()| SessionCreated { session })).await;
+            }
+            Message::Open(options, reply) => {
+                let opened = self.open(options).await;
+                self.answer(reply, opened.map(|()| SessionOpened { session })).await;
+            }
+            Message::Delete(reply) => {
+                let deleted = self.delete().await;
+                self.answer(reply, deleted.map(|()| SessionDeleted { session })).await;
+            }
+            Message::Recover(reply) => {
+                let recovered = self.recover().await;
+                self.answer(reply, recovered.map(|()| Done {})).await;
+            }
+            Message::Watch(client, op, reply) => self.watch(&client, op, reply).await,
+            Message::Unwatch(client, reply) => {
+                let watching = self.unwatch(&client).await;
+                self.answer(reply, Ok(watching)).await;
+            }
+            Message::Op(op) => self.handle_op(op).await,
+        }
+    }
+
+    /// Whoever has the answer also finds its effects in the session list.
+    async fn answer<T>(&mut self, reply: Reply<T>, answer: Result<T>) {
+        self.advance().await;
+        reply.send(answer);
+    }
+
+    pub(super) fn check_hosted(&self) -> Result<()> {
+        let hosted = self.engine.is_some() || self.shared.listing.catalog().hosted.contains_key(&self.id);
+        if hosted { Ok(()) } else { Err(crate::service::no_such_session()) }
+    }
+}

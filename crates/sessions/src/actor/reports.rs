@@ -1,0 +1,161 @@
+//! Turns what the engine reports into records and events.
+
+use std::{mem, time::Duration};
+
+use jucode_engine::{Record, Reply, Report, ToolCall, ToolResult, ToolStatus, Usage};
+use jucode_protocol::{Event, Result};
+use jucode_store::Durability;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::Actor;
+use crate::{ledger, outputs::OutputId};
+
+/// The longest that streamed text stays out of the journal.
+const SAVE_DRAFT_AFTER: Duration = Duration::from_millis(250);
+
+impl Actor {
+    pub(super) async fn take_reports(&mut self, reports: Vec<Report>) {
+        if reports.is_empty() {
+            return self.lose_engine().await;
+        }
+        self.apply_reports(reports).await;
+        self.advance().await;
+    }
+
+    pub(super) async fn apply_reports(&mut self, reports: Vec<Report>) {
+        for report in reports {
+            // Deltas are merged with those that already wait, and never wait for the disk.
+            if !matches!(report, Report::Text(_) | Report::Reasoning(_)) {
+                self.stream.flush();
+            }
+            self.apply_report(report).await;
+        }
+        // The end of a turn waits for the row that shows it.
+        if self.recorder.state.turn.is_some() && self.approvals.is_empty() {
+            self.stream.flush();
+        }
+    }
+
+    async fn apply_report(&mut self, report: Report) {
+        match report {
+            Report::Event(event) => self.pass_on(event),
+            Report::Text(delta) => self.stream_text(delta),
+            Report::Reasoning(delta) => self.stream_reasoning(delta),
+            Report::Reply { blocks, cut_off } => self.end_reply(blocks, cut_off),
+            Report::Usage(usage) => self.count(usage),
+            Report::Context { tokens, tokenizer } => {
+                let cost = self.recorder.state.cost_usd;
+                self.emit_state(Event::ContextUsage { tokens, tokenizer: tokenizer.to_owned(), cost });
+            }
+            Report::Permit(call, verdict) => self.permit(call, verdict).await,
+            Report::ToolStarted(call, started) => drop(started.send(self.start_tool(call).await)),
+            Report::ToolFinished(result) => self.finish_tool(result).await,
+            Report::TakeSteered(taken) => drop(taken.send(self.take_steered().await)),
+            Report::Failure(error) => self.stream.emit_error(&error),
+            Report::TurnEnded(outcome) => self.end_turn(outcome).await,
+        }
+    }
+
+    fn pass_on(&mut self, event: Event) {
+        match &event {
+            Event::Startup(_) | Event::ModelStatus(_) | Event::CommandList { .. } | Event::McpServers { .. } => {
+                return self.emit_state(event);
+            }
+            Event::ToolUpdate { call_id, .. } => drop(self.tool_updates.insert(call_id.clone(), event.clone())),
+            Event::Retrying { .. } => self.cut_off_reply(),
+            _ => {}
+        }
+        self.stream.emit(event);
+    }
+
+    fn stream_text(&mut self, delta: String) {
+        if !delta.is_empty() {
+            if self.recorder.state.draft.text.is_empty() && self.unsaved.text.is_empty() {
+                self.stream.emit(Event::AssistantStart);
+            }
+            self.unsaved.text += &delta;
+            self.stream_delta(Event::AssistantDelta { delta });
+        }
+    }
+
+    fn stream_reasoning(&mut self, delta: String) {
+        if !delta.is_empty() {
+            if self.recorder.state.draft.reasoning.is_empty() && self.unsaved.reasoning.is_empty() {
+                self.stream.emit(Event::ThinkingStart);
+            }
+            self.unsaved.reasoning += &delta;
+            self.stream_delta(Event::ReasoningDelta { delta });
+        }
+    }
+
+    fn stream_delta(&mut self, event: Event) {
+        self.timers.save_draft.get_or_insert_with(|| Instant::now() + SAVE_DRAFT_AFTER);
+        self.stream.emit(event);
+    }
+
+    pub(super) fn save_draft(&mut self) {
+        self.timers.save_draft = None;
+        let unsaved = mem::take(&mut self.unsaved);
+        if !unsaved.is_empty() {
+            self.recorder.note(Record::Partial { text: unsaved.text, reasoning: unsaved.reasoning });
+        }
+    }
+
+    /// Keeps what was streamed of a reply that will not be finished.
+    pub(super) fn cut_off_reply(&mut self) {
+        self.end_reply(None, true);
+    }
+
+    fn end_reply(&mut self, blocks: Option<Value>, cut_off: bool) {
+        self.timers.save_draft = None;
+        let (saved, unsaved) = (mem::take(&mut self.recorder.state.draft), mem::take(&mut self.unsaved));
+        if blocks.is_some() || !saved.is_empty() || !unsaved.is_empty() {
+            let (text, reasoning) = (saved.text + &unsaved.text, saved.reasoning + &unsaved.reasoning);
+            self.recorder.note(Record::Reply(Reply { text, reasoning, cut_off, blocks }));
+        }
+    }
+
+    fn count(&mut self, usage: Usage) {
+        if let Some(running) = &self.recorder.state.turn {
+            let (billing_turn, billing_gateway) =
+                (running.turn.turn_id.clone(), ledger::is_gateway(&running.turn.channel));
+            self.stream.emit(Event::Usage { tokens: usage.usage, billing_turn, billing_gateway });
+        }
+        self.recorder.note(Record::Usage(usage));
+    }
+
+    async fn start_tool(&mut self, call: ToolCall) -> Result<()> {
+        let event = start_event(&call);
+        if call.side_effects {
+            self.recorder.commit(Record::ToolStarted(call)).await?;
+        } else {
+            self.recorder.note(Record::ToolStarted(call));
+        }
+        self.stream.emit(event);
+        Ok(())
+    }
+
+    pub(super) async fn finish_tool(&mut self, result: ToolResult) {
+        let event = Event::ToolOutput {
+            call_id: result.call_id.clone(),
+            name: result.tool.clone(),
+            output: result.text.clone(),
+            is_error: result.status == ToolStatus::Error,
+            output_id: result.full_output.clone().map(|name| OutputId::Artifact(name).to_string()),
+        };
+        let running = &self.recorder.state.running_tools;
+        let had_effects = running.iter().any(|call| call.call_id == result.call_id && call.side_effects);
+        self.tool_updates.remove(&result.call_id);
+        self.running_action.take_if(|action| *action == result.call_id);
+        self.recorder.note(Record::ToolFinished(result));
+        // Before clients hear of it, or a crash would cast doubt on a call that they saw finish. If this fails, the
+        // step's next write tries again and tells of it.
+        let _ = self.recorder.flush(if had_effects { Durability::Synced } else { Durability::Written }).await;
+        self.stream.emit(event);
+    }
+}
+
+pub(super) fn start_event(call: &ToolCall) -> Event {
+    Event::ToolStart { call_id: call.call_id.clone(), name: call.tool.clone(), summary: call.target.clone() }
+}

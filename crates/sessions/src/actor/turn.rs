@@ -1,0 +1,108 @@
+//! A turn's start and end.
+
+use jucode_engine::{Command, Record, ToolResult, Turn};
+use jucode_protocol::{Done, Event, Interrupt, Outcome, Result};
+use jucode_store::{Durability, now_ms, random_hex};
+
+use super::{Actor, queue::user_event};
+use crate::{ledger::Row, titles};
+
+impl Actor {
+    /// Starts the next message's turn, if nothing stands in its way.
+    pub(super) async fn start_turn(&mut self) -> Result<()> {
+        let state = &self.recorder.state;
+        if state.turn.is_some() || !state.uncertain.is_empty() {
+            return Ok(());
+        }
+        // A steered message that the last turn never read goes first.
+        let steered = state.queue.iter().find(|input| Some(&input.execution_id) == self.steered.first());
+        let Some(input) = steered.or(state.queue.front()).cloned() else { return Ok(()) };
+        if !self.may_work() {
+            return Ok(());
+        }
+        let execution_id = input.execution_id.clone();
+        let turn = Turn {
+            execution_id: execution_id.clone(),
+            turn_id: format!("t-{}", random_hex(12)),
+            started_at: now_ms(),
+            model: self.model().to_owned(),
+            channel: self.engine.as_ref().map(|engine| engine.channel.clone()).unwrap_or_default(),
+        };
+        self.mark_unfinished().await?;
+        // Not synced: if a power cut loses this, the turn had no side effect yet, and the message runs afresh.
+        self.recorder.write(vec![Record::TurnStarted(turn), Record::User(input.clone())], Durability::Written).await?;
+        self.steered.retain(|id| *id != execution_id);
+        self.show_queue();
+        self.stream.emit(Event::TurnStarted { execution_id });
+        self.stream.emit(user_event(&input));
+        self.interrupting = false;
+        self.tell_engine(Command::Turn(input));
+        Ok(())
+    }
+
+    fn model(&self) -> &str {
+        let mut models = self.state_events.iter().filter_map(|event| match event {
+            Event::ModelStatus(status) => Some(status.model.as_str()),
+            _ => None,
+        });
+        models.next().unwrap_or_default()
+    }
+
+    pub(super) async fn interrupt(&mut self, _: Interrupt) -> Result<Done> {
+        if self.is_running() && !self.interrupting {
+            self.interrupting = self.tell_engine(Command::Interrupt);
+            self.expire_approvals();
+        }
+        Ok(Done {})
+    }
+
+    pub(super) async fn end_turn(&mut self, outcome: Result<Outcome>) {
+        let Some(running) = self.recorder.state.turn.clone() else { return };
+        self.expire_approvals();
+        self.cut_off_reply();
+        for call in self.recorder.state.running_tools.clone() {
+            if self.running_action.as_ref() != Some(&call.call_id) {
+                self.finish_tool(ToolResult::failure(&call.call_id, &call.tool, "The turn ended before this did."))
+                    .await;
+            }
+        }
+        // The ledger first: recovery adds a row that is missing, but only for a turn that the journal shows as running.
+        if let Err(error) = self.shared.ledger.add(Row::new(&self.id, &self.place, &running)).await {
+            self.stream.emit_error(&error.into());
+        }
+
+        let execution_id = running.turn.execution_id;
+        let outcome = self.record_end(&execution_id, outcome).await;
+        self.save_rest_state().await;
+        if outcome == Outcome::Interrupted {
+            self.stream.emit(Event::info("Interrupted."));
+        }
+        self.stream.emit(Event::status(if outcome == Outcome::Interrupted { "interrupted" } else { "ready" }));
+        self.stream.emit(Event::TurnEnded { execution_id, outcome });
+        self.active = true;
+        titles::after_turn(&self.shared, &self.id, self.recorder.state.turns, &self.recorder.state.excerpts);
+    }
+
+    /// A turn whose end can't be written has failed, whatever the engine says.
+    async fn record_end(&mut self, execution_id: &str, outcome: Result<Outcome>) -> Outcome {
+        let record = |outcome, error| Record::TurnEnded { execution_id: execution_id.to_owned(), outcome, error };
+        let error = match outcome {
+            Ok(outcome) => match self.recorder.commit(record(outcome, None)).await {
+                Ok(()) => return outcome,
+                Err(error) => error,
+            },
+            Err(error) => error,
+        };
+        self.stream.emit_error(&error);
+        self.recorder.note(record(Outcome::Failed, Some(jucode_config::redact(&error.message).into_owned())));
+        // If this fails, the step's next write tries again and tells of it.
+        let _ = self.recorder.flush(Durability::Synced).await;
+        Outcome::Failed
+    }
+
+    pub(super) async fn save_rest_state(&self) {
+        if let Err(error) = self.shared.listing.save_state(&self.id, self.recorder.state.at_rest()).await {
+            tracing::warn!(session = %self.id, %error, "the list will show an older state after a restart");
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Finds the conversations on disk, whoever ran them. Every function blocks.
+
+use std::{cmp::Reverse, collections::HashMap, fs, path::Path};
+
+use jucode_config::Home;
+use jucode_engine::{Folder, Record};
+use jucode_protocol::{Error, HistoryRow, Result, SessionId};
+use jucode_store::{JournalReader, unix_ms};
+
+use crate::{
+    catalog::{BUILT_IN, Place},
+    legacy,
+    shared::Shared,
+    titles, transcript,
+};
+
+/// The directory that a client names, with `~` and symlinks resolved.
+pub(crate) fn resolve_dir(home: &Home, cwd: &str) -> Result<String> {
+    let path = home.expand(cwd);
+    if !path.is_absolute() {
+        return Err(Error::bad_request(format!("`cwd` must be an absolute path, not `{cwd}`")));
+    }
+    let resolved = fs::canonicalize(&path)
+        .map_err(|error| Error::not_found(format!("can't work in {}: {error}", path.display())))?;
+    if !resolved.is_dir() {
+        return Err(Error::bad_request(format!("{} is not a directory", path.display())));
+    }
+    let unreadable = |_| Error::bad_request(format!("{} leads to a path that is not UTF-8", path.display()));
+    resolved.into_os_string().into_string().map_err(unreadable)
+}
+
+/// Where a saved conversation belongs. One in the old format is found only by its directory.
+pub(crate) fn place(home: &Home, session: &SessionId, cwd: Option<&str>) -> Option<Place> {
+    let header =
+        JournalReader::open(&Folder::of(home, session).journal()).ok().and_then(|journal| journal.forward(0).next());
+    match header.and_then(|stored| stored.ok()).map(|stored| stored.record) {
+        Some(Record::Session { workspace, engine, .. }) => Some(Place { cwd: workspace, engine }),
+        _ => cwd
+            .filter(|cwd| legacy::exists(home, cwd, session))
+            .map(|cwd| Place { cwd: cwd.to_owned(), engine: BUILT_IN.to_owned() }),
+    }
+}
+
+/// Whether a conversation with this id is saved for any directory.
+pub(crate) fn exists(home: &Home, session: &SessionId) -> bool {
+    let old_name = format!("{session}.jsonl");
+    Folder::of(home, session).journal().exists()
+        || fs::read_dir(home.sessions()).into_iter().flatten().flatten().any(|dir| dir.path().join(&old_name).exists())
+}
+
+/// The conversations of a directory, newest first.
+pub(crate) fn history(shared: &Shared, asked: &str) -> Result<Vec<HistoryRow>> {
+    let home = &shared.home;
+    // A project that has moved or gone still has its history.
+    let cwd = match resolve_dir(home, asked) {
+        Err(_) if home.expand(asked).is_absolute() => home.expand(asked).to_string_lossy().into_owned(),
+        resolved => resolved?,
+    };
+    let mut found = HashMap::new();
+    for old in legacy::list(home, &cwd) {
+        let (title, updated_at, entries) = (old.label, old.updated_at.saturating_mul(1000), old.entries_count);
+        found.insert(old.id.clone(), HistoryRow { title, updated_at, entries, ..blank_row(old.id, BUILT_IN) });
+    }
+    for folder in fs::read_dir(home.sessions()).into_iter().flatten().flatten() {
+        let Some(session) = folder.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
+        let place = shared.listing.place(&session).or_else(|| place(home, &session, None));
+        if let Some(place) = place.filter(|place| Path::new(&place.cwd) == Path::new(&cwd)) {
+            found.insert(session.clone(), describe(&Folder::of(home, &session), blank_row(session, &place.engine)));
+        }
+    }
+
+    let catalog = shared.listing.catalog();
+    let mut rows: Vec<_> = found.into_values().filter(|row| !catalog.meta(&row.session).hidden).collect();
+    for row in &mut rows {
+        let meta = catalog.meta(&row.session);
+        (row.title, row.archived) = (meta.title().or(row.title.take()), meta.archived);
+        if let Some(hosted) = catalog.hosted.get(&row.session) {
+            (row.agent, row.open) = (hosted.agent.clone(), hosted.live.open);
+            row.updated_at = row.updated_at.max(hosted.updated_at);
+        }
+    }
+    rows.sort_by_key(|row| (Reverse(row.updated_at), row.session.clone()));
+    Ok(rows)
+}
+
+fn blank_row(session: SessionId, engine: &str) -> HistoryRow {
+    let engine = engine.to_owned();
+    HistoryRow { session, title: None, updated_at: 0, entries: None, archived: false, agent: None, open: false, engine }
+}
+
+fn describe(folder: &Folder, mut row: HistoryRow) -> HistoryRow {
+    row.updated_at = fs::metadata(folder.journal()).and_then(|journal| journal.modified()).map_or(0, unix_ms);
+    let mut entries = 0;
+    let walked = folder.walk_back(None, |stored| {
+        if let Record::User(input) = &stored.record {
+            row.title = titles::first_line(&input.text).or(row.title.take());
+        }
+        entries += transcript::items(folder, stored).len() as u64;
+        true
+    });
+    // A damaged journal stays listed; opening it says what is wrong.
+    row.entries = walked.ok().map(|()| entries);
+    row
+}

@@ -1,0 +1,234 @@
+//! What a session's journal folds to. The same fold runs while the session is live and after a crash.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use indexmap::IndexMap;
+use jucode_engine::{Input, Origin, Record, ToolCall, ToolResult, ToolStatus, Turn, Usage};
+use jucode_protocol::{Action, AdmissionState, Outcome, SessionOptions, SessionState, Tokens, text};
+
+/// How much of a request or reply the title model sees.
+const EXCERPT_BYTES: usize = 1000;
+
+#[derive(Debug, Default)]
+pub(crate) struct State {
+    /// Whether the journal has its first record.
+    pub(crate) begun: bool,
+    pub(crate) options: SessionOptions,
+    pub(crate) granted: HashSet<String>,
+    pub(crate) queue: VecDeque<Input>,
+    /// By dedupe key: the execution id, and how far the message has come.
+    pub(crate) admissions: HashMap<String, (String, AdmissionState)>,
+    pub(crate) turn: Option<RunningTurn>,
+    /// The part of the reply being streamed that is in the journal.
+    pub(crate) draft: Draft,
+    pub(crate) running_tools: Vec<ToolCall>,
+    /// While there is one, the session is blocked.
+    pub(crate) uncertain: Vec<ToolCall>,
+    /// The actions whose outcome the model has not been sent.
+    pub(crate) actions: IndexMap<String, (Action, Stage)>,
+    pub(crate) turns: u64,
+    pub(crate) last_outcome: Option<Outcome>,
+    pub(crate) last_error: Option<String>,
+    pub(crate) cost_usd: f64,
+    pub(crate) excerpts: Excerpts,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct RunningTurn {
+    pub(crate) turn: Turn,
+    pub(crate) spent: Spent,
+    /// The turn's latest call, if it returned while its command was still running.
+    pub(crate) unfinished_wait: Option<ToolCall>,
+    dedupe_keys: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Spent {
+    pub(crate) requests: u64,
+    pub(crate) unpriced_requests: u64,
+    pub(crate) tokens: Tokens,
+    pub(crate) cost_usd: Option<f64>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Draft {
+    pub(crate) text: String,
+    pub(crate) reasoning: String,
+}
+
+impl Draft {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.reasoning.is_empty()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Stage {
+    Undecided,
+    Denied,
+    Allowed,
+    Started,
+    Finished(Box<ToolResult>),
+    Uncertain,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Excerpts {
+    pub(crate) first_request: String,
+    pub(crate) latest_request: String,
+    pub(crate) latest_reply: String,
+}
+
+impl State {
+    pub(crate) fn apply(&mut self, record: &Record) {
+        match record {
+            Record::Session { .. } => self.begun = true,
+            Record::Options(change) => self.options = merged(&self.options, change),
+            Record::Granted { tool } => drop(self.granted.insert(tool.clone())),
+            Record::Admitted(input) => self.admit(input),
+            Record::Withdrawn { execution_id } => drop(self.dequeue(execution_id, AdmissionState::Withdrawn)),
+            Record::TurnStarted(turn) => self.start_turn(turn),
+            Record::User(input) => self.read(input),
+            Record::Partial { text, reasoning } => {
+                self.draft.text += text;
+                self.draft.reasoning += reasoning;
+            }
+            Record::Reply(reply) => {
+                self.draft = Draft::default();
+                if !reply.text.is_empty() {
+                    self.excerpts.latest_reply = excerpt(&reply.text);
+                }
+            }
+            Record::Usage(usage) => self.count(usage),
+            Record::ToolStarted(call) => {
+                self.running_tools.push(call.clone());
+                self.move_action(&call.call_id, || Stage::Started);
+            }
+            Record::ToolFinished(result) => self.finish_tool(result),
+            Record::ToolUncertain(call) => self.doubt_tool(call),
+            Record::Acknowledged {} => self.uncertain.clear(),
+            Record::ActionDeferred(action) => {
+                self.actions.insert(action.id.clone(), (action.clone(), Stage::Undecided));
+            }
+            Record::ActionDecided { action, allow } => {
+                self.move_action(action, || if *allow { Stage::Allowed } else { Stage::Denied });
+            }
+            Record::TurnEnded { outcome, error, .. } => self.end_turn(*outcome, error.clone()),
+            Record::Branch { .. } | Record::Unknown => {}
+        }
+    }
+
+    /// The session's state while nothing runs.
+    pub(crate) fn at_rest(&self) -> SessionState {
+        match self.last_outcome {
+            _ if !self.uncertain.is_empty() => SessionState::Blocked,
+            Some(Outcome::Failed) => SessionState::Failed,
+            Some(Outcome::Interrupted) => SessionState::Interrupted,
+            Some(Outcome::Completed | Outcome::NeedsInput) | None => SessionState::Idle,
+        }
+    }
+
+    /// Whether an open session would do something by itself.
+    pub(crate) fn has_work(&self) -> bool {
+        let decided = self.actions.values().any(|(_, stage)| *stage != Stage::Undecided);
+        self.uncertain.is_empty() && (decided || !self.queue.is_empty())
+    }
+
+    fn admit(&mut self, input: &Input) {
+        if let Some(key) = &input.dedupe_key {
+            self.admissions.insert(key.clone(), (input.execution_id.clone(), AdmissionState::Queued));
+        }
+        if let Origin::Action { action } = &input.origin {
+            self.actions.shift_remove(action);
+        }
+        self.queue.push_back(input.clone());
+    }
+
+    /// Takes a message out of the queue, and returns its dedupe key.
+    fn dequeue(&mut self, execution_id: &str, now: AdmissionState) -> Option<String> {
+        let at = self.queue.iter().position(|input| input.execution_id == execution_id)?;
+        let key = self.queue.remove(at)?.dedupe_key?;
+        self.admissions.get_mut(&key)?.1 = now;
+        Some(key)
+    }
+
+    fn start_turn(&mut self, turn: &Turn) {
+        let spent = Spent::default();
+        self.turn = Some(RunningTurn { turn: turn.clone(), spent, unfinished_wait: None, dedupe_keys: Vec::new() });
+        self.excerpts.latest_reply.clear();
+    }
+
+    fn read(&mut self, input: &Input) {
+        let key = self.dequeue(&input.execution_id, AdmissionState::Running);
+        if let Some(turn) = &mut self.turn {
+            turn.dedupe_keys.extend(key);
+        }
+        if input.origin == Origin::Person {
+            self.excerpts.latest_request = excerpt(&input.text);
+            if self.excerpts.first_request.is_empty() {
+                self.excerpts.first_request = excerpt(&input.text);
+            }
+        }
+    }
+
+    fn count(&mut self, usage: &Usage) {
+        self.cost_usd += usage.cost_usd.unwrap_or(0.0);
+        let Some(RunningTurn { spent, .. }) = &mut self.turn else { return };
+        spent.requests += 1;
+        spent.tokens += usage.usage;
+        match usage.cost_usd {
+            Some(cost) => *spent.cost_usd.get_or_insert(0.0) += cost,
+            None => spent.unpriced_requests += 1,
+        }
+    }
+
+    fn finish_tool(&mut self, result: &ToolResult) {
+        let call = self.take_running(&result.call_id);
+        if self.actions.contains_key(&result.call_id) {
+            self.move_action(&result.call_id, || Stage::Finished(Box::new(result.clone())));
+        } else if let Some(turn) = &mut self.turn {
+            turn.unfinished_wait = call.filter(|_| result.status == ToolStatus::Running);
+        }
+    }
+
+    fn doubt_tool(&mut self, call: &ToolCall) {
+        self.take_running(&call.call_id);
+        self.move_action(&call.call_id, || Stage::Uncertain);
+        if let Some(turn) = &mut self.turn {
+            turn.unfinished_wait.take_if(|wait| wait.call_id == call.call_id);
+        }
+        self.uncertain.push(call.clone());
+    }
+
+    fn take_running(&mut self, call_id: &str) -> Option<ToolCall> {
+        let at = self.running_tools.iter().position(|call| call.call_id == call_id)?;
+        Some(self.running_tools.remove(at))
+    }
+
+    fn move_action(&mut self, id: &str, to: impl FnOnce() -> Stage) {
+        if let Some((_, stage)) = self.actions.get_mut(id) {
+            *stage = to();
+        }
+    }
+
+    fn end_turn(&mut self, outcome: Outcome, error: Option<String>) {
+        for key in self.turn.take().into_iter().flat_map(|turn| turn.dedupe_keys) {
+            self.admissions.entry(key).and_modify(|(_, state)| *state = outcome.into());
+        }
+        self.turns += 1;
+        (self.last_outcome, self.last_error) = (Some(outcome), error);
+    }
+}
+
+/// `base`, with the options that `change` sets.
+pub(crate) fn merged(base: &SessionOptions, change: &SessionOptions) -> SessionOptions {
+    SessionOptions {
+        approval_mode: change.approval_mode.or(base.approval_mode),
+        model: change.model.clone().or_else(|| base.model.clone()),
+        effort: change.effort.clone().or_else(|| base.effort.clone()),
+    }
+}
+
+fn excerpt(text: &str) -> String {
+    text::head(text.trim(), EXCERPT_BYTES).to_owned()
+}

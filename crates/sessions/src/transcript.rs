@@ -1,0 +1,174 @@
+//! A conversation's items, read backwards from its journal, so that a page costs what it holds.
+
+use std::{fmt, fs, str::FromStr};
+
+use jucode_engine::{Folder, Record, ToolStatus};
+use jucode_protocol::{
+    Entry, Error, Item, Result,
+    limits::{ITEM_BYTES, PAGE_BYTES},
+    text,
+};
+use jucode_store::Stored;
+use serde_json::Value;
+
+use crate::{images, outputs::OutputId, state::Draft};
+
+/// What a page leaves for the frame around its items.
+const FRAME_BYTES: usize = 512;
+
+/// A place between two items: before the last `taken` items of the records that end at or before `end`.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Cursor {
+    end: u64,
+    taken: usize,
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.end, self.taken)
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = Error;
+
+    fn from_str(cursor: &str) -> Result<Self> {
+        let read = |(end, taken): (&str, &str)| Some(Self { end: end.parse().ok()?, taken: taken.parse().ok()? });
+        cursor.split_once('.').and_then(read).ok_or_else(|| Error::bad_request("`before` is not a transcript's cursor"))
+    }
+}
+
+/// Which items to read.
+#[derive(Debug, Default)]
+pub(crate) struct Query {
+    /// Without one, the newest.
+    pub(crate) before: Option<Cursor>,
+    /// With one, it is a page: limited in bytes too, and with long items cut.
+    pub(crate) limit: Option<usize>,
+    /// The reply being streamed, which is all in the journal. It is never left out, since live deltas go on from it.
+    pub(crate) draft: Draft,
+}
+
+/// The items, oldest first, and the cursor of those before them.
+pub(crate) fn read(folder: &Folder, query: Query) -> Result<(Vec<Item>, Option<String>)> {
+    let Ok(journal) = fs::metadata(folder.journal()) else { return Ok(Default::default()) };
+    let mut cursor = query.before.unwrap_or(Cursor { end: journal.len(), taken: 0 });
+    let mut page = Page { limit: query.limit, items: Vec::new(), bytes: FRAME_BYTES };
+    let draft_ids = (OutputId::DraftText(cursor.end), OutputId::DraftReasoning(cursor.end));
+    for (item, whole) in reply_items(query.draft, false, draft_ids) {
+        page.add(item, &whole, true);
+    }
+
+    let (mut skip, mut more) = (cursor.taken, false);
+    folder.walk_back(Some(cursor.end), |stored| {
+        let end = stored.end;
+        for (index, (item, whole)) in items(folder, stored).into_iter().enumerate() {
+            if skip > 0 {
+                skip -= 1;
+            } else if page.add(item, &whole, false) {
+                cursor = Cursor { end, taken: index + 1 };
+            } else {
+                more = true;
+                break;
+            }
+        }
+        !more
+    })?;
+    page.items.reverse();
+    Ok((page.items, more.then(|| cursor.to_string())))
+}
+
+struct Page {
+    limit: Option<usize>,
+    items: Vec<Item>,
+    bytes: usize,
+}
+
+impl Page {
+    fn add(&mut self, mut item: Item, whole: &OutputId, always: bool) -> bool {
+        if let Some(limit) = self.limit {
+            cut(&mut item, whole);
+            self.bytes += size(&item) + 1;
+            let full = self.items.len() >= limit || (self.bytes > PAGE_BYTES && !self.items.is_empty());
+            if full && !always {
+                return false;
+            }
+        }
+        self.items.push(item);
+        true
+    }
+}
+
+/// A record's items, newest first, each with the id of its whole text.
+pub(crate) fn items(folder: &Folder, stored: Stored<Record>) -> Vec<(Item, OutputId)> {
+    let own = OutputId::Text(stored.offset);
+    let (entry, output_id) = match stored.record {
+        Record::Reply(reply) => {
+            let draft = Draft { text: reply.text, reasoning: reply.reasoning };
+            return reply_items(draft, reply.cut_off, (own, OutputId::Reasoning(stored.offset)));
+        }
+        Record::User(input) => {
+            let images = input.images.into_iter().map(|image| images::shown_path(folder, image)).collect();
+            (Entry::User { content: input.text, images }, None)
+        }
+        Record::ToolFinished(result) => {
+            let is_error = result.status == ToolStatus::Error;
+            let saved = result.full_output.map(|name| OutputId::Artifact(name).to_string());
+            (Entry::Tool { call_id: result.call_id, name: result.tool, output: result.text, is_error }, saved)
+        }
+        Record::ToolUncertain(call) => {
+            let error = "The daemon stopped while this ran, so its outcome is unknown.";
+            let output = serde_json::json!({"error": error, "uncertain": true, "target": call.target}).to_string();
+            (Entry::Tool { call_id: call.call_id, name: call.tool, output, is_error: true }, None)
+        }
+        Record::Branch { label, .. } => (Entry::Branch { label }, None),
+        _ => return Vec::new(),
+    };
+    vec![(Item { entry, output_id }, own)]
+}
+
+fn reply_items(reply: Draft, cut_off: bool, (text_id, reasoning_id): (OutputId, OutputId)) -> Vec<(Item, OutputId)> {
+    let text = (!reply.text.is_empty()).then_some((Entry::Assistant { content: reply.text, cut_off }, text_id));
+    let reasoning =
+        (!reply.reasoning.is_empty()).then_some((Entry::Reasoning { content: reply.reasoning }, reasoning_id));
+    text.into_iter().chain(reasoning).map(|(entry, id)| (Item { entry, output_id: None }, id)).collect()
+}
+
+pub(crate) fn text_of(entry: &mut Entry) -> &mut String {
+    match entry {
+        Entry::User { content, .. } | Entry::Reasoning { content } | Entry::Assistant { content, .. } => content,
+        Entry::Tool { output, .. } => output,
+        Entry::Branch { label } => label,
+    }
+}
+
+fn size(item: &Item) -> usize {
+    serde_json::to_string(item).map_or(0, |json| json.len())
+}
+
+fn cut(item: &mut Item, whole: &OutputId) {
+    if text_of(&mut item.entry).len() <= ITEM_BYTES && size(item) <= ITEM_BYTES {
+        return;
+    }
+    item.output_id.get_or_insert_with(|| whole.to_string());
+    let long = std::mem::take(text_of(&mut item.entry));
+    let room = ITEM_BYTES.saturating_sub(size(item));
+    let card = matches!(item.entry, Entry::Tool { .. }).then(|| cut_card(&long, room)).flatten();
+    *text_of(&mut item.entry) = card.unwrap_or_else(|| text::head_as_json(&long, room).to_owned());
+}
+
+/// Shortens the fields of a tool's card, so that a client can still draw it.
+fn cut_card(card: &str, room: usize) -> Option<String> {
+    let mut fields: serde_json::Map<String, Value> = serde_json::from_str(card).ok()?;
+    fields.insert("truncated".into(), true.into());
+    [room / 2, room / 4, room / 16].into_iter().find_map(|share| {
+        for field in fields.values_mut() {
+            match field {
+                Value::String(long) => long.truncate(text::head(long, share).len()),
+                Value::Array(many) => many.truncate(share / 32),
+                _ => {}
+            }
+        }
+        serde_json::to_string(&fields).ok().filter(|card| text::head_as_json(card, room).len() == card.len())
+    })
+}

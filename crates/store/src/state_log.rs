@@ -1,0 +1,82 @@
+//! State that is a fold over its log.
+
+use std::{path::PathBuf, sync::Arc};
+
+use parking_lot::{Mutex, MutexGuard};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Durability, Error, Log, Result, blocking};
+
+/// State that follows from records.
+pub trait Fold: Default + Send + 'static {
+    /// One line of the log. It needs a catch-all for kinds that other versions write.
+    type Record: Serialize + DeserializeOwned;
+
+    /// Takes in the next record.
+    fn apply(&mut self, record: Self::Record);
+
+    /// Takes note of a line that can't be read.
+    fn damaged(&mut self) {}
+}
+
+/// A log and the state that it folds to. Clones share both.
+#[derive(Debug)]
+pub struct StateLog<S>(Arc<Shared<S>>);
+
+#[derive(Debug)]
+struct Shared<S> {
+    /// Held across a whole update. Readers never wait for it, so they never wait for the disk.
+    log: Mutex<Log>,
+    state: Mutex<S>,
+}
+
+impl<S> Clone for StateLog<S> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<S: Fold> StateLog<S> {
+    /// Reads a log. Damaged lines stay in the file, and one warning tells of them.
+    pub fn open(path: PathBuf, warnings: &mut Vec<String>) -> Result<Self> {
+        let (log, mut state) = (Log::new(path), S::default());
+        let (mut first_damage, mut damaged) = (None, 0);
+        log.read(|line| match line {
+            Ok(record) => state.apply(record),
+            Err(error) => {
+                state.damaged();
+                first_damage.get_or_insert(error);
+                damaged += 1;
+            }
+        })?;
+        warnings.extend(first_damage.map(|error| match damaged {
+            1 => format!("{error}. The line is kept and skipped."),
+            _ => format!("{error}. That line and {} more are kept and skipped.", damaged - 1),
+        }));
+        Ok(Self(Arc::new(Shared { log: Mutex::new(log), state: Mutex::new(state) })))
+    }
+
+    /// The state, for a short look or to change what is not stored.
+    pub fn state(&self) -> MutexGuard<'_, S> {
+        self.0.state.lock()
+    }
+
+    /// Appends the record that `decide` makes from the state, then applies it. Returns whether there was one.
+    ///
+    /// No other update comes between the decision and its effect, even if the caller stops waiting.
+    pub async fn update<E: From<Error> + Send + 'static>(
+        &self,
+        durability: Durability,
+        decide: impl FnOnce(&S) -> std::result::Result<Option<S::Record>, E> + Send + 'static,
+    ) -> std::result::Result<bool, E> {
+        let shared = self.0.clone();
+        blocking(move || {
+            let mut log = shared.log.lock();
+            let Some(record) = decide(&shared.state.lock())? else { return Ok(false) };
+            log.append(&record, durability)?;
+            shared.state.lock().apply(record);
+            Ok(true)
+        })
+        .await
+    }
+}
