@@ -1,1 +1,138 @@
-//! The server: connections, rights and wiring.
+//! The server: it says who a client is, checks what it may do, and hands each op to the crate that owns it.
+
+mod app;
+mod call;
+mod connection;
+mod devices;
+mod dispatch;
+mod http;
+mod listener;
+mod page;
+mod pairing;
+mod restart;
+mod socket;
+mod token;
+
+use std::{
+    fs,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow};
+use jucode_config::Home;
+use jucode_outbox::Closing;
+use jucode_protocol::DaemonRestarting;
+use jucode_store::{FileLock, create_private_dir, write_atomic};
+use tokio::net::TcpListener;
+
+use crate::{app::App, page::Page, token::Token};
+
+/// How long clients have to take their last frames when the daemon stops.
+const FAREWELL: Duration = Duration::from_secs(1);
+
+/// How a daemon runs.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// `host:port`.
+    pub listen: String,
+    /// The folder of the remote page; by default `web` beside the binary.
+    pub web: Option<PathBuf>,
+    /// A login service starts the daemon again whenever it exits.
+    pub supervised: bool,
+}
+
+impl Options {
+    /// The defaults, with this address.
+    pub fn new(listen: String) -> Self {
+        Self { listen, web: None, supervised: false }
+    }
+}
+
+/// A daemon that has its state folder and its port.
+pub struct Daemon {
+    app: Arc<App>,
+    listener: TcpListener,
+    address: SocketAddr,
+    _lock: FileLock,
+}
+
+impl Daemon {
+    /// Takes the state folder and the port, and recovers from a crash if there was one.
+    pub async fn start(home: Home, options: Options) -> Result<Self> {
+        let page = Page::find(options.web.as_deref())?;
+        let lock = lock_state(&home)?;
+        // Clients read the token as soon as the port answers.
+        let token = Token::load(&home)?;
+        // Before recovery, which starts queued work.
+        let listener =
+            TcpListener::bind(&options.listen).await.with_context(|| format!("can't listen on {}", options.listen))?;
+        let address = listener.local_addr()?;
+        if !address.ip().is_loopback() {
+            tracing::warn!("{address} can be reached from other computers, and the daemon has no TLS of its own");
+        }
+        // Only a convenience, so a full disk must not keep the daemon from starting.
+        if let Err(error) = write_atomic(&home.address(), format!("{}\n", dialable(address)).as_bytes()) {
+            tracing::warn!("{error}");
+        }
+        listener::raise_file_limit();
+        let app = Arc::new(App::start(home, token, page, &options).await?);
+        Ok(Self { app, listener, address, _lock: lock })
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Serves until `stop` completes or a restart is due, then ends every session and connection.
+    pub async fn run(self, stop: impl Future<Output = ()>) {
+        let app = self.app;
+        let restart = async {
+            app.restart.requested().await;
+            app.sessions.stop_when_idle().await;
+            app.clients.broadcast(&DaemonRestarting {});
+        };
+        tokio::select! {
+            () = listener::serve(&self.listener, &app) => {}
+            () = stop => tracing::info!("stopping"),
+            () = restart => tracing::info!("stopping for a restart"),
+        }
+        app.shutdown().await;
+        app.clients.close(Closing::Shutdown, |_| true);
+        app.connections.close();
+        let _ = tokio::time::timeout(FAREWELL, app.connections.wait()).await;
+        let _ = fs::remove_file(app.home.address());
+        // Whoever sees the port close may start the next daemon at once.
+        drop(self._lock);
+        drop(self.listener);
+    }
+}
+
+/// Replaces the token of a home in which no daemon runs.
+pub fn rotate_token(home: &Home) -> Result<()> {
+    let _lock = lock_state(home)?;
+    Ok(token::write_new(home).map(drop)?)
+}
+
+fn lock_state(home: &Home) -> Result<FileLock> {
+    create_private_dir(&home.daemon())?;
+    FileLock::take(&home.daemon().join("lock")).map_err(|error| match error {
+        jucode_store::Error::Locked { .. } => {
+            let address = fs::read_to_string(home.address()).map(|address| format!(", on {}", address.trim()));
+            anyhow!("another daemon is already running for {}{}", home.daemon().display(), address.unwrap_or_default())
+        }
+        error => error.into(),
+    })
+}
+
+/// The address at which a client on this computer reaches a listener.
+fn dialable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    address
+}

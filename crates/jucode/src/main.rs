@@ -1,5 +1,7 @@
 //! The `jucode` binary.
 
+mod daemon;
+mod logging;
 mod session;
 
 use std::process::ExitCode;
@@ -17,6 +19,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Host sessions until stopped.
+    Daemon(daemon::DaemonArgs),
     /// Work with the daemon's sessions from a shell.
     Session {
         /// The daemon's address [default: the one that the running daemon recorded].
@@ -37,6 +41,7 @@ fn main() -> ExitCode {
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let home = Home::from_env()?;
     match cli.command {
+        Command::Daemon(args) => daemon::run(args, home).map(|()| ExitCode::SUCCESS),
         Command::Session { daemon, command } => {
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
             runtime.block_on(session::run(command, &home, daemon.as_deref()))

@@ -59,6 +59,8 @@ pub enum Closing {
     FrameTooLarge,
     /// Its device was revoked, or its token replaced.
     Revoked,
+    /// The token with which it connected has been replaced.
+    TokenRotated,
     /// The daemon is stopping.
     Shutdown,
 }

@@ -14,6 +14,7 @@ macro_rules_attribute::attribute_alias! {
 mod actions;
 mod codec;
 mod connection;
+mod devices;
 mod error;
 mod event;
 mod files;
@@ -33,6 +34,7 @@ mod uploads;
 pub use actions::*;
 pub use codec::{Envelope, encode, encode_event, encode_op};
 pub use connection::*;
+pub use devices::*;
 pub use error::{Error, ErrorCode, ErrorFrame, Result};
 pub use event::*;
 pub use files::*;

@@ -22,6 +22,8 @@ pub const REPLAY_BYTES: usize = 4 << 20;
 pub const PAGE_BYTES: usize = 64 << 10;
 /// Bytes in one item of a transcript page.
 pub const ITEM_BYTES: usize = 16 << 10;
+/// Wrong pairing codes in a minute.
+pub const WRONG_CODES: usize = 10;
 /// Connections at one time.
 pub const CONNECTIONS: usize = 1024;
 /// Seconds in which a connection must send its request.

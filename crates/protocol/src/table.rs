@@ -96,6 +96,15 @@ ops! {
     /// Has the daemon exit once no session is running.
     "restart_when_idle", Local, RestartWhenIdle => Done;
 
+    /// Makes a code that pairs one device within 5 minutes.
+    "pair_start", Local, PairStart => Pairing;
+    /// Lists the paired devices.
+    "device_list", Local, DeviceList => Devices;
+    /// Unpairs a device, and ends its connections and terminals at once.
+    "device_revoke", Local, DeviceRevoke => DeviceRevoked;
+    /// Replaces the daemon's token, voids the open pairing codes, and ends every local connection.
+    "token_rotate", Local, TokenRotate => Done;
+
     /// Lists the sessions.
     "session_list", Any, SessionList => Sessions;
     /// Lists the conversations saved for a directory, whoever ran them.
@@ -158,6 +167,10 @@ frames! {
     "pong" => Pong,
     "subscribed" => Subscribed,
     "daemon_restarting" => DaemonRestarting,
+
+    "pairing" => Pairing,
+    "devices" => Devices,
+    "device_revoked" => DeviceRevoked,
 
     "sessions" => Sessions,
     "session_updated" => SessionUpdated,

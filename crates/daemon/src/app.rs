@@ -1,0 +1,107 @@
+//! Wires the features together. They never see this, or each other.
+
+use std::sync::Arc;
+
+use jucode_config::Home;
+use jucode_engine_jucode::BuiltIn;
+use jucode_outbox::{Client, Clients, Closing, Text};
+use jucode_protocol::{DeviceRevoke, DeviceRevoked, Hello, PROTOCOL, Result, Role};
+use jucode_sessions::SessionService;
+use tokio_util::task::TaskTracker;
+
+use crate::{Options, devices::DeviceLog, page::Page, pairing::Codes, restart::Restart, token::Token};
+
+const FEATURES: &[&str] = &["admission", "cursor", "subscribe", "transcript_pages", "session_changes", "devices"];
+
+pub(crate) struct App {
+    pub(crate) home: Home,
+    pub(crate) token: Token,
+    pub(crate) page: Page,
+    pub(crate) clients: Clients,
+    pub(crate) connections: TaskTracker,
+    pub(crate) devices: DeviceLog,
+    pub(crate) codes: Codes,
+    pub(crate) restart: Restart,
+    pub(crate) sessions: SessionService,
+    warnings: Vec<String>,
+}
+
+/// Who holds a token: a paired device, or else a local client.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Identity {
+    pub(crate) device: Option<String>,
+}
+
+impl App {
+    pub(crate) async fn start(home: Home, token: Token, page: Page, options: &Options) -> Result<Self> {
+        let (clients, mut warnings) = (Clients::default(), Vec::new());
+        let devices = DeviceLog::open(&home, clients.clone(), &mut warnings)?;
+        let sessions =
+            SessionService::start(home.clone(), clients.clone(), vec![Box::new(BuiltIn)], &mut warnings).await?;
+        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        Ok(Self {
+            home,
+            token,
+            page,
+            clients,
+            connections: TaskTracker::new(),
+            devices,
+            codes: Codes::default(),
+            restart: Restart::new(options.supervised),
+            sessions,
+            warnings,
+        })
+    }
+
+    pub(crate) fn identify(&self, token: &str) -> Option<Identity> {
+        if self.token.matches(token) {
+            return Some(Identity { device: None });
+        }
+        self.devices.holder_of(token.as_bytes()).map(|device| Identity { device: Some(device) })
+    }
+
+    pub(crate) fn greeting(&self, client: &Client) -> Vec<Text> {
+        let hello = Hello {
+            protocol: PROTOCOL,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            epoch: self.sessions.epoch().to_owned(),
+            features: FEATURES.iter().map(|&name| name.to_owned()).collect(),
+            warnings: self.warnings.clone(),
+        };
+        // Clients expect these lists, of things that this daemon does not host.
+        let none = |name: &str| Text::from(format!(r#"{{"type":"{name}","{name}":[]}}"#));
+        vec![
+            Text::of(&hello),
+            self.sessions.greeting(client),
+            none("agents"),
+            none("schedules"),
+            Text::from(r#"{"type":"questions","questions":[],"closed":[]}"#.to_owned()),
+            Text::of(&self.sessions.actions_list()),
+            none("dispatches"),
+            none("requirements"),
+        ]
+    }
+
+    pub(crate) async fn client_left(&self, client: &Arc<Client>) {
+        self.clients.leave(client);
+        self.sessions.client_left(client).await;
+    }
+
+    pub(crate) async fn revoke_device(&self, op: DeviceRevoke) -> Result<DeviceRevoked> {
+        self.devices.revoke(op.device.clone()).await?;
+        self.clients.close(Closing::Revoked, |client| client.device() == Some(&op.device));
+        Ok(DeviceRevoked { device: op.device })
+    }
+
+    /// Ends what the old token gave, except the connection that asked, which is still to be answered.
+    pub(crate) async fn rotate_token(&self, asker: &Client) -> Result<()> {
+        self.token.rotate(&self.home).await?;
+        self.codes.void_all();
+        self.clients.close(Closing::Revoked, |client| client.role() == Role::Local && client.id() != asker.id());
+        Ok(())
+    }
+
+    pub(crate) async fn shutdown(&self) {
+        self.sessions.shutdown().await;
+    }
+}

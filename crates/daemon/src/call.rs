@@ -1,0 +1,62 @@
+//! One request, and the ways of answering it.
+
+use std::sync::Arc;
+
+use jucode_outbox::{Client, Reply, log_failure};
+use jucode_protocol::{Done, Error, ErrorFrame, Frame, Result, SessionId, encode};
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub(crate) client: Arc<Client>,
+    pub(crate) id: Option<Value>,
+    pub(crate) session: Option<SessionId>,
+}
+
+impl Call {
+    /// `ok` is sent only to a request with an `id`.
+    pub(crate) fn answer<T: Frame>(&self, answer: Result<T>) {
+        match answer {
+            Ok(_) if T::TYPE == Done::TYPE && self.id.is_none() => {}
+            Ok(frame) => self.client.send(encode(&frame, self.id.as_ref()).into()),
+            Err(error) => self.refuse(&error),
+        }
+    }
+
+    pub(crate) fn refuse(&self, error: &Error) {
+        let frame = ErrorFrame {
+            message: jucode_config::redact(&error.message).into_owned(),
+            code: error.code,
+            request_id: log_failure(error),
+            session: self.session.clone(),
+        };
+        self.client.send(encode(&frame, self.id.as_ref()).into());
+    }
+
+    /// Lets a handler answer when it chooses, and waits until it has.
+    pub(crate) async fn through<T: Frame, F: Future>(&self, handler: impl FnOnce(Reply<T>) -> F) {
+        self.through_if(true, handler).await;
+    }
+
+    /// As `through`, but a success is sent only if it is `wanted`.
+    pub(crate) async fn through_if<T: Frame, F: Future>(&self, wanted: bool, handler: impl FnOnce(Reply<T>) -> F) {
+        let (call, (answered, done)) = (self.clone(), oneshot::channel::<()>());
+        handler(Reply::new(move |answer| {
+            if wanted || answer.is_err() {
+                call.answer(answer);
+            }
+            drop(answered);
+        }))
+        .await;
+        let _ = done.await;
+    }
+
+    /// The way back for a handler that runs beside the connection's later ops.
+    pub(crate) fn into_reply<T: Frame>(self, held_until_answered: impl Send + Sync + 'static) -> Reply<T> {
+        Reply::new(move |answer| {
+            self.answer(answer);
+            drop(held_until_answered);
+        })
+    }
+}

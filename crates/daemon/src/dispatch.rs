@@ -1,0 +1,98 @@
+//! Hands each op to its handler. The op table has already checked the caller's rights.
+//!
+//! A connection's ops take effect in the order in which it sent them. A slow op runs beside those that follow it.
+
+use std::sync::Arc;
+
+use jucode_outbox::{Closing, Reply};
+use jucode_protocol::{Done, Error, Frame, ItemKind, Pong, Request, Result};
+use jucode_store::now_ms;
+use tokio::sync::Semaphore;
+
+use crate::{app::App, call::Call};
+
+pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_ops: &Arc<Semaphore>) {
+    let (sessions, client) = (&app.sessions, call.client.clone());
+    let slow = Slow { app, call: &call, limit: slow_ops };
+    match request {
+        Request::Ping(_) => call.answer(Ok(Pong {})),
+        Request::Subscribe(op) => sessions.subscribe(&client, &op, call.into_reply(())),
+        Request::RestartWhenIdle(_) => {
+            call.answer(Ok(Done {}));
+            app.restart.request().await;
+        }
+
+        Request::PairStart(_) => call.answer(Ok(app.codes.issue(now_ms()))),
+        Request::DeviceList(_) => call.answer(Ok(app.devices.list())),
+        Request::DeviceRevoke(op) => call.answer(app.revoke_device(op).await),
+        Request::TokenRotate(_) => {
+            let rotated = app.rotate_token(&client).await;
+            call.answer(rotated.clone().map(|()| Done {}));
+            rotated.iter().for_each(|()| client.close(Closing::TokenRotated));
+        }
+
+        Request::SessionList(op) => sessions.session_list(&op, call.into_reply(())),
+        Request::SessionHistory(op) => slow.run(|app| async move { app.sessions.session_history(op).await }).await,
+        Request::SessionCreate(op) => call.through(|reply| sessions.session_create(op, reply)).await,
+        Request::SessionOpen(op) => call.through(|reply| sessions.session_open(op, reply)).await,
+        Request::SessionClose(op) => call.through(|reply| sessions.session_close(op, reply)).await,
+        Request::SessionDelete(op) => call.through(|reply| sessions.session_delete(op, reply)).await,
+        Request::SessionMeta(op) => call.answer(sessions.session_meta(op).await),
+
+        Request::Watch(op) => call.through(|reply| sessions.watch(client, op, reply)).await,
+        Request::Unwatch(op) => call.through(|reply| sessions.unwatch(client, op, reply)).await,
+        Request::TranscriptPage(op) => slow.run(|app| async move { app.sessions.transcript_page(op).await }).await,
+        Request::OutputRead(op) => slow.run(|app| async move { app.sessions.output_read(op).await }).await,
+
+        Request::UserMessage(op) => {
+            let wanted = call.id.is_some() || op.dedupe_key.is_some();
+            call.through_if(wanted, |reply| sessions.user_message(op, reply)).await;
+        }
+        Request::AdmissionGet(op) => call.through(|reply| sessions.admission_get(op, reply)).await,
+        Request::SlashCommand(op) => call.through(|reply| sessions.command(op, reply)).await,
+        Request::Steer(op) => call.through(|reply| sessions.steer(op, reply)).await,
+        Request::Unqueue(op) => call.through(|reply| sessions.unqueue(op, reply)).await,
+        Request::Interrupt(op) => call.through(|reply| sessions.interrupt(op, reply)).await,
+        Request::AckInterrupted(op) => call.through(|reply| sessions.ack_interrupted(op, reply)).await,
+        Request::Approve(op) => call.through(|reply| sessions.approve(op, reply)).await,
+        Request::SetApprovalMode(op) => call.through(|reply| sessions.set_approval_mode(op, reply)).await,
+        Request::SetAttended(_) => {
+            call.refuse(&Error::bad_request("a hosted session is attended while a client watches it"))
+        }
+
+        Request::ActionsList(_) => call.answer(Ok(sessions.actions_list())),
+        Request::DecideAction(op) => call.through(|reply| sessions.decide_action(op, reply)).await,
+        Request::ItemClose(op) if op.kind == ItemKind::Action => call.answer(sessions.close_action(op).await),
+        Request::ItemReopen(op) if op.kind == ItemKind::Action => call.answer(sessions.reopen_action(op).await),
+        Request::ItemClose(_) | Request::ItemReopen(_) => call.refuse(&Error::not_found("there is no such question")),
+    }
+}
+
+/// Runs an op that may take long, without holding up the connection's later ops.
+struct Slow<'a> {
+    app: &'a Arc<App>,
+    call: &'a Call,
+    limit: &'a Arc<Semaphore>,
+}
+
+impl Slow<'_> {
+    async fn run<T: Frame, F>(self, handler: impl FnOnce(Arc<App>) -> F)
+    where
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        self.through(|app, reply| {
+            let answer = handler(app);
+            async { reply.send(answer.await) }
+        })
+        .await;
+    }
+
+    /// For a handler that answers when it chooses.
+    async fn through<T: Frame, F>(self, handler: impl FnOnce(Arc<App>, Reply<T>) -> F)
+    where
+        F: Future<Output = ()> + Send + 'static,
+    {
+        let permit = self.limit.clone().acquire_owned().await;
+        self.app.connections.spawn(handler(self.app.clone(), self.call.clone().into_reply(permit)));
+    }
+}

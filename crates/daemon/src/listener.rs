@@ -1,0 +1,84 @@
+//! Accepts connections, within their limits.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{Extension, Router};
+use hyper::server::conn::http1;
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    service::TowerToHyperService,
+};
+use jucode_protocol::{
+    Error,
+    limits::{CONNECTIONS, HANDSHAKE_SECONDS},
+};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::{
+    net::{TcpListener, TcpStream},
+    sync::{OwnedSemaphorePermit, Semaphore},
+    task::JoinSet,
+};
+
+use crate::{
+    app::App,
+    http::{self, Refusal},
+};
+
+/// Connections past the limit that may be waiting for their refusal. Any more are dropped unanswered.
+const REFUSALS: usize = 64;
+/// Each connection and each open session holds a descriptor. macOS allows no more than this.
+const OPEN_FILES: u64 = 10_240;
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// A connection's place among those allowed. It lasts through an upgrade to a WebSocket.
+#[derive(Clone)]
+pub(crate) struct Seat {
+    _permit: Arc<OwnedSemaphorePermit>,
+}
+
+/// Serves until it is dropped, which also ends the connections that are not WebSockets.
+pub(crate) async fn serve(listener: &TcpListener, app: &Arc<App>) {
+    let (seats, refusals) = (Arc::new(Semaphore::new(CONNECTIONS)), Arc::new(Semaphore::new(REFUSALS)));
+    let routes = http::routes(app.clone());
+    let full = Router::new().fallback(async || {
+        Refusal::from(Error::rate_limited(format!("the daemon takes at most {CONNECTIONS} connections")))
+    });
+    let mut connections = JoinSet::new();
+    loop {
+        let stream = match listener.accept().await {
+            Ok((stream, _)) => stream,
+            Err(error) => {
+                // Most likely descriptors have run out, which takes a moment to pass.
+                tracing::warn!("can't accept a connection: {error}");
+                tokio::time::sleep(ACCEPT_PAUSE).await;
+                continue;
+            }
+        };
+        while connections.try_join_next().is_some() {}
+        let seated = seats.clone().try_acquire_owned().map(|permit| (permit, &routes));
+        if let Ok((permit, routes)) =
+            seated.or_else(|_| refusals.clone().try_acquire_owned().map(|permit| (permit, &full)))
+        {
+            connections.spawn(speak_http(stream, routes.clone().layer(Extension(Seat { _permit: Arc::new(permit) }))));
+        }
+    }
+}
+
+async fn speak_http(stream: TcpStream, routes: Router) {
+    // A delta or a keystroke must not wait for the one before to be acknowledged.
+    let _ = stream.set_nodelay(true);
+    let mut server = http1::Builder::new();
+    server.timer(TokioTimer::new()).header_read_timeout(Duration::from_secs(HANDSHAKE_SECONDS));
+    // A client that hangs up or probes the port is no fault of ours.
+    let _ = server.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes)).with_upgrades().await;
+}
+
+pub(crate) fn raise_file_limit() {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.unwrap_or(u64::MAX).min(OPEN_FILES);
+    if current.is_some_and(|current| current < wanted)
+        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum })
+    {
+        tracing::warn!("can't raise the limit of open files: {error}");
+    }
+}
