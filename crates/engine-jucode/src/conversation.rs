@@ -16,7 +16,8 @@ use crate::turn;
 
 const HELP: &str = "Type a request, and the agent reads, edits and runs what it takes.\n\
     /help  Show this help\n\
-    /ack   Go on after a crash left a tool call's outcome unknown";
+    /ack   Go on after a crash left a tool call's outcome unknown\n\
+    /quit  Close the session";
 
 /// All that an open session keeps.
 pub(crate) struct Agent {
