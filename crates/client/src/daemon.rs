@@ -109,3 +109,32 @@ async fn read_line(path: PathBuf) -> Result<String> {
         Err(cause) => Err(Error::File { path, cause }),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::SinkExt;
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    async fn dial_server_that_says(greeting: &'static str) -> Error {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path());
+        std::fs::create_dir_all(home.daemon()).unwrap();
+        std::fs::write(home.token(), "token\n").unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let daemon = Daemon::at(&home, &listener.local_addr().unwrap().to_string());
+        let serve = async {
+            let mut socket = tokio_tungstenite::accept_async(listener.accept().await.unwrap().0).await.unwrap();
+            socket.send(greeting.into()).await.unwrap();
+            socket
+        };
+        tokio::join!(daemon.dial(""), serve).0.unwrap_err()
+    }
+
+    #[tokio::test]
+    async fn another_protocol_or_another_program_is_refused() {
+        assert!(matches!(dial_server_that_says(r#"{"type":"hello","protocol":3}"#).await, Error::Version(3)));
+        assert!(dial_server_that_says("hi").await.to_string().ends_with("its greeting is not JuCode's"));
+    }
+}

@@ -27,7 +27,7 @@ pub(crate) struct ActionArg {
     action: String,
 }
 
-pub(super) async fn list(shell: &mut Shell, args: ActionsArgs) -> anyhow::Result<()> {
+pub(super) async fn list(mut shell: Shell<'_>, args: ActionsArgs) -> anyhow::Result<()> {
     let actions = shell.client.call(&ActionsList {}).await?.actions;
     if args.json {
         shell.screen.json(&serde_json::to_string(&actions)?);
@@ -41,14 +41,14 @@ pub(super) async fn list(shell: &mut Shell, args: ActionsArgs) -> anyhow::Result
     for action in &actions {
         let (session, age) = (find::short_id(&action.session_id, &sessions), text::ago(action.created_at));
         shell.screen.show(&[(BOLD, &action.id), (DIM, &format!("  session {session}, {age}"))]);
-        Card::proposal(&action.name, &action.summary, &action.arguments).print(&mut shell.screen, Stream::Out);
+        Card::proposal(&action.name, &action.summary, &action.arguments).print(shell.screen, Stream::Out);
         shell.screen.print("");
     }
     shell.screen.note("Decide with `jucode session allow ACTION` or `jucode session deny ACTION`.");
     Ok(())
 }
 
-pub(super) async fn decide(shell: &mut Shell, typed: ActionArg, decision: Decision) -> anyhow::Result<()> {
+pub(super) async fn decide(mut shell: Shell<'_>, typed: ActionArg, decision: Decision) -> anyhow::Result<()> {
     let actions = shell.client.call(&ActionsList {}).await?.actions;
     let action = find::by_prefix(&actions, &typed.action, |action| &action.id)?
         .with_context(|| format!("no open action's id starts with `{}`: see `jucode session actions`", typed.action))?;

@@ -93,6 +93,12 @@ impl Approvals {
         Some(Approve { session: session.clone(), call_id, decision, always: always.then_some(true), hunks: None })
     }
 
+    /// Asks no more about the calls that are open now.
+    pub(super) fn forget(&mut self) {
+        self.open.clear();
+        self.shown = None;
+    }
+
     /// Takes the question on the screen as answered.
     pub(super) fn settle(&mut self) {
         let shown = self.shown.take();

@@ -28,14 +28,16 @@ pub(super) struct Card {
 impl Card {
     /// A call that has begun.
     pub(super) fn started(name: &str, summary: &str) -> Self {
-        Self { name: name.to_owned(), summary: text::one_line(summary), lines: Vec::new(), is_proposal: false }
+        Self { name: name.to_owned(), summary: heading(summary), lines: Vec::new(), is_proposal: false }
     }
 
     /// A call that has ended. Output of an unknown shape is shown as it is.
     pub(super) fn finished(name: &str, output: &str, is_error: bool) -> Self {
         let fields: Value = serde_json::from_str(output).unwrap_or_default();
-        let summary = fields["command"].as_str().or(fields["path"].as_str()).unwrap_or_default();
+        let summary = ["command", "path", "target"].iter().find_map(|name| fields[name].as_str()).unwrap_or_default();
         let lines = outcome(&fields).unwrap_or_else(|| ending(output, if is_error { RED } else { DIM }));
+        // A search names itself as a command, for clients that draw it as one.
+        let summary = summary.strip_prefix("rg ").filter(|_| name == "ripgrep").unwrap_or(summary);
         Self { lines, ..Self::started(name, summary) }
     }
 
@@ -59,19 +61,21 @@ impl Card {
 
     /// The card under the summary that its call began with.
     pub(super) fn titled(self, summary: Option<&str>) -> Self {
-        Self { summary: summary.map_or(self.summary, text::one_line), ..self }
+        Self { summary: summary.map_or(self.summary, heading), ..self }
     }
 
     pub(super) fn print(&self, screen: &mut Screen, stream: Stream) {
         let mark = if self.is_proposal { (YELLOW, "? ") } else { (CYAN, "● ") };
         let gap = if self.summary.is_empty() { "" } else { " " };
-        screen.line(stream, &[mark, (BOLD, &text::one_line(&self.name)), (PLAIN, gap), (PLAIN, &self.summary)]);
+        let name = text::one_line(&self.name);
+        let room = if self.is_proposal { usize::MAX } else { width(screen).saturating_sub(name.len() + 3) };
+        screen.line(stream, &[mark, (BOLD, &name), (PLAIN, gap), (PLAIN, &text::fit(&self.summary, room))]);
         self.print_lines(screen, stream);
     }
 
     /// Prints what goes under a heading that is on the screen already.
     pub(super) fn print_lines(&self, screen: &mut Screen, stream: Stream) {
-        let room = screen.columns().min(LONGEST_LINE).saturating_sub(MARGIN.chars().count());
+        let room = width(screen).saturating_sub(MARGIN.chars().count());
         for (style, line) in &self.lines {
             let line = text::literal(line).replace('\t', "    ");
             let line = if self.is_proposal || *style == RED { line } else { text::fit(&line, room) };
@@ -87,6 +91,15 @@ pub(super) fn progress(output: &str) -> String {
     ending(&printed, DIM).pop().map(|(_, line)| line).unwrap_or_default()
 }
 
+fn width(screen: &Screen) -> usize {
+    screen.columns().min(LONGEST_LINE)
+}
+
+/// A summary on one line, in which two commands don't read as one.
+fn heading(summary: &str) -> String {
+    text::one_line(&summary.trim().replace('\n', " ↵ "))
+}
+
 fn outcome(fields: &Value) -> Option<Lines> {
     let mut lines = if let Some(diff) = fields["diff"].as_str() {
         changes(diff)
@@ -94,6 +107,8 @@ fn outcome(fields: &Value) -> Option<Lines> {
         let mut lines = ending(&printed(fields), DIM);
         lines.extend(command_end(fields));
         lines
+    } else if fields["deferred"] == true {
+        vec![(YELLOW, "not run: it was put off for your decision".to_owned())]
     } else if let Some(count) = fields["lines_read"].as_u64() {
         vec![(DIM, counted(usize::try_from(count).ok()?, "line", "lines"))]
     } else if let Some(entries) = fields["entries"].as_array() {
@@ -184,6 +199,7 @@ mod tests {
         assert_eq!(shown(r#"{"diff":"--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"}"#), ["@@ -1 +1 @@", "-a", "+b"]);
         assert_eq!(shown(r#"{"kind":"text","lines_read":1}"#), ["1 line"]);
         assert_eq!(shown(r#"{"error":"no such file"}"#), ["no such file"]);
+        assert_eq!(shown(r#"{"deferred":true,"message":"…"}"#), ["not run: it was put off for your decision"]);
         assert_eq!(shown("plain text"), ["plain text"]);
     }
 

@@ -26,7 +26,7 @@ pub(crate) struct ListArgs {
     json: bool,
 }
 
-pub(super) async fn list(shell: &mut Shell, args: ListArgs) -> anyhow::Result<()> {
+pub(super) async fn list(mut shell: Shell<'_>, args: ListArgs) -> anyhow::Result<()> {
     let every = find::sessions(&mut shell.client).await?;
     let listed: Vec<_> = every.iter().filter(|row| args.all || !row.archived).collect();
     if args.json {
@@ -36,8 +36,8 @@ pub(super) async fn list(shell: &mut Shell, args: ListArgs) -> anyhow::Result<()
     } else if listed.is_empty() {
         shell.screen.note("Every session is archived. See them with `jucode session list --all`.");
     } else {
-        let rows = listed.iter().map(|row| cells(row, &every, &shell.home)).collect();
-        table::print(&mut shell.screen, ["ID", "STATE", "ACTIVE", "FOLDER", "TITLE"], rows);
+        let rows = listed.iter().map(|row| cells(row, &every, shell.home)).collect();
+        table::print(shell.screen, ["ID", "STATE", "ACTIVE", "FOLDER", "TITLE"], rows);
     }
     Ok(())
 }

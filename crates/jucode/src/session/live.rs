@@ -40,6 +40,7 @@ impl<'a> Live<'a> {
                 answer = self.approvals.answer() => self.act_on(answer).await?,
                 _ = self.ctrl_c.recv() => {
                     self.view.screen.echoed();
+                    self.approvals.forget();
                     return Ok(None);
                 }
             }

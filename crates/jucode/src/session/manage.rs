@@ -29,10 +29,10 @@ pub(crate) struct NewArgs {
     title: Option<String>,
 }
 
-pub(super) async fn new(shell: &mut Shell, args: NewArgs) -> anyhow::Result<()> {
+pub(super) async fn new(mut shell: Shell<'_>, args: NewArgs) -> anyhow::Result<()> {
     let cwd = if args.chat { None } else { Some(absolute(args.dir.as_deref().unwrap_or(Path::new(".")))?) };
     let options = SessionOptions { approval_mode: args.mode, model: args.model, effort: None };
-    let create = SessionCreate { cwd, chat: args.chat.then_some(true), engine: None, options: Some(options) };
+    let create = SessionCreate { cwd, chat: args.chat.then_some(true), options: Some(options), ..Default::default() };
     let session = shell.client.call(&create).await?.session;
     shell.screen.print(session.as_str());
     if args.title.is_some() {
@@ -42,7 +42,7 @@ pub(super) async fn new(shell: &mut Shell, args: NewArgs) -> anyhow::Result<()> 
     Ok(())
 }
 
-pub(super) async fn interrupt(shell: &mut Shell, session: SessionArg) -> anyhow::Result<()> {
+pub(super) async fn interrupt(mut shell: Shell<'_>, session: SessionArg) -> anyhow::Result<()> {
     let target = session.find(&mut shell.client).await?;
     shell.client.call(&Interrupt { session: target.id }).await?;
     shell.screen.note(&match target.state {
@@ -52,7 +52,7 @@ pub(super) async fn interrupt(shell: &mut Shell, session: SessionArg) -> anyhow:
     Ok(())
 }
 
-pub(super) async fn acknowledge(shell: &mut Shell, session: SessionArg) -> anyhow::Result<()> {
+pub(super) async fn acknowledge(mut shell: Shell<'_>, session: SessionArg) -> anyhow::Result<()> {
     let target = session.find(&mut shell.client).await?;
     shell.client.call(&AckInterrupted { session: target.id }).await?;
     shell.screen.note(&match target.state {
@@ -64,21 +64,21 @@ pub(super) async fn acknowledge(shell: &mut Shell, session: SessionArg) -> anyho
     Ok(())
 }
 
-pub(super) async fn set_mode(shell: &mut Shell, session: SessionArg, mode: ApprovalMode) -> anyhow::Result<()> {
+pub(super) async fn set_mode(mut shell: Shell<'_>, session: SessionArg, mode: ApprovalMode) -> anyhow::Result<()> {
     let target = session.find(&mut shell.client).await?;
     shell.client.call(&SetApprovalMode { session: target.id, mode }).await?;
     shell.screen.note(&format!("{} is now in {mode} mode.", target.short));
     Ok(())
 }
 
-pub(super) async fn close(shell: &mut Shell, session: SessionArg) -> anyhow::Result<()> {
+pub(super) async fn close(mut shell: Shell<'_>, session: SessionArg) -> anyhow::Result<()> {
     let target = session.find(&mut shell.client).await?;
     shell.client.call(&SessionClose { session: target.id }).await?;
     shell.screen.note(&format!("Closed {}. A message reopens it.", target.short));
     Ok(())
 }
 
-pub(super) async fn delete(shell: &mut Shell, session: SessionArg) -> anyhow::Result<()> {
+pub(super) async fn delete(mut shell: Shell<'_>, session: SessionArg) -> anyhow::Result<()> {
     let target = session.find(&mut shell.client).await?;
     shell.client.call(&SessionDelete { session: target.id }).await?;
     shell.screen.note(&format!("Deleted {}.", target.short));

@@ -62,11 +62,11 @@ pub(crate) enum SessionCommand {
 }
 
 /// What every command works with.
-struct Shell {
-    home: Home,
+struct Shell<'a> {
+    home: &'a Home,
     daemon: Daemon,
     client: Client,
-    screen: Screen,
+    screen: &'a mut Screen,
 }
 
 /// Runs a command against the daemon at `address`, or else this home's.
@@ -86,13 +86,13 @@ pub(crate) async fn run(command: SessionCommand, home: &Home, address: Option<&s
 
 async fn connect_and_run(command: SessionCommand, home: &Home, daemon: Daemon) -> anyhow::Result<ExitCode> {
     let client = Client::connect(&daemon, EventScope::Watched).await?;
-    let mut shell = Shell { home: home.clone(), daemon, client, screen: Screen::new() };
-    let outcome = dispatch(command, &mut shell).await;
-    shell.screen.finish().await?;
+    let mut screen = Screen::new();
+    let outcome = dispatch(command, Shell { home, daemon, client, screen: &mut screen }).await;
+    screen.finish().await?;
     outcome
 }
 
-async fn dispatch(command: SessionCommand, shell: &mut Shell) -> anyhow::Result<ExitCode> {
+async fn dispatch(command: SessionCommand, shell: Shell<'_>) -> anyhow::Result<ExitCode> {
     match command {
         SessionCommand::New(args) => manage::new(shell, args).await?,
         SessionCommand::Send(args) => return send::send(shell, args).await,

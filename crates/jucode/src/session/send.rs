@@ -19,6 +19,7 @@ use super::{
     find::{SessionArg, Target},
     live::Live,
     manage,
+    screen::Screen,
     stream::Streamer,
     turn::Turn,
     view::{Output, View},
@@ -54,7 +55,7 @@ struct Message {
     key: String,
 }
 
-pub(super) async fn send(shell: &mut Shell, args: SendArgs) -> anyhow::Result<ExitCode> {
+pub(super) async fn send(mut shell: Shell<'_>, args: SendArgs) -> anyhow::Result<ExitCode> {
     let target = args.session.find(&mut shell.client).await?;
     let is_repeat = match args.key.clone() {
         Some(dedupe_key) => {
@@ -63,7 +64,7 @@ pub(super) async fn send(shell: &mut Shell, args: SendArgs) -> anyhow::Result<Ex
         }
         None => false,
     };
-    let message = compose(shell, &args).await?;
+    let message = compose(shell.screen, &args).await?;
     if is_repeat {
         shell.screen.note("A message was sent under this key before, so nothing runs again.");
     }
@@ -71,7 +72,8 @@ pub(super) async fn send(shell: &mut Shell, args: SendArgs) -> anyhow::Result<Ex
         return detach(shell, &target, &message, args.json).await.map(|()| ExitCode::SUCCESS);
     }
 
-    let view = View::new(&mut shell.screen, &target, if args.json { Output::Json } else { Output::Replies });
+    drop(shell.client);
+    let view = View::new(shell.screen, &target, if args.json { Output::Json } else { Output::Replies });
     let live = Live::start(&shell.daemon, view, is_repeat).await?;
     let completed = tokio::select! {
         completed = stream(live, message, args.json) => completed?,
@@ -93,9 +95,9 @@ async fn stream(mut live: Live<'_>, message: Message, json: bool) -> anyhow::Res
     Streamer::new(live, Turn::new(admitted.execution_id, message.content), message.key).run().await
 }
 
-async fn detach(shell: &mut Shell, target: &Target, message: &Message, json: bool) -> anyhow::Result<()> {
+async fn detach(shell: Shell<'_>, target: &Target, message: &Message, json: bool) -> anyhow::Result<()> {
     let options = FollowOptions { attend: false, history: false };
-    let mut follower = Follower::start(shell.daemon.clone(), target.id.clone(), options).await?;
+    let mut follower = Follower::start(shell.daemon, target.id.clone(), options).await?;
     let admitted = follower.send(&message.content, &message.images, &message.key).await?;
     let short = &target.short;
     if json {
@@ -118,22 +120,22 @@ async fn second_ctrl_c() -> io::Result<()> {
     Ok(())
 }
 
-async fn compose(shell: &mut Shell, args: &SendArgs) -> anyhow::Result<Message> {
+async fn compose(screen: &mut Screen, args: &SendArgs) -> anyhow::Result<Message> {
     let mut images = Vec::new();
     for path in &args.image {
         tokio::fs::metadata(path).await.with_context(|| format!("can't attach {}", path.display()))?;
         images.push(manage::absolute(path)?);
     }
     let content =
-        if args.text.is_empty() || args.text == ["-"] { read_stdin(shell).await? } else { args.text.join(" ") };
+        if args.text.is_empty() || args.text == ["-"] { read_stdin(screen).await? } else { args.text.join(" ") };
     ensure!(!content.trim().is_empty() || !images.is_empty(), "the message is empty");
     Ok(Message { content, images, key: args.key.clone().map_or_else(random_key, Ok)? })
 }
 
-async fn read_stdin(shell: &mut Shell) -> anyhow::Result<String> {
+async fn read_stdin(screen: &mut Screen) -> anyhow::Result<String> {
     if io::stdin().is_terminal() {
-        shell.screen.note("Type the message, then Ctrl-D on an empty line.");
-        shell.screen.flush().await?;
+        screen.note("Type the message, then Ctrl-D on an empty line.");
+        screen.flush().await?;
     }
     let mut bytes = Vec::new();
     let mut stdin = tokio::io::stdin().take(limits::MESSAGE_BYTES as u64 + 1);

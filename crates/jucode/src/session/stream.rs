@@ -32,11 +32,13 @@ pub(super) struct Streamer<'a> {
     stop: Stop,
     told_of_queue: bool,
     end: Option<End>,
+    /// The turn has been shown to its end, so whatever follows is another's.
+    is_shown: bool,
 }
 
 impl<'a> Streamer<'a> {
     pub(super) fn new(live: Live<'a>, turn: Turn, key: String) -> Self {
-        Self { live, turn, key, stop: Stop::NotAsked, told_of_queue: false, end: None }
+        Self { live, turn, key, stop: Stop::NotAsked, told_of_queue: false, end: None, is_shown: false }
     }
 
     /// Shows the turn, and tells whether it completed.
@@ -44,7 +46,7 @@ impl<'a> Streamer<'a> {
         loop {
             let update = match self.end.take() {
                 None => self.live.next().await?,
-                Some(end @ End::Turn(_)) => return Ok(self.conclude(end)),
+                Some(end) if self.is_shown => return Ok(self.conclude(end)),
                 // The end was learnt by asking, and the events that came before the answer are still to be shown.
                 Some(end) => match self.live.buffered() {
                     None => return Ok(self.conclude(end)),
@@ -57,7 +59,9 @@ impl<'a> Streamer<'a> {
             match update {
                 Some(Update::Snapshot(snapshot)) => self.catch_up(snapshot).await?,
                 Some(Update::Event { seq, event }) => self.show(seq, &event).await?,
-                Some(Update::Closed) => self.ask_fate(Some(End::Closed), None).await.map(drop)?,
+                Some(Update::Closed) => {
+                    self.ask_fate(Some(End::Closed), None).await?;
+                }
                 Some(Update::Disconnected | Update::Reconnected) => {}
                 None => self.ask_to_stop().await?,
             }
@@ -70,14 +74,25 @@ impl<'a> Streamer<'a> {
 
     async fn show(&mut self, seq: u64, event: &Event) -> anyhow::Result<()> {
         self.turn.observe(event);
-        let concerns_all = matches!(event, Event::Info { .. } | Event::ActionDeferred(_) | Event::ToolUncertain { .. });
-        if self.turn.has_started() || concerns_all {
+        let concerns_it = match event {
+            // What is said of a message, such as that an image is left out, comes before it joins the queue.
+            Event::Info { .. } => self.turn.place().is_none(),
+            Event::ActionDeferred(_) | Event::ToolUncertain { .. } => true,
+            _ => false,
+        };
+        if self.turn.has_started() || concerns_it {
             self.live.view.event(Some(seq), event);
         }
         match event {
-            Event::TurnEnded { outcome, .. } if self.turn.has_started() => self.end = Some(End::Turn(*outcome)),
-            Event::Unqueued { .. } if !self.turn.has_started() => drop(self.ask_fate(None, None).await?),
-            Event::ToolUncertain { .. } => drop(self.ask_fate(Some(End::Blocked), None).await?),
+            Event::TurnEnded { outcome, .. } if self.turn.has_started() => {
+                (self.end, self.is_shown) = (Some(End::Turn(*outcome)), true);
+            }
+            Event::Unqueued { .. } | Event::TurnEnded { .. } if !self.turn.has_started() => {
+                self.ask_fate(None, None).await?;
+            }
+            Event::ToolUncertain { .. } => {
+                self.ask_fate(Some(End::Blocked), None).await?;
+            }
             _ => {}
         }
         Ok(())
@@ -91,7 +106,8 @@ impl<'a> Streamer<'a> {
         if !share.is_empty() {
             self.live.view.items(share, continues);
         }
-        let is_running = watching.execution_id.as_deref() == Some(self.turn.execution_id());
+        let is_running = self.turn.is_running(watching.execution_id.as_deref(), state);
+        self.is_shown = self.turn.has_started() && !is_running;
         for event in &events {
             self.turn.observe(event);
             if matches!(event, Event::ToolUncertain { .. }) || is_running && matches!(event, Event::ToolStart { .. }) {
@@ -125,8 +141,13 @@ impl<'a> Streamer<'a> {
 
     async fn ask_to_stop(&mut self) -> std::io::Result<()> {
         self.stop = Stop::Asked;
-        self.live.view.aside("Stopping… Ctrl-C again leaves at once.");
-        self.live.view.screen.flush().await
+        let (view, notice) = (&mut self.live.view, "Stopping… Ctrl-C again leaves at once.");
+        if view.screen.is_shared() {
+            view.screen.status(notice)
+        } else {
+            view.aside(notice)
+        }
+        view.screen.flush().await
     }
 
     /// Withdraws the message or interrupts its turn. If it starts while it is being withdrawn, both happen.

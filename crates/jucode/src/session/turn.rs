@@ -1,6 +1,6 @@
 //! Picks one message's turn out of all that happens in its session.
 
-use jucode_protocol::{AdmissionState, Entry, Event, Item};
+use jucode_protocol::{AdmissionState, Entry, Event, Item, limits::ITEM_BYTES, text};
 
 /// A message that was admitted, and how far it has come.
 pub(super) struct Turn {
@@ -26,7 +26,9 @@ impl Turn {
 
     /// Its place in the queue, counted from the end, which stays true while those ahead of it start.
     pub(super) fn place(&self) -> Option<i64> {
-        let behind = self.queue.iter().rev().position(|queued| *queued == self.content)?;
+        // The queue shows only the start of a long text.
+        let shown = text::head(&self.content, ITEM_BYTES);
+        let behind = self.queue.iter().rev().position(|queued| queued == shown)?;
         i64::try_from(behind).ok().filter(|_| !self.has_started).map(|behind| -1 - behind)
     }
 
@@ -41,6 +43,11 @@ impl Turn {
         }
     }
 
+    /// Whether it is the turn that a snapshot shows as running, or was steered into that one.
+    pub(super) fn is_running(&self, running: Option<&str>, state: AdmissionState) -> bool {
+        running == Some(&self.execution_id) || self.has_started && state == AdmissionState::Running
+    }
+
     /// The turn's share of the items that were missed, given the turn that ran at their end.
     pub(super) fn share<'a>(&mut self, missed: &'a [Item], running: Option<&str>, state: AdmissionState) -> &'a [Item] {
         let mut items = missed;
@@ -52,7 +59,7 @@ impl Turn {
             self.has_started = true;
             items = &missed[own + 1..];
         }
-        if running == Some(&self.execution_id) {
+        if self.is_running(running, state) {
             return items;
         }
         items.split(|item| matches!(item.entry, Entry::User { .. })).next().unwrap_or_default()

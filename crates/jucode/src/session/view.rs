@@ -1,6 +1,6 @@
 //! A session's events and items as a person reads them, or as lines of JSON.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anstyle::Style;
 use jucode_protocol::{Action, Entry, Event, Item, encode_event};
@@ -34,6 +34,7 @@ enum Block {
     /// The heading of the tool call with this id.
     Heading(String),
     Card,
+    Question,
     Notice,
 }
 
@@ -46,11 +47,21 @@ pub(super) struct View<'a> {
     has_replied: bool,
     /// The summaries of the tool calls that run.
     running: HashMap<String, String>,
+    /// The calls that block the session. A snapshot and a reopening each name them again.
+    blocking: HashSet<String>,
 }
 
 impl<'a> View<'a> {
     pub(super) fn new(screen: &'a mut Screen, session: &'a Target, output: Output) -> Self {
-        Self { screen, session, output, last: Block::Nothing, has_replied: false, running: HashMap::new() }
+        Self {
+            screen,
+            session,
+            output,
+            last: Block::Nothing,
+            has_replied: false,
+            running: HashMap::new(),
+            blocking: HashSet::new(),
+        }
     }
 
     /// Shows an event. One from a snapshot has no `seq`.
@@ -66,21 +77,24 @@ impl<'a> View<'a> {
             Event::AssistantDelta { delta } => self.reply(delta),
             Event::Retrying { attempt } => {
                 self.end_reply();
-                self.warn(&format!("The request to the model failed. Trying again (attempt {attempt})…"));
+                self.warn(&format!("The request to the model failed: retry {attempt}."));
             }
             Event::ToolStart { call_id, name, summary } => self.tool_started(call_id, name, summary),
             Event::ToolUpdate { output, .. } => self.screen.status(&card::progress(output)),
             Event::ToolOutput { call_id, name, output, is_error, .. } => {
                 self.tool_finished(call_id, Card::finished(name, output, *is_error));
             }
-            Event::ToolUncertain { name, summary, .. } => self.uncertain(name, summary),
+            Event::ToolUncertain { call_id, name, summary } => self.uncertain(call_id, name, summary),
             Event::ActionDeferred(action) => self.deferred(action),
+            // The same in the daemon's words, for clients that have slash commands.
+            Event::Info { message } if !self.blocking.is_empty() && message.contains("/ack") => {}
             Event::Info { message } => self.aside(message),
             Event::Error { message, .. } => self.error(message),
             Event::TurnEnded { .. } => {
                 self.end_reply();
                 self.screen.status("");
                 self.running.clear();
+                self.blocking.clear();
             }
             _ => {}
         }
@@ -115,7 +129,7 @@ impl<'a> View<'a> {
 
     /// Shows a call that is about to be asked about.
     pub(super) fn proposal(&mut self, card: &Card) {
-        self.begin(Block::Card, Stream::Err);
+        self.begin(Block::Question, Stream::Err);
         card.print(self.screen, Stream::Err);
     }
 
@@ -188,7 +202,10 @@ impl<'a> View<'a> {
         }
     }
 
-    fn uncertain(&mut self, name: &str, summary: &str) {
+    fn uncertain(&mut self, call_id: &str, name: &str, summary: &str) {
+        if !self.blocking.insert(call_id.to_owned()) {
+            return;
+        }
         self.end_reply();
         self.warn("The session is blocked: the daemon stopped while this ran, so nobody knows how far it got.");
         self.notice(PLAIN, &format!("  {name} {}", text::one_line(summary)));

@@ -25,9 +25,10 @@ pub(crate) struct WatchArgs {
     json: bool,
 }
 
-pub(super) async fn watch(shell: &mut Shell, args: WatchArgs) -> anyhow::Result<()> {
+pub(super) async fn watch(mut shell: Shell<'_>, args: WatchArgs) -> anyhow::Result<()> {
     let target = args.session.find(&mut shell.client).await?;
-    let view = View::new(&mut shell.screen, &target, if args.json { Output::Json } else { Output::Conversation });
+    drop(shell.client);
+    let view = View::new(shell.screen, &target, if args.json { Output::Json } else { Output::Conversation });
     let mut live = Live::start(&shell.daemon, view, true).await?;
     let mut tail = args.tail;
     while let Some(update) = live.next().await? {
