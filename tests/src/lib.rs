@@ -1,1 +1,18 @@
 //! End-to-end tests of the built binary.
+
+#[cfg(test)]
+mod cli;
+#[cfg(test)]
+mod engine;
+#[cfg(test)]
+mod files;
+#[cfg(test)]
+mod git;
+#[cfg(test)]
+mod projects;
+#[cfg(test)]
+mod terminals;
+#[cfg(test)]
+mod tools;
+#[cfg(test)]
+mod uploads;

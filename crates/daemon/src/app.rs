@@ -4,14 +4,26 @@ use std::sync::Arc;
 
 use jucode_config::Home;
 use jucode_engine_jucode::BuiltIn;
-use jucode_outbox::{Client, Clients, Closing, Text};
-use jucode_protocol::{DeviceRevoke, DeviceRevoked, Hello, PROTOCOL, Result, Role};
+use jucode_outbox::{Client, Clients, Closing, Reply, Text};
+use jucode_protocol::{DeviceRevoke, DeviceRevoked, Hello, PROTOCOL, Result, Role, TermOpen, TermOpened};
 use jucode_sessions::SessionService;
+use jucode_terminals::Terminals;
+use jucode_workspace::Workspace;
 use tokio_util::task::TaskTracker;
 
 use crate::{Options, devices::DeviceLog, page::Page, pairing::Codes, restart::Restart, token::Token};
 
-const FEATURES: &[&str] = &["admission", "cursor", "subscribe", "transcript_pages", "session_changes", "devices"];
+const FEATURES: &[&str] = &[
+    "admission",
+    "cursor",
+    "subscribe",
+    "transcript_pages",
+    "session_changes",
+    "devices",
+    "worktrees",
+    "terminals",
+    "persistent_terminals",
+];
 
 pub(crate) struct App {
     pub(crate) home: Home,
@@ -23,6 +35,8 @@ pub(crate) struct App {
     pub(crate) codes: Codes,
     pub(crate) restart: Restart,
     pub(crate) sessions: SessionService,
+    pub(crate) workspace: Workspace,
+    pub(crate) terminals: Terminals,
     warnings: Vec<String>,
 }
 
@@ -38,7 +52,9 @@ impl App {
         let devices = DeviceLog::open(&home, clients.clone(), &mut warnings)?;
         let sessions =
             SessionService::start(home.clone(), clients.clone(), vec![Box::new(BuiltIn)], &mut warnings).await?;
-        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
+        let hosted = sessions.clone();
+        let workspace = Workspace::open(home.clone(), clients.clone(), move || hosted.directories()).await;
+        warnings.iter().chain(&workspace.warnings()).for_each(|warning| tracing::warn!("{warning}"));
         Ok(Self {
             home,
             token,
@@ -49,6 +65,8 @@ impl App {
             codes: Codes::default(),
             restart: Restart::new(options.supervised),
             sessions,
+            workspace,
+            terminals: Terminals::default(),
             warnings,
         })
     }
@@ -66,13 +84,14 @@ impl App {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             epoch: self.sessions.epoch().to_owned(),
             features: FEATURES.iter().map(|&name| name.to_owned()).collect(),
-            warnings: self.warnings.clone(),
+            warnings: [self.warnings.clone(), self.workspace.warnings()].concat(),
         };
         // Clients expect these lists, of things that this daemon does not host.
         let none = |name: &str| Text::from(format!(r#"{{"type":"{name}","{name}":[]}}"#));
         vec![
             Text::of(&hello),
             self.sessions.greeting(client),
+            Text::of(&self.workspace.workspaces()),
             none("agents"),
             none("schedules"),
             Text::from(r#"{"type":"questions","questions":[],"closed":[]}"#.to_owned()),
@@ -84,13 +103,26 @@ impl App {
 
     pub(crate) async fn client_left(&self, client: &Arc<Client>) {
         self.clients.leave(client);
+        self.terminals.client_left(client);
         self.sessions.client_left(client).await;
     }
 
     pub(crate) async fn revoke_device(&self, op: DeviceRevoke) -> Result<DeviceRevoked> {
         self.devices.revoke(op.device.clone()).await?;
         self.clients.close(Closing::Revoked, |client| client.device() == Some(&op.device));
+        self.terminals.device_revoked(&op.device);
         Ok(DeviceRevoked { device: op.device })
+    }
+
+    pub(crate) async fn open_terminal(&self, client: &Arc<Client>, op: TermOpen, reply: Reply<TermOpened>) {
+        let directory = match op.cwd.as_deref() {
+            None | Some("~") => Ok(self.home.user().to_owned()),
+            Some(cwd) => self.workspace.checked_dir(cwd).await.map(|checked| checked.as_path().to_owned()),
+        };
+        match directory {
+            Ok(directory) => self.terminals.open(client, op, directory, reply).await,
+            Err(error) => reply.send(Err(error)),
+        }
     }
 
     /// Ends what the old token gave, except the connection that asked, which is still to be answered.
@@ -102,6 +134,6 @@ impl App {
     }
 
     pub(crate) async fn shutdown(&self) {
-        self.sessions.shutdown().await;
+        tokio::join!(self.sessions.shutdown(), self.terminals.shutdown());
     }
 }

@@ -5,11 +5,12 @@
 use std::sync::Arc;
 
 use jucode_outbox::{Closing, Reply};
-use jucode_protocol::{Done, Error, Frame, ItemKind, Pong, Request, Result};
+use jucode_protocol::{Done, Error, Frame, ItemKind, Pong, Request, Result, SessionDelete};
 use jucode_store::now_ms;
+use jucode_workspace::UploadReply;
 use tokio::sync::Semaphore;
 
-use crate::{app::App, call::Call};
+use crate::{app::App, call::Call, worktrees};
 
 pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_ops: &Arc<Semaphore>) {
     let (sessions, client) = (&app.sessions, call.client.clone());
@@ -33,10 +34,13 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
 
         Request::SessionList(op) => sessions.session_list(&op, call.into_reply(())),
         Request::SessionHistory(op) => slow.run(|app| async move { app.sessions.session_history(op).await }).await,
+        Request::SessionCreate(op) if op.worktree == Some(true) => {
+            slow.through(|app, reply| worktrees::create_session(app, op, reply)).await;
+        }
         Request::SessionCreate(op) => call.through(|reply| sessions.session_create(op, reply)).await,
         Request::SessionOpen(op) => call.through(|reply| sessions.session_open(op, reply)).await,
         Request::SessionClose(op) => call.through(|reply| sessions.session_close(op, reply)).await,
-        Request::SessionDelete(op) => call.through(|reply| sessions.session_delete(op, reply)).await,
+        Request::SessionDelete(op) => delete_session(slow, op).await,
         Request::SessionMeta(op) => call.answer(sessions.session_meta(op).await),
 
         Request::Watch(op) => call.through(|reply| sessions.watch(client, op, reply)).await,
@@ -60,12 +64,53 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
             call.refuse(&Error::bad_request("a hosted session is attended while a client watches it"))
         }
 
+        Request::TermOpen(op) => call.through(|reply| app.open_terminal(&client, op, reply)).await,
+        Request::TermInput(op) => call.answer(app.terminals.input(&client, &op)),
+        Request::TermResize(op) => call.answer(app.terminals.resize(&client, &op)),
+        Request::TermClose(op) => call.answer(app.terminals.close(&client, &op)),
+        Request::TermList(_) => call.answer(Ok(app.terminals.list(&client))),
+        Request::TermAttach(op) => app.terminals.attach(&client, &op, call.into_reply(())),
+        Request::TermDetach(op) => call.answer(app.terminals.detach(&client, &op)),
+
         Request::ActionsList(_) => call.answer(Ok(sessions.actions_list())),
         Request::DecideAction(op) => call.through(|reply| sessions.decide_action(op, reply)).await,
         Request::ItemClose(op) if op.kind == ItemKind::Action => call.answer(sessions.close_action(op).await),
         Request::ItemReopen(op) if op.kind == ItemKind::Action => call.answer(sessions.reopen_action(op).await),
         Request::ItemClose(_) | Request::ItemReopen(_) => call.refuse(&Error::not_found("there is no such question")),
+
+        Request::WorkspacesGet(_) => call.answer(Ok(app.workspace.workspaces())),
+        Request::WorkspacesSet(op) => call.answer(app.workspace.workspaces_set(op).await),
+        Request::ProjectAdd(op) => call.answer(app.workspace.project_add(op).await),
+        Request::ProjectCreate(op) => call.answer(app.workspace.project_create(op).await),
+        Request::ProjectRemove(op) => call.answer(app.workspace.project_remove(op).await),
+        Request::FsList(op) => slow.run(|app| async move { app.workspace.fs_list(op).await }).await,
+        Request::FsRead(op) => slow.run(|app| async move { app.workspace.fs_read(op).await }).await,
+        Request::FsImage(op) => slow.run(|app| async move { app.workspace.fs_image(op).await }).await,
+        Request::GitStatus(op) => slow.run(|app| async move { app.workspace.git_status(op).await }).await,
+        Request::GitDiff(op) => slow.run(|app| async move { app.workspace.git_diff(op).await }).await,
+        Request::Upload(op) => match app.workspace.upload(op).await {
+            Ok(UploadReply::Part(part)) => call.answer(Ok(part)),
+            Ok(UploadReply::Whole(file)) => call.answer(Ok(file)),
+            Err(error) => call.refuse(&error),
+        },
     }
+}
+
+/// The session goes in its turn. Its worktree goes beside the later ops, and only then comes the answer.
+async fn delete_session(slow: Slow<'_>, op: SessionDelete) {
+    let sessions = &slow.app.sessions;
+    let Some(dir) = worktrees::of(slow.app, &op.session).await else {
+        return slow.call.through(|reply| sessions.session_delete(op, reply)).await;
+    };
+    let (reply, deleted) = Reply::channel();
+    sessions.session_delete(op, reply).await;
+    let deleted = deleted.await;
+    slow.run(|app| async move {
+        let deleted = deleted?;
+        worktrees::remove_if_safe(&app, &dir).await;
+        Ok(deleted)
+    })
+    .await;
 }
 
 /// Runs an op that may take long, without holding up the connection's later ops.

@@ -12,6 +12,7 @@ mod pairing;
 mod restart;
 mod socket;
 mod token;
+mod worktrees;
 
 use std::{
     fs,

@@ -136,6 +136,22 @@ export type DecideAction = { session: SessionId, action: string, decision: Decis
 export type Decision = "allow" | "deny";
 
 /**
+ * A paired device.
+ */
+export type Device = { id: string, name: string, paired_at: number, };
+
+export type DeviceList = object;
+
+export type DeviceRevoke = { device: string, };
+
+export type DeviceRevoked = { device: string, };
+
+/**
+ * The paired devices, oldest first. Local clients also receive it when it changes.
+ */
+export type Devices = { devices: Array<Device>, };
+
+/**
  * Answers an op that has no reply of its own, if the op carried an `id`.
  */
 export type Done = object;
@@ -198,10 +214,32 @@ size: number, binary: boolean,
  */
 text: string | null, truncated: boolean, };
 
+export type FsImage = {
+/**
+ * An image in a known directory, an upload, or an image that is kept with a session.
+ */
+path: string, };
+
+export type FsList = { path: string,
+/**
+ * Lists folders only, and may then look anywhere under the home directory.
+ */
+dirs_only?: boolean | null, };
+
+export type FsRead = { path: string, };
+
 /**
  * The cursor can't be placed, so a snapshot follows.
  */
 export type Gap = { session: SessionId, };
+
+export type GitDiff = { path: string,
+/**
+ * Only this file or folder, named as in `git_status`.
+ */
+file?: string | null, };
+
+export type GitStatus = { path: string, };
 
 /**
  * The first frame of every connection.
@@ -348,6 +386,13 @@ export type Page = { session: SessionId, items: Array<Item>,
  */
 before: string | null, };
 
+export type PairStart = object;
+
+/**
+ * A code that pairs one device, through `POST /api/pair`.
+ */
+export type Pairing = { code: string, expires_at: number, };
+
 export type Ping = object;
 
 export type Pong = object;
@@ -372,6 +417,52 @@ color?: string | null,
  * Shaped as an agent's icon.
  */
 icon?: JsonValue | null, };
+
+export type ProjectAdd = {
+/**
+ * An absolute path, or one that starts with `~`.
+ */
+path: string,
+/**
+ * A workspace's id; the default workspace when left out.
+ */
+workspace?: string | null,
+/**
+ * The folder's name by default.
+ */
+project_name?: string | null,
+/**
+ * Names the workspace that is made when there is none yet.
+ */
+workspace_name?: string | null, };
+
+export type ProjectCreate = {
+/**
+ * An existing directory: an absolute path, or one that starts with `~`.
+ */
+parent: string,
+/**
+ * The new folder's name, which is also the project's.
+ */
+name: string, git_init?: boolean | null,
+/**
+ * A workspace's id; the default workspace when left out.
+ */
+workspace?: string | null,
+/**
+ * Names the workspace that is made when there is none yet.
+ */
+workspace_name?: string | null, };
+
+export type ProjectRemove = {
+/**
+ * The workspace's id.
+ */
+workspace: string,
+/**
+ * The project's id.
+ */
+project: string, };
 
 /**
  * The events that the client missed follow.
@@ -406,6 +497,10 @@ cwd?: string | null,
  * In place of `cwd`: a conversation with no project.
  */
 chat?: boolean | null,
+/**
+ * Runs in a new git worktree and branch of `cwd`'s repository.
+ */
+worktree?: boolean | null,
 /**
  * `jucode` by default.
  */
@@ -524,6 +619,15 @@ export type Subscribe = { events?: EventScope | null, sessions?: ListUpdates | n
 export type Subscribed = { events: EventScope, sessions: ListUpdates, };
 
 /**
+ * A size is kept within 2–1000. One that is left out stays as it is.
+ */
+export type TermAttach = { term: string, cols?: number | null, rows?: number | null, };
+
+export type TermClose = { term: string, };
+
+export type TermDetach = { term: string, };
+
+/**
  * The terminal's shell has ended, and all its output has been sent.
  */
 export type TermExit = { term: string,
@@ -531,6 +635,32 @@ export type TermExit = { term: string,
  * Null when a signal ended it.
  */
 code: number | null, };
+
+export type TermInput = { term: string,
+/**
+ * Raw bytes in base64.
+ */
+data: string, };
+
+export type TermList = object;
+
+export type TermOpen = {
+/**
+ * A path in a known directory; `~`, the default, is the home directory.
+ */
+cwd?: string | null,
+/**
+ * 80 by default, and kept within 2–1000.
+ */
+cols?: number | null,
+/**
+ * 24 by default, and kept within 2–1000.
+ */
+rows?: number | null,
+/**
+ * Whether the terminal outlives its connection.
+ */
+persist?: boolean | null, };
 
 /**
  * The connection now holds the terminal. Its output follows.
@@ -545,6 +675,11 @@ export type TermOutput = { term: string,
  * At most 64 KiB of raw bytes, in base64.
  */
 data: string, };
+
+/**
+ * A size is kept within 2–1000. One that is left out stays as it is.
+ */
+export type TermResize = { term: string, cols?: number | null, rows?: number | null, };
 
 /**
  * A terminal in a list.
@@ -573,6 +708,8 @@ export type TermTaken = { term: string, };
  */
 export type Terms = { terms: Array<TermRow>, };
 
+export type TokenRotate = object;
+
 export type TranscriptPage = { session: SessionId,
 /**
  * The `before` of the page that follows this one; the newest page without it.
@@ -599,6 +736,31 @@ export type Unqueue = { session: SessionId,
 index?: number | null, };
 
 export type Unwatch = { session: SessionId, };
+
+/**
+ * One chunk. The first has `name`; the others have `upload` and `offset`.
+ */
+export type Upload = {
+/**
+ * The file's name, which the daemon makes safe.
+ */
+name?: string | null,
+/**
+ * The id from the first reply. Any connection may go on with it.
+ */
+upload?: string | null,
+/**
+ * The bytes received so far.
+ */
+offset?: number | null,
+/**
+ * Base64 of at most 4 MiB.
+ */
+data: string,
+/**
+ * Ends the file. The reply is then `uploaded`.
+ */
+last?: boolean | null, };
 
 /**
  * A chunk was received, and more are expected.
@@ -682,6 +844,14 @@ export type Workspaces = {
  */
 rev: number, workspaces: Array<WorkspaceRow>, };
 
+export type WorkspacesGet = object;
+
+export type WorkspacesSet = {
+/**
+ * The `rev` of the list that this one was made from.
+ */
+rev: number, workspaces: Array<WorkspaceRow>, };
+
 /** Each op's request and reply, by its name. */
 export type Ops = {
   /** Checks that the connection is alive. */
@@ -690,6 +860,14 @@ export type Ops = {
   subscribe: { request: Subscribe, reply: Frames["subscribed"] },
   /** Has the daemon exit once no session is running. */
   restart_when_idle: { request: RestartWhenIdle, reply: Frames["ok"] },
+  /** Makes a code that pairs one device within 5 minutes. */
+  pair_start: { request: PairStart, reply: Frames["pairing"] },
+  /** Lists the paired devices. */
+  device_list: { request: DeviceList, reply: Frames["devices"] },
+  /** Unpairs a device, and ends its connections and terminals at once. */
+  device_revoke: { request: DeviceRevoke, reply: Frames["device_revoked"] },
+  /** Replaces the daemon's token, voids the open pairing codes, and ends every local connection. */
+  token_rotate: { request: TokenRotate, reply: Frames["ok"] },
   /** Lists the sessions. */
   session_list: { request: SessionList, reply: Frames["sessions"] },
   /** Lists the conversations saved for a directory, whoever ran them. */
@@ -740,6 +918,42 @@ export type Ops = {
   item_close: { request: ItemClose, reply: Frames["item_closed"] },
   /** Puts a closed item back, and takes its session out of the archive. */
   item_reopen: { request: ItemReopen, reply: Frames["item_reopened"] },
+  /** Lists the workspaces and their projects. */
+  workspaces: { request: WorkspacesGet, reply: Frames["workspaces"] },
+  /** Replaces the workspaces, unless another client has changed them since `rev`. */
+  workspaces_set: { request: WorkspacesSet, reply: Frames["workspaces"] },
+  /** Adds an existing directory as a project. */
+  project_add: { request: ProjectAdd, reply: Frames["workspaces"] },
+  /** Makes a folder and adds it as a project. */
+  project_create: { request: ProjectCreate, reply: Frames["workspaces"] },
+  /** Takes a project off the list. Its files stay. */
+  project_remove: { request: ProjectRemove, reply: Frames["workspaces"] },
+  /** Lists a folder, without `.git` and what git ignores. */
+  fs_list: { request: FsList, reply: Frames["fs_list"] },
+  /** Reads the start of a file as text. */
+  fs_read: { request: FsRead, reply: Frames["fs_read"] },
+  /** Reads an image. */
+  fs_image: { request: FsImage, reply: Frames["fs_image"] },
+  /** Lists the changed files in a directory. */
+  git_status: { request: GitStatus, reply: Frames["git_status"] },
+  /** Shows the changes in a directory, untracked files included. */
+  git_diff: { request: GitDiff, reply: Frames["git_diff"] },
+  /** Sends a chunk of a file. Each but the last is answered by `upload_part` instead. */
+  upload: { request: Upload, reply: Frames["uploaded"] },
+  /** Runs the user's login shell on a pty. Its output follows the reply. */
+  term_open: { request: TermOpen, reply: Frames["term_opened"] },
+  /** Writes to a terminal's program, in order. */
+  term_input: { request: TermInput, reply: Frames["ok"] },
+  /** Changes a terminal's size. */
+  term_resize: { request: TermResize, reply: Frames["ok"] },
+  /** Ends a terminal's shell. `term_exit` follows. */
+  term_close: { request: TermClose, reply: Frames["ok"] },
+  /** Lists the terminals that the caller holds or may attach. */
+  term_list: { request: TermList, reply: Frames["terms"] },
+  /** Takes a persistent terminal, also from another connection. Its screen follows the reply. */
+  term_attach: { request: TermAttach, reply: Frames["term_opened"] },
+  /** Lets go of a persistent terminal, which runs on. */
+  term_detach: { request: TermDetach, reply: Frames["ok"] },
 };
 
 /** Each frame's fields, by its type. */
@@ -750,6 +964,9 @@ export type Frames = {
   pong: Pong,
   subscribed: Subscribed,
   daemon_restarting: DaemonRestarting,
+  pairing: Pairing,
+  devices: Devices,
+  device_revoked: DeviceRevoked,
   sessions: Sessions,
   session_updated: SessionUpdated,
   session_removed: SessionRemoved,

@@ -132,6 +132,8 @@ pub struct SessionCreate {
     pub cwd: Option<String>,
     /// In place of `cwd`: a conversation with no project.
     pub chat: Option<bool>,
+    /// Runs in a new git worktree and branch of `cwd`'s repository.
+    pub worktree: Option<bool>,
     /// `jucode` by default.
     pub engine: Option<String>,
     pub options: Option<SessionOptions>,

@@ -158,6 +158,45 @@ ops! {
     "item_close", Any, ItemClose => ItemClosed;
     /// Puts a closed item back, and takes its session out of the archive.
     "item_reopen", Any, ItemReopen => ItemReopened;
+
+    /// Lists the workspaces and their projects.
+    "workspaces", Any, WorkspacesGet => Workspaces;
+    /// Replaces the workspaces, unless another client has changed them since `rev`.
+    "workspaces_set", Any, WorkspacesSet => Workspaces;
+    /// Adds an existing directory as a project.
+    "project_add", Any, ProjectAdd => Workspaces;
+    /// Makes a folder and adds it as a project.
+    "project_create", Any, ProjectCreate => Workspaces;
+    /// Takes a project off the list. Its files stay.
+    "project_remove", Any, ProjectRemove => Workspaces;
+
+    /// Lists a folder, without `.git` and what git ignores.
+    "fs_list", Any, FsList => Listing;
+    /// Reads the start of a file as text.
+    "fs_read", Any, FsRead => FileText;
+    /// Reads an image.
+    "fs_image", Any, FsImage => FileImage;
+    /// Lists the changed files in a directory.
+    "git_status", Any, GitStatus => Changes;
+    /// Shows the changes in a directory, untracked files included.
+    "git_diff", Any, GitDiff => UnifiedDiff;
+    /// Sends a chunk of a file. Each but the last is answered by `upload_part` instead.
+    "upload", Any, Upload => Uploaded;
+
+    /// Runs the user's login shell on a pty. Its output follows the reply.
+    "term_open", Any, TermOpen => TermOpened;
+    /// Writes to a terminal's program, in order.
+    "term_input", Any, TermInput => Done;
+    /// Changes a terminal's size.
+    "term_resize", Any, TermResize => Done;
+    /// Ends a terminal's shell. `term_exit` follows.
+    "term_close", Any, TermClose => Done;
+    /// Lists the terminals that the caller holds or may attach.
+    "term_list", Any, TermList => Terms;
+    /// Takes a persistent terminal, also from another connection. Its screen follows the reply.
+    "term_attach", Any, TermAttach => TermOpened;
+    /// Lets go of a persistent terminal, which runs on.
+    "term_detach", Any, TermDetach => Done;
 }
 
 frames! {

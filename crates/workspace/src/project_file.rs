@@ -113,7 +113,7 @@ fn load(path: &Path) -> Result<(Map<String, Value>, Current), String> {
         };
         let rev = match document.get("rev") {
             None | Some(Value::Null) => 0,
-            Some(rev) => rev.as_u64().ok_or("`rev` must be a whole number")?,
+            Some(rev) => whole_number(rev).ok_or("`rev` must be a whole number")?,
         };
         let workspaces = match document.get("workspaces") {
             Some(Value::Array(workspaces)) => workspaces.clone(),
@@ -127,6 +127,12 @@ fn load(path: &Path) -> Result<(Map<String, Value>, Current), String> {
         let (path, cause) = (path.display(), text::head(&cause, 300));
         format!("can't read {path}: {cause}. It is left as it is; projects can be changed once it is fixed or moved")
     })
+}
+
+/// Also as a script may write it: `3.0` or `"3"`.
+fn whole_number(value: &Value) -> Option<u64> {
+    let text = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_owned());
+    text.strip_suffix(".0").unwrap_or(&text).parse().ok()
 }
 
 /// Takes what editors leave behind: a byte order mark, UTF-16, comments and trailing commas.

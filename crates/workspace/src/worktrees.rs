@@ -65,15 +65,21 @@ impl Workspace {
         made
     }
 
+    /// Whether `cwd` lies in a worktree that [`Workspace::create_worktree`] made.
+    pub async fn is_in_worktree(&self, cwd: &Path) -> bool {
+        let cwd = cwd.to_owned();
+        self.on_disk(move |shared| shared.own_worktree(&cwd).is_some()).await
+    }
+
     /// Removes the worktree that `cwd` lies in, with its branch, and tells whether it did.
     ///
     /// It stays unless [`Workspace::create_worktree`] made it, no known directory lies in it and it holds no work.
     pub async fn remove_worktree_if_safe(&self, cwd: &Path) -> Result<bool> {
         let cwd = cwd.to_owned();
-        let Some((root, record)) = self.on_disk(move |shared| shared.unused_worktree(&cwd)).await else {
-            return Ok(false);
-        };
         let _one_at_a_time = self.0.worktrees.lock().await;
+        let unused =
+            move |shared: &Shared| shared.own_worktree(&cwd).filter(|(root, _)| !shared.guard().knows_any_in(root));
+        let Some((root, record)) = self.on_disk(unused).await else { return Ok(false) };
         let Some(worktree) = self.0.git.repository(&root).await? else { return Ok(false) };
         let is_ours = worktree.top == root && common_dir(&worktree).await? == record.repository;
         if !is_ours || has_loose_work(&worktree).await? || has_unmerged_commits(&worktree, &record).await? {
@@ -137,12 +143,12 @@ impl Shared {
         Ok(root)
     }
 
-    fn unused_worktree(&self, cwd: &Path) -> Option<(PathBuf, Record)> {
+    fn own_worktree(&self, cwd: &Path) -> Option<(PathBuf, Record)> {
         let folder = self.worktrees_folder();
         let root = folder.join(resolve(cwd)?.strip_prefix(&folder).ok()?.iter().next()?);
         let record: Record = serde_json::from_slice(&fs::read(record_of(&root)).ok()?).ok()?;
         let is_sound = record.branch.starts_with(BRANCH_PREFIX) && record.base.bytes().all(|b| b.is_ascii_hexdigit());
-        (is_sound && root.is_dir() && !self.guard().knows_any_in(&root)).then_some((root, record))
+        (is_sound && root.is_dir()).then_some((root, record))
     }
 }
 

@@ -29,7 +29,7 @@ async fn add(workspace: &Workspace) -> Result<Workspaces> {
 #[tokio::test]
 async fn a_file_is_read_as_editors_save_it_and_keeps_its_other_keys() {
     let f = Fixture::new().await;
-    let text = "{\"later\": [1.5], // mine\r\n\"rev\": 7, \"workspaces\": [{\"id\": \"项\", \"projects\": [],},],}";
+    let text = "{\"later\": [1.5], // mine\r\n\"rev\": 7.0, \"workspaces\": [{\"id\": \"项\", \"projects\": [],},],}";
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [format!("\u{feff}{text}").into_bytes(), utf16] {
         f.write(FILE, bytes);
