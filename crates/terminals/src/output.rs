@@ -41,14 +41,17 @@ impl Output {
             if terminal.input.take_typed() {
                 self.pace = Pace::default();
             }
-            if let Some(until) = self.pace.hold_until(Instant::now()) {
+            let hold = self.pace.hold_until(Instant::now());
+            if let Some(until) = hold {
                 // Either way, what has been gathered leaves now.
                 let _ = timeout_at(until, self.fill(pty)).await;
             }
             self.pace.sent(self.bytes.len(), Instant::now());
             self.send(terminal);
-            // Lets the connection write the frame before the next read.
-            tokio::task::yield_now().await;
+            // A flood must let other tasks run. After an echo, yielding would only wake another thread.
+            if hold.is_some() {
+                tokio::task::yield_now().await;
+            }
         }
     }
 
