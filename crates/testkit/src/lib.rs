@@ -7,19 +7,23 @@
 mod binary;
 mod client;
 mod daemon;
+mod engines;
 mod fault_proxy;
 mod forward_proxy;
 mod model;
 mod processes;
+mod puppet;
 mod script;
 mod wait;
 
 pub use client::{Client, contains, text_of};
 pub use daemon::{API_KEY, Daemon};
+pub use engines::real_engines;
 pub use fault_proxy::FaultProxy;
 pub use forward_proxy::ForwardProxy;
 pub use model::{Recorded, ScriptedModel, USAGE, Usage};
 pub use processes::Process;
+pub use puppet::{Puppet, PuppetProcess};
 pub use rustix::process::Signal;
 pub use script::*;
 pub use wait::{PATIENCE, eventually, within};
