@@ -107,17 +107,17 @@ mod tests {
     }
 
     fn message(content: &str) -> Item {
-        item(Entry::User { content: content.into(), images: Vec::new() })
+        item(Entry::User { content: content.into(), images: Vec::new(), execution_id: String::new() })
     }
 
     fn reply(content: &str) -> Item {
-        item(Entry::Assistant { content: content.into(), cut_off: false })
+        item(Entry::Assistant { content: content.into(), cut_off: false, uuid: None })
     }
 
     /// The events that make these items, with text a character at a time.
     fn events(items: &[Item]) -> Vec<Event> {
         let of = |item: &Item| match item.entry.clone() {
-            Entry::User { content, images } => {
+            Entry::User { content, images, .. } => {
                 vec![Event::UserMessage { content, images, execution_id: String::new(), dedupe_key: None }]
             }
             Entry::Assistant { content, .. } => {
@@ -126,7 +126,7 @@ mod tests {
             Entry::Reasoning { content } => {
                 content.chars().map(|c| Event::ReasoningDelta { delta: c.into() }).collect()
             }
-            Entry::Tool { call_id, name, output, is_error } => {
+            Entry::Tool { call_id, name, output, is_error, .. } => {
                 vec![Event::ToolOutput { call_id, name, output, is_error, output_id: None }]
             }
             Entry::Branch { .. } => Vec::new(),
@@ -139,7 +139,13 @@ mod tests {
             0 => message(&text),
             1 => reply(&text),
             2 => item(Entry::Reasoning { content: text }),
-            _ => item(Entry::Tool { call_id: text, name: "ls".into(), output: String::new(), is_error: false }),
+            _ => item(Entry::Tool {
+                call_id: text,
+                name: "ls".into(),
+                summary: String::new(),
+                output: String::new(),
+                is_error: false,
+            }),
         })
     }
 

@@ -105,6 +105,11 @@ impl Config {
         ModelSettings { reasoning_effort: nearest_effort("low", &model.reasoning_efforts), ..model }
     }
 
+    /// The models that config.json lists.
+    pub fn model_names(&self) -> impl Iterator<Item = &str> {
+        self.models.iter().map(|row| row.name.as_str())
+    }
+
     /// The names of the environment variables that hold provider keys.
     pub fn key_variables(&self) -> Vec<String> {
         self.provider.key_variables.clone()

@@ -11,6 +11,7 @@ mod provider;
 mod redact;
 mod save;
 mod secret_paths;
+mod settings;
 mod text;
 
 pub use config::Config;
@@ -20,6 +21,7 @@ pub use home::Home;
 pub use model::ModelSettings;
 pub use redact::{Secret, redact, remember_secret};
 pub use secret_paths::SecretPaths;
+pub use settings::Settings;
 
 /// Looks up an environment variable, so that tests need not change the real environment.
 pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;

@@ -1,17 +1,18 @@
 //! Wires the features together. They never see this, or each other.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use jucode_config::Home;
-use jucode_engine_jucode::BuiltIn;
 use jucode_outbox::{Client, Clients, Closing, Reply, Text};
-use jucode_protocol::{DeviceRevoke, DeviceRevoked, Hello, PROTOCOL, Result, Role, TermOpen, TermOpened};
+use jucode_protocol::{
+    DeviceRevoke, DeviceRevoked, Hello, Login, PROTOCOL, Pairing, Result, Role, TermOpen, TermOpened,
+};
 use jucode_sessions::SessionService;
 use jucode_terminals::Terminals;
 use jucode_workspace::Workspace;
 use tokio_util::task::TaskTracker;
 
-use crate::{Options, devices::DeviceLog, page::Page, pairing::Codes, restart::Restart, token::Token};
+use crate::{Options, devices::DeviceLog, engines, page::Page, pairing::Codes, restart::Restart, token::Token};
 
 const FEATURES: &[&str] = &[
     "admission",
@@ -20,6 +21,8 @@ const FEATURES: &[&str] = &[
     "transcript_pages",
     "session_changes",
     "devices",
+    "engines",
+    "login",
     "worktrees",
     "terminals",
     "persistent_terminals",
@@ -33,6 +36,7 @@ pub(crate) struct App {
     pub(crate) connections: TaskTracker,
     pub(crate) devices: DeviceLog,
     pub(crate) codes: Codes,
+    pub(crate) login_codes: Codes,
     pub(crate) restart: Restart,
     pub(crate) sessions: SessionService,
     pub(crate) workspace: Workspace,
@@ -50,10 +54,15 @@ impl App {
     pub(crate) async fn start(home: Home, token: Token, page: Page, options: &Options) -> Result<Self> {
         let (clients, mut warnings) = (Clients::default(), Vec::new());
         let devices = DeviceLog::open(&home, clients.clone(), &mut warnings)?;
+        // Each asks the other: projects add to a session's directories, and sessions to those that clients may read.
+        let started = Arc::new(OnceLock::<SessionService>::new());
+        let hosted = started.clone();
+        let session_dirs = move || hosted.get().map(SessionService::directories).unwrap_or_default();
+        let workspace = Workspace::open(home.clone(), clients.clone(), session_dirs).await;
+        let policy = Box::new(engines::Projects(workspace.clone()));
         let sessions =
-            SessionService::start(home.clone(), clients.clone(), vec![Box::new(BuiltIn)], &mut warnings).await?;
-        let hosted = sessions.clone();
-        let workspace = Workspace::open(home.clone(), clients.clone(), move || hosted.directories()).await;
+            SessionService::start(home.clone(), clients.clone(), engines::all(), policy, &mut warnings).await?;
+        started.get_or_init(|| sessions.clone());
         warnings.iter().chain(&workspace.warnings()).for_each(|warning| tracing::warn!("{warning}"));
         Ok(Self {
             home,
@@ -63,6 +72,7 @@ impl App {
             connections: TaskTracker::new(),
             devices,
             codes: Codes::default(),
+            login_codes: Codes::default(),
             restart: Restart::new(options.supervised),
             sessions,
             workspace,
@@ -80,6 +90,9 @@ impl App {
 
     pub(crate) fn greeting(&self, client: &Client) -> Vec<Text> {
         let hello = Hello {
+            role: client.role(),
+            host: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+            home: self.home.user().display().to_string(),
             protocol: PROTOCOL,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             epoch: self.sessions.epoch().to_owned(),
@@ -99,6 +112,11 @@ impl App {
             none("dispatches"),
             none("requirements"),
         ]
+    }
+
+    pub(crate) fn start_login(&self) -> Login {
+        let Pairing { code, expires_at } = self.login_codes.issue(jucode_store::now_ms());
+        Login { code, expires_at }
     }
 
     pub(crate) async fn client_left(&self, client: &Arc<Client>) {
@@ -129,6 +147,7 @@ impl App {
     pub(crate) async fn rotate_token(&self, asker: &Client) -> Result<()> {
         self.token.rotate(&self.home).await?;
         self.codes.void_all();
+        self.login_codes.void_all();
         self.clients.close(Closing::Revoked, |client| client.role() == Role::Local && client.id() != asker.id());
         Ok(())
     }

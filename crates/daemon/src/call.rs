@@ -1,11 +1,14 @@
 //! One request, and the ways of answering it.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use jucode_outbox::{Client, Reply, log_failure};
 use jucode_protocol::{Done, Error, ErrorFrame, Frame, Result, SessionId, encode};
 use serde_json::Value;
 use tokio::sync::oneshot;
+
+/// How long one session, whose engine is starting or whose disk is slow, may hold up a client's ops on the others.
+const PATIENCE: Duration = Duration::from_millis(500);
 
 #[derive(Clone)]
 pub(crate) struct Call {
@@ -34,7 +37,7 @@ impl Call {
         self.client.send(encode(&frame, self.id.as_ref()).into());
     }
 
-    /// Lets a handler answer when it chooses, and waits until it has.
+    /// Lets a handler answer when it chooses, and waits a while for that.
     pub(crate) async fn through<T: Frame, F: Future>(&self, handler: impl FnOnce(Reply<T>) -> F) {
         self.through_if(true, handler).await;
     }
@@ -49,7 +52,7 @@ impl Call {
             drop(answered);
         }))
         .await;
-        let _ = done.await;
+        let _ = tokio::time::timeout(PATIENCE, done).await;
     }
 
     /// The way back for a handler that runs beside the connection's later ops.

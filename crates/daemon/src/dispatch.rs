@@ -1,6 +1,7 @@
 //! Hands each op to its handler. The op table has already checked the caller's rights.
 //!
-//! A connection's ops take effect in the order in which it sent them. A slow op runs beside those that follow it.
+//! A connection's ops take effect in the order in which it sent them. A slow op runs beside those that follow it,
+//! and so does one whose session keeps it waiting; ops on one session never pass each other.
 
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use tokio::sync::Semaphore;
 use crate::{app::App, call::Call, worktrees};
 
 pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_ops: &Arc<Semaphore>) {
-    let (sessions, client) = (&app.sessions, call.client.clone());
+    let (sessions, client, role) = (&app.sessions, call.client.clone(), call.client.role());
     let slow = Slow { app, call: &call, limit: slow_ops };
     match request {
         Request::Ping(_) => call.answer(Ok(Pong {})),
@@ -24,6 +25,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         }
 
         Request::PairStart(_) => call.answer(Ok(app.codes.issue(now_ms()))),
+        Request::LoginStart(_) => call.answer(Ok(app.start_login())),
         Request::DeviceList(_) => call.answer(Ok(app.devices.list())),
         Request::DeviceRevoke(op) => call.answer(app.revoke_device(op).await),
         Request::TokenRotate(_) => {
@@ -35,11 +37,15 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::SessionList(op) => sessions.session_list(&op, call.into_reply(())),
         Request::SessionHistory(op) => slow.run(|app| async move { app.sessions.session_history(op).await }).await,
         Request::SessionCreate(op) if op.worktree == Some(true) => {
-            slow.through(|app, reply| worktrees::create_session(app, op, reply)).await;
+            slow.through(|app, reply| worktrees::create_session(app, role, op, reply)).await;
         }
-        Request::SessionCreate(op) => call.through(|reply| sessions.session_create(op, reply)).await,
-        Request::SessionOpen(op) => call.through(|reply| sessions.session_open(op, reply)).await,
-        Request::SessionClose(op) => call.through(|reply| sessions.session_close(op, reply)).await,
+        // Another engine's program takes seconds to start.
+        Request::SessionCreate(op) if op.engine.as_ref().is_some_and(|engine| engine != "jucode") => {
+            slow.through(|app, reply| async move { app.sessions.session_create(role, op, reply).await }).await;
+        }
+        Request::SessionCreate(op) => call.through(|reply| sessions.session_create(role, op, reply)).await,
+        Request::SessionOpen(op) => call.through(|reply| sessions.session_open(role, op, reply)).await,
+        Request::SessionClose(op) => call.through(|reply| sessions.session_close(role, op, reply)).await,
         Request::SessionDelete(op) => delete_session(slow, op).await,
         Request::SessionMeta(op) => call.answer(sessions.session_meta(op).await),
 
@@ -50,19 +56,30 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
 
         Request::UserMessage(op) => {
             let wanted = call.id.is_some() || op.dedupe_key.is_some();
-            call.through_if(wanted, |reply| sessions.user_message(op, reply)).await;
+            call.through_if(wanted, |reply| sessions.user_message(role, op, reply)).await;
         }
-        Request::AdmissionGet(op) => call.through(|reply| sessions.admission_get(op, reply)).await,
-        Request::SlashCommand(op) => call.through(|reply| sessions.command(op, reply)).await,
-        Request::Steer(op) => call.through(|reply| sessions.steer(op, reply)).await,
-        Request::Unqueue(op) => call.through(|reply| sessions.unqueue(op, reply)).await,
-        Request::Interrupt(op) => call.through(|reply| sessions.interrupt(op, reply)).await,
-        Request::AckInterrupted(op) => call.through(|reply| sessions.ack_interrupted(op, reply)).await,
-        Request::Approve(op) => call.through(|reply| sessions.approve(op, reply)).await,
-        Request::SetApprovalMode(op) => call.through(|reply| sessions.set_approval_mode(op, reply)).await,
+        Request::AdmissionGet(op) => call.through(|reply| sessions.admission_get(role, op, reply)).await,
+        Request::SlashCommand(op) => call.through(|reply| sessions.command(role, op, reply)).await,
+        Request::Steer(op) => call.through(|reply| sessions.steer(role, op, reply)).await,
+        Request::Unqueue(op) => call.through(|reply| sessions.unqueue(role, op, reply)).await,
+        Request::Interrupt(op) => call.through(|reply| sessions.interrupt(role, op, reply)).await,
+        Request::AckInterrupted(op) => call.through(|reply| sessions.ack_interrupted(role, op, reply)).await,
+        Request::Approve(op) => call.through(|reply| sessions.approve(role, op, reply)).await,
+        Request::SetApprovalMode(op) => call.through(|reply| sessions.set_approval_mode(role, op, reply)).await,
         Request::SetAttended(_) => {
             call.refuse(&Error::bad_request("a hosted session is attended while a client watches it"))
         }
+
+        Request::EngineList(_) => slow.run(|app| async move { Ok(app.sessions.engine_list().await) }).await,
+        Request::StopTask(op) => call.through(|reply| sessions.stop_task(role, op, reply)).await,
+        Request::TaskOutput(op) => call.through(|reply| sessions.task_output(role, op, reply)).await,
+        Request::McpList(op) => call.through(|reply| sessions.mcp_list(role, op, reply)).await,
+        Request::McpToggle(op) => call.through(|reply| sessions.mcp_toggle(role, op, reply)).await,
+        Request::McpReconnect(op) => call.through(|reply| sessions.mcp_reconnect(role, op, reply)).await,
+        Request::McpLogin(op) => call.through(|reply| sessions.mcp_login(role, op, reply)).await,
+        Request::AgentRuns(op) => call.through(|reply| sessions.agent_runs(role, op, reply)).await,
+        Request::SubagentTranscript(op) => call.through(|reply| sessions.subagent_transcript(role, op, reply)).await,
+        Request::PermissionRules(op) => call.through(|reply| sessions.permission_rules(role, op, reply)).await,
 
         Request::TermOpen(op) => call.through(|reply| app.open_terminal(&client, op, reply)).await,
         Request::TermInput(op) => call.answer(app.terminals.input(&client, &op)),
@@ -73,7 +90,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::TermDetach(op) => call.answer(app.terminals.detach(&client, &op)),
 
         Request::ActionsList(_) => call.answer(Ok(sessions.actions_list())),
-        Request::DecideAction(op) => call.through(|reply| sessions.decide_action(op, reply)).await,
+        Request::DecideAction(op) => call.through(|reply| sessions.decide_action(role, op, reply)).await,
         Request::ItemClose(op) if op.kind == ItemKind::Action => call.answer(sessions.close_action(op).await),
         Request::ItemReopen(op) if op.kind == ItemKind::Action => call.answer(sessions.reopen_action(op).await),
         Request::ItemClose(_) | Request::ItemReopen(_) => call.refuse(&Error::not_found("there is no such question")),

@@ -2,26 +2,20 @@
 //!
 //! There are no cookies, so `Host` and `Origin` grant nothing and are not checked.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use axum::{
     Json, Router,
-    body::Body,
     extract::{Request, State},
-    http::{StatusCode, header},
+    http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
-    routing::post,
+    routing::{get, post},
 };
 use jucode_outbox::log_failure;
-use jucode_protocol::{Error, ErrorCode, limits::HANDSHAKE_SECONDS, text};
-use jucode_store::{now_ms, random_hex};
-use serde::{Deserialize, Serialize};
+use jucode_protocol::{Error, ErrorCode};
 use serde_json::json;
 
-use crate::{app::App, socket};
-
-/// Anyone may post a pairing request, so it gets far less room than a frame.
-const PAIR_BODY_BYTES: usize = 64 << 10;
+use crate::{app::App, entry, socket};
 
 /// Lets one page pair with several computers. No other route answers across origins.
 const CROSS_ORIGIN: [(header::HeaderName, &str); 4] = [
@@ -32,10 +26,16 @@ const CROSS_ORIGIN: [(header::HeaderName, &str); 4] = [
 ];
 
 pub(crate) fn routes(app: Arc<App>) -> Router {
-    let pairing = post(async |State(app): State<Arc<App>>, body| (CROSS_ORIGIN, pair(&app, body).await))
-        .options(async || (StatusCode::NO_CONTENT, CROSS_ORIGIN))
-        .fallback(async || Refusal::with_status(StatusCode::METHOD_NOT_ALLOWED, Error::bad_request("use POST")));
-    Router::new().route("/api/pair", pairing).fallback(other).with_state(app)
+    let pairing = post(async |app: State<Arc<App>>, body| (CROSS_ORIGIN, entry::pair(app, body).await))
+        .options(async || (StatusCode::NO_CONTENT, CROSS_ORIGIN));
+    let wrong_method = Error::bad_request("this route does not take that method");
+    Router::new()
+        .route("/api/pair", pairing)
+        .route("/api/login", post(entry::login))
+        .route("/api/v1/auth/status", get(entry::status))
+        .method_not_allowed_fallback(async || Refusal::with_status(StatusCode::METHOD_NOT_ALLOWED, wrong_method))
+        .fallback(other)
+        .with_state(app)
 }
 
 async fn other(State(app): State<Arc<App>>, request: Request) -> Result<Response, Refusal> {
@@ -50,34 +50,10 @@ async fn other(State(app): State<Arc<App>>, request: Request) -> Result<Response
     }
 }
 
-#[derive(Deserialize)]
-struct PairRequest {
-    code: String,
-    name: Option<String>,
-}
-
-#[derive(Serialize)]
-struct NewDevice {
-    device: String,
-    name: String,
-    token: String,
-}
-
-async fn pair(app: &Arc<App>, body: Body) -> Result<Json<NewDevice>, Refusal> {
-    let read =
-        tokio::time::timeout(Duration::from_secs(HANDSHAKE_SECONDS), axum::body::to_bytes(body, PAIR_BODY_BYTES));
-    let body = read
-        .await
-        .map_err(|_| Error::bad_request(format!("the body did not arrive within {HANDSHAKE_SECONDS} s")))?
-        .map_err(|_| Error::too_large(format!("a pairing request may be at most {} KiB", PAIR_BODY_BYTES >> 10)))?;
-    let request: PairRequest = serde_json::from_str(&text::mend_json(&String::from_utf8_lossy(&body)))
-        .map_err(|_| Error::bad_request("the body must be a JSON object with the strings `code` and `name`"))?;
-
-    let code = app.codes.redeem(&request.code, now_ms())?;
-    let token = random_hex(32);
-    let paired = app.devices.pair(&request.name.unwrap_or_default(), token.as_bytes()).await;
-    let device = paired.inspect_err(|_| app.codes.restore(code))?;
-    Ok(Json(NewDevice { device: device.id, name: device.name, token }))
+/// The token in an `Authorization` header.
+pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
 /// A failure as an HTTP response.

@@ -5,6 +5,8 @@ mod call;
 mod connection;
 mod devices;
 mod dispatch;
+mod engines;
+mod entry;
 mod http;
 mod listener;
 mod page;
@@ -87,6 +89,11 @@ impl Daemon {
     /// Where it listens.
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// A link that opens the page as a local client. It works once, within 5 minutes.
+    pub fn login_link(&self) -> String {
+        format!("http://{}/remote#login={}", dialable(self.address), self.app.start_login().code)
     }
 
     /// Serves until `stop` completes or a restart is due, then ends every session and connection.

@@ -1,4 +1,4 @@
-//! Pairing codes: short, so they are single-use, brief, and can't be guessed at speed. The time is an argument.
+//! Pairing and login codes: short, so they are single-use, brief, and can't be guessed at speed. The time is an argument.
 
 use std::collections::VecDeque;
 
@@ -38,9 +38,7 @@ impl Codes {
         let mut state = self.0.lock();
         state.wrong_at.retain(|&at| now.abs_diff(at) < MINUTE_MS);
         if state.wrong_at.len() >= WRONG_CODES {
-            return Err(Error::rate_limited(format!(
-                "{WRONG_CODES} wrong pairing codes in a minute: wait, then try again"
-            )));
+            return Err(Error::rate_limited(format!("{WRONG_CODES} wrong codes in a minute: wait, then try again")));
         }
         let typed = typed.to_uppercase().replace(|character: char| character.is_whitespace() || character == '-', "");
         let matches =
@@ -48,7 +46,7 @@ impl Codes {
         let found = state.open.iter().position(matches);
         found.and_then(|at| state.open.remove(at)).ok_or_else(|| {
             state.wrong_at.push(now);
-            Error::forbidden("that pairing code is wrong, expired or already used")
+            Error::forbidden("that code is wrong, expired or already used")
         })
     }
 

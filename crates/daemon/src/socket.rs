@@ -12,7 +12,7 @@ use std::{
 use axum::{
     body::Body,
     extract::{Query, Request},
-    http::{StatusCode, header},
+    http::StatusCode,
     response::Response,
 };
 use bytes::Bytes;
@@ -35,7 +35,12 @@ use tokio_tungstenite::{
     },
 };
 
-use crate::{app::App, connection::Connection, http::Refusal, listener::Seat};
+use crate::{
+    app::App,
+    connection::Connection,
+    http::{Refusal, bearer},
+    listener::Seat,
+};
 
 type Socket = WebSocketStream<TokioIo<Upgraded>>;
 
@@ -84,11 +89,7 @@ fn offered_tokens(request: &Request) -> impl Iterator<Item = String> + use<> {
         token: String,
     }
     let in_query = Query::<InQuery>::try_from_uri(request.uri()).ok().map(|query| query.0.token);
-    let authorization =
-        request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
-    let bearer =
-        authorization.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token.to_owned());
-    in_query.into_iter().chain(bearer).map(|token| token.trim().to_owned())
+    in_query.map(|token| token.trim().to_owned()).into_iter().chain(bearer(request.headers()).map(str::to_owned))
 }
 
 async fn carry(socket: Socket, connection: Connection) {

@@ -28,6 +28,10 @@ impl Token {
         Ok(Self(Arc::new(Mutex::new(token))))
     }
 
+    pub(crate) fn current(&self) -> String {
+        self.0.lock().clone()
+    }
+
     pub(crate) fn matches(&self, offered: &str) -> bool {
         self.0.lock().as_bytes().ct_eq(offered.as_bytes()).into()
     }

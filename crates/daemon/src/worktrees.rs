@@ -6,12 +6,12 @@ use std::{
 };
 
 use jucode_outbox::Reply;
-use jucode_protocol::{Error, Result, SessionCreate, SessionCreated, SessionId};
+use jucode_protocol::{Error, Result, Role, SessionCreate, SessionCreated, SessionId};
 
 use crate::app::App;
 
 /// Makes the worktree and then the session, and takes the worktree back if the session fails.
-pub(crate) async fn create_session(app: Arc<App>, op: SessionCreate, reply: Reply<SessionCreated>) {
+pub(crate) async fn create_session(app: Arc<App>, role: Role, op: SessionCreate, reply: Reply<SessionCreated>) {
     let dir = match create(&app, &op).await {
         Ok(dir) => dir,
         Err(error) => return reply.send(Err(error)),
@@ -22,7 +22,9 @@ pub(crate) async fn create_session(app: Arc<App>, op: SessionCreate, reply: Repl
         Ok(created) => reply.send(Ok(created)),
         Err(error) => drop(failed.send((reply, error))),
     });
-    app.sessions.session_create(SessionCreate { cwd: Some(dir.to_string_lossy().into_owned()), ..op }, first).await;
+    app.sessions
+        .session_create(role, SessionCreate { cwd: Some(dir.to_string_lossy().into_owned()), ..op }, first)
+        .await;
     if let Ok((reply, error)) = failure.await {
         remove_if_safe(&app, &dir).await;
         reply.send(Err(error));

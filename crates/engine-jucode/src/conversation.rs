@@ -1,28 +1,29 @@
 //! Obeys the session's commands. Between them it holds no history, buffer or task.
 
+use std::sync::Arc;
+
 use futures_util::StreamExt;
 use futures_util::future::BoxFuture as Work;
 use futures_util::stream::FuturesUnordered;
+use jucode_config::Home;
 use jucode_engine::{BoxFuture, Command, Conversation, Host};
 use jucode_models::Model;
-use jucode_protocol::{CommandInfo, Error, Event, SessionId};
+use jucode_protocol::SessionId;
+use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::calls::Caller;
 use crate::prompt::Prompt;
 use crate::tools::Toolbox;
-use crate::turn;
-
-const HELP: &str = "Type a request, and the agent reads, edits and runs what it takes.\n\
-    /help  Show this help\n\
-    /ack   Go on after a crash left a tool call's outcome unknown\n\
-    /quit  Close the session";
+use crate::{slash, turn};
 
 /// All that an open session keeps.
 pub(crate) struct Agent {
     pub(crate) session: SessionId,
-    pub(crate) model: Model,
+    pub(crate) home: Home,
+    /// A turn keeps the one that it started with.
+    pub(crate) model: Mutex<Arc<Model>>,
     pub(crate) prompt: Prompt,
     pub(crate) tools: Toolbox,
 }
@@ -34,6 +35,10 @@ impl Conversation for Agent {
 }
 
 impl Agent {
+    pub(crate) fn model(&self) -> Arc<Model> {
+        self.model.lock().clone()
+    }
+
     async fn obey(&self, host: &Host, mut commands: mpsc::Receiver<Command>) {
         // At most a turn and an action. Both are polled here, so a panic in either reaches the session.
         let mut running = FuturesUnordered::<Work<()>>::new();
@@ -49,23 +54,13 @@ impl Agent {
                 Some(Command::Turn(_)) => running.push(Box::pin(turn::run(self, caller))),
                 Some(Command::RunAction(action)) => running.push(Box::pin(caller.run_action(action))),
                 Some(Command::Interrupt) => std::mem::take(&mut cancel).cancel(),
-                Some(Command::Slash(input)) => slash(host, &input).await,
+                Some(Command::Slash(input)) => Box::pin(slash::run(self, host, &input)).await,
+                // A turn takes its steered messages by itself, and the rest is for other kinds of engine.
+                Some(Command::Steer(_) | Command::SetMode(_) | Command::Rename(_) | Command::Op(_)) => {}
                 None => break,
             }
         }
         cancel.cancel();
         while running.next().await.is_some() {}
-    }
-}
-
-pub(crate) fn commands() -> Vec<CommandInfo> {
-    let description = "Show the commands".to_owned();
-    vec![CommandInfo { command: "/help".to_owned(), marker: None, args: String::new(), description }]
-}
-
-async fn slash(host: &Host, input: &str) {
-    match input.split_whitespace().next().unwrap_or_default() {
-        "/help" => host.emit(Event::info(HELP)).await,
-        other => host.failure(Error::bad_request(format!("unknown command `{other}`; /help lists the commands"))).await,
     }
 }

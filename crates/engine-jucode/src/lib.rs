@@ -10,6 +10,7 @@ mod files;
 mod history;
 mod images;
 mod prompt;
+mod slash;
 mod start;
 mod tools;
 mod turn;

@@ -1,12 +1,13 @@
 //! Opens a conversation: reads the settings and the instructions, once.
 
-use jucode_config::{Config, ModelSettings};
-use jucode_engine::{BoxFuture, Channel, Engine, Folder, Setup, Started};
+use jucode_config::{Config, Home, ModelSettings};
+use jucode_engine::{Abilities, BoxFuture, Channel, Engine, Folder, Setup, Started};
 use jucode_models::Model;
-use jucode_protocol::{Error, Event, ModelStatus, Result, SessionId, SessionOptions, Startup};
+use jucode_protocol::{EngineInfo, Error, Event, ModelStatus, Result, SessionId, SessionOptions, Startup};
 
-use crate::conversation::{Agent, commands};
+use crate::conversation::Agent;
 use crate::prompt::Prompt;
+use crate::slash::commands;
 use crate::tools::Toolbox;
 
 /// The engine named `jucode`.
@@ -17,13 +18,33 @@ impl Engine for BuiltIn {
         "jucode"
     }
 
+    fn abilities(&self) -> Abilities {
+        Abilities { ops: &["steer", "decide_action"], ..Abilities::default() }
+    }
+
+    fn describe(&self, home: &Home) -> EngineInfo {
+        let config = match Config::load(home) {
+            Ok(config) => config,
+            Err(error) => return EngineInfo { detail: error.to_string(), ..EngineInfo::default() },
+        };
+        let model = config.model(None);
+        let missing = model.missing_key();
+        let others = config.model_names().filter(|name| *name != model.name).map(str::to_owned);
+        EngineInfo {
+            ready: missing.is_none(),
+            detail: missing.unwrap_or_else(|| format!("{} from {}", model.name, model.provider)),
+            models: [model.name.clone()].into_iter().chain(others).collect(),
+            ..EngineInfo::default()
+        }
+    }
+
     fn start(&self, setup: Setup) -> BoxFuture<Result<Started>> {
         Box::pin(jucode_store::blocking(move || open(setup)))
     }
 }
 
 fn open(setup: Setup) -> Result<Started> {
-    let Setup { home, session, cwd, chat, options, processes } = setup;
+    let Setup { home, session, cwd, extra_dirs, chat, options, processes, .. } = setup;
     let config = Config::load(&home).map_err(|error| Error::unavailable(error.to_string()))?;
     let session = session.map_or_else(|| SessionId::try_from(jucode_store::random_hex(16)), Ok)?;
     let model = choose_model(&config, &options);
@@ -43,15 +64,18 @@ fn open(setup: Setup) -> Result<Started> {
         Event::McpServers { servers: Vec::new() },
     ];
     let channel = channel(&model);
-    let (folder, prompt) =
-        (Folder::of(&home, &session), Prompt::load(&home, &cwd, chat, config.include_project_instructions));
-    let tools = Toolbox::new(home, cwd, folder, processes, config.key_variables());
-    let agent = Agent { session: session.clone(), model: Model::new(model), prompt, tools };
+    let (folder, prompt) = (
+        Folder::of(&home, &session),
+        Prompt::load(&home, &cwd, chat, config.include_project_instructions).with_dirs(&extra_dirs),
+    );
+    let tools = Toolbox::new(home.clone(), cwd, extra_dirs, folder, processes, config.key_variables());
+    let agent =
+        Agent { session: session.clone(), home, model: std::sync::Arc::new(Model::new(model)).into(), prompt, tools };
     let mode = options.approval_mode.unwrap_or(config.approval_mode);
     Ok(Started { session, mode, channel, state, conversation: Box::new(agent) })
 }
 
-fn choose_model(config: &Config, options: &SessionOptions) -> ModelSettings {
+pub(crate) fn choose_model(config: &Config, options: &SessionOptions) -> ModelSettings {
     let mut model = config.model(options.model.as_deref());
     // A model that takes no effort would refuse every request that names one.
     if let Some(effort) = options.effort.as_deref().map(str::trim).filter(|effort| !effort.is_empty())
@@ -62,7 +86,7 @@ fn choose_model(config: &Config, options: &SessionOptions) -> ModelSettings {
     model
 }
 
-fn status(model: &ModelSettings) -> ModelStatus {
+pub(crate) fn status(model: &ModelSettings) -> ModelStatus {
     ModelStatus {
         provider: model.provider.clone(),
         model: model.name.clone(),
@@ -72,6 +96,7 @@ fn status(model: &ModelSettings) -> ModelStatus {
         max_output_tokens: model.max_output_tokens.unwrap_or_default(),
         reasoning_efforts: model.reasoning_efforts.clone(),
         state: "ready".to_owned(),
+        switches: Default::default(),
     }
 }
 

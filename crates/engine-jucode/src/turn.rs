@@ -31,7 +31,7 @@ pub(crate) async fn run<'a>(agent: &'a Agent, caller: Caller<'a>) {
         cache_key: Some(agent.session.as_str().to_owned()),
     };
     let host = caller.host;
-    let outcome = Turn { model: &agent.model, host, caller, request }.run().await;
+    let outcome = Turn { model: &agent.model(), host, caller, request }.run().await;
     host.end_turn(outcome).await;
 }
 

@@ -1,14 +1,17 @@
 //! What an engine implements.
 
-use std::{path::PathBuf, pin::Pin};
+use std::{
+    path::{Path, PathBuf},
+    pin::Pin,
+};
 
 use jucode_config::Home;
 use jucode_process::Scope;
-use jucode_protocol::{Action, ApprovalMode, Event, Result, SessionId, SessionOptions};
+use jucode_protocol::{Action, ApprovalMode, EngineInfo, Event, ProgramOptions, Result, SessionId, SessionOptions};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
-use crate::{Host, Input};
+use crate::{Host, Input, Record};
 
 /// A future that a trait object can return.
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
@@ -18,18 +21,84 @@ pub trait Engine: Send + Sync {
     /// The value of `engine` on the wire.
     fn name(&self) -> &'static str;
 
+    /// What sets it apart from other engines.
+    fn abilities(&self) -> Abilities;
+
+    /// Whether it can run here: the `ready`, `detail` and `models` of its row. It may block, and starts nothing.
+    fn describe(&self, home: &Home) -> EngineInfo;
+
+    /// The conversations that it keeps by itself, if it does.
+    fn archive(&self) -> Option<&dyn Archive> {
+        None
+    }
+
     /// Gets a conversation ready. An error refuses the op that asked for it, and leaves nothing behind.
     fn start(&self, setup: Setup) -> BoxFuture<Result<Started>>;
 }
 
+/// What sets an engine apart.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Abilities {
+    /// The ops that it takes beyond those of every engine: `steer`, `decide_action`, and those of [`EngineOp`].
+    pub ops: &'static [&'static str],
+    /// It has the approval mode `plan`.
+    pub plan_mode: bool,
+    /// It decides by itself what to ask, so a mode is in force only once it reports that.
+    pub own_approvals: bool,
+    /// Starting it runs whatever program a client names.
+    pub local_only: bool,
+}
+
+/// The conversations that an engine keeps in files of its own. Every method blocks.
+pub trait Archive {
+    /// Those of one directory, without reading any of them whole.
+    fn list(&self, home: &Home, cwd: &Path) -> Vec<SavedConversation>;
+
+    /// The `user`, `reply` and `tool_finished` records of one, oldest first; `None` if it is not there or not wanted.
+    fn read(&self, wanted: &Wanted) -> Result<Option<Vec<Record>>>;
+}
+
+/// A conversation in an [`Archive`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct SavedConversation {
+    /// The engine's id for it.
+    pub session: SessionId,
+    /// Its name, or else its first message.
+    pub title: Option<String>,
+    /// Milliseconds since 1970.
+    pub updated_at: u64,
+}
+
+/// Which conversation to read from an [`Archive`].
+#[derive(Clone)]
+pub struct Wanted {
+    /// The user's folders.
+    pub home: Home,
+    /// Where it works.
+    pub cwd: PathBuf,
+    /// The engine's id for it.
+    pub engine_session: SessionId,
+    /// Their `env` may move the engine's files.
+    pub program: ProgramOptions,
+    /// It is wanted only if it was written after this time, in milliseconds since 1970.
+    pub changed_after: u64,
+}
+
 /// What an engine starts from.
+#[derive(Clone)]
 pub struct Setup {
     /// The user's folders.
     pub home: Home,
     /// The conversation to resume. Without one, the engine names a new one.
     pub session: Option<SessionId>,
+    /// The engine's own id for that conversation: the session's, until the engine moves on.
+    pub engine_session: Option<SessionId>,
+    /// The title that a client gave it.
+    pub title: Option<String>,
     /// Where it works, with symlinks resolved.
     pub cwd: PathBuf,
+    /// The other directories of its project, which count as its workspace too.
+    pub extra_dirs: Vec<PathBuf>,
     /// A conversation with no project.
     pub chat: bool,
     /// What clients have asked for, now or earlier.
@@ -78,4 +147,27 @@ pub enum Command {
     Interrupt,
     /// A slash command, with its slash, that the session does not handle itself.
     Slash(String),
+    /// Moves a queued message into the running turn. An engine says when the model has read it, or else takes it with
+    /// [`Host::take_steered`]. One that is unread at the turn's end is the next [`Command::Turn`], at once.
+    Steer(Input),
+    /// For an engine with its own approvals: changes the mode.
+    SetMode(ApprovalMode),
+    /// A client has named the session.
+    Rename(String),
+    /// An op that the engine lists among its abilities.
+    Op(EngineOp),
+}
+
+/// An op that only some engines take. An event answers it.
+#[derive(Debug, Clone, PartialEq)]
+pub enum EngineOp {
+    StopTask { task_id: String },
+    TaskOutput { task_id: String },
+    McpList,
+    McpToggle { name: String, enabled: bool },
+    McpReconnect { name: String },
+    McpLogin { name: String },
+    AgentRuns,
+    SubagentTranscript { agent_id: String },
+    PermissionRules,
 }

@@ -1,12 +1,19 @@
 //! A session's folder: its journal and its artifacts.
 
-use std::path::{Path, PathBuf};
+use std::{
+    fs::{self, DirBuilder},
+    io::ErrorKind,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
 
 use jucode_config::Home;
 use jucode_protocol::SessionId;
-use jucode_store::{JournalReader, Result, Stored, create_private_dir, random_hex, write_atomic};
+use jucode_store::{Error, JournalReader, Result, Stored, create_private_dir, random_hex, sync_dir, write_atomic};
 
 use crate::{Image, Record};
+
+const BOOKMARK: &str = "bookmark";
 
 /// The folder of one session. Its methods that touch the disk block.
 #[derive(Debug, Clone)]
@@ -31,6 +38,30 @@ impl Folder {
     /// Where whole outputs and images are kept. Whoever writes there first creates it.
     pub fn artifacts(&self) -> PathBuf {
         self.0.join("artifacts")
+    }
+
+    /// Creates the folder for a new session. Returns false if another has it.
+    pub(crate) fn claim(&self) -> Result<bool> {
+        let sessions = self.0.parent().unwrap_or(&self.0);
+        create_private_dir(sessions)?;
+        match DirBuilder::new().mode(0o700).create(&self.0) {
+            Ok(()) => sync_dir(sessions).map(|()| true),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            Err(error) => Err(Error::io("create", &self.0)(error)),
+        }
+    }
+
+    /// The engine's last [`Bookmark`](crate::child::Output::Bookmark), if it has made one.
+    pub fn bookmark(&self) -> Result<Option<String>> {
+        let path = self.0.join(BOOKMARK);
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.map(Some).map_err(Error::io("read", &path)),
+        }
+    }
+
+    pub(crate) fn keep_bookmark(&self, bookmark: &str) -> Result<()> {
+        write_atomic(&self.0.join(BOOKMARK), bookmark.as_bytes())
     }
 
     /// Keeps a copy of an image, since the original may change or go.

@@ -1,6 +1,8 @@
 //! What a session lends its engine.
 
-use jucode_protocol::{Error, Event, Outcome, Result};
+use std::collections::BTreeMap;
+
+use jucode_protocol::{AlwaysScope, ApprovalRequest, Error, Event, Outcome, Result, SessionId, SessionOptions};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
@@ -48,20 +50,72 @@ pub enum Verdict {
     Expired,
 }
 
-/// What an engine tells its session. [`Host`] has a method for each.
+/// A card of an engine with its own approvals. It waits for a person, also while nobody watches.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Ask {
+    /// What clients show.
+    pub card: ApprovalRequest,
+    /// Full access never answers it: it is a question, an elicitation or a plan.
+    pub for_person: bool,
+}
+
+/// The answer to an [`Ask`].
+#[derive(Debug, Clone, PartialEq)]
+pub enum Answer {
+    /// `always` is one of the card's scopes. `answers` has one for each of its questions, under the question's text.
+    Allow { always: Option<AlwaysScope>, answers: BTreeMap<String, String> },
+    /// A person said no, and the turn goes on.
+    Deny,
+    /// The turn is being interrupted.
+    Expired,
+}
+
+/// What an engine tells its session.
 #[derive(Debug)]
 pub enum Report {
+    /// See [`Host::emit`].
     Event(Event),
+    /// See [`Host::text`].
     Text(String),
+    /// See [`Host::reasoning`].
     Reasoning(String),
-    Reply { blocks: Option<Value>, cut_off: bool },
+    /// See [`Host::reply`]. `uuid` is the engine's id for the message, if it can resume from there.
+    Reply { blocks: Option<Value>, cut_off: bool, uuid: Option<String> },
+    /// See [`Host::usage`].
     Usage(Usage),
+    /// See [`Host::context`].
     Context { tokens: u64, tokenizer: &'static str },
+    /// See [`Host::permit`].
     Permit(Call, oneshot::Sender<Verdict>),
-    ToolStarted(ToolCall, oneshot::Sender<Result<()>>),
+    /// Opens a card, whose `call_id` no earlier one had.
+    Ask(Box<Ask>, oneshot::Sender<Answer>),
+    /// The engine no longer waits for the card with this `call_id`.
+    Withdraw(String),
+    /// See [`Host::tool_started`].
+    ToolStarted(ToolCall, Option<oneshot::Sender<Result<()>>>),
+    /// See [`Host::tool_finished`].
     ToolFinished(ToolResult),
+    /// See [`Host::take_steered`].
     TakeSteered(oneshot::Sender<Result<Vec<Input>>>),
+    /// The model has read the steered message with this execution id.
+    SteerRead(String),
+    /// A slash command is to be queued as a message.
+    Message(String),
+    /// These options are now in force, and are kept for the next start.
+    Options(Box<SessionOptions>),
+    /// The engine goes on under this id of its own.
+    EngineSession(SessionId),
+    /// The name that the engine has for the conversation.
+    Title(String),
+    /// Asks whether nothing waits for the engine, so that its process may stop.
+    MayRest(oneshot::Sender<bool>),
+    /// See [`Host::failure`].
     Failure(Error),
+    /// The engine began a turn by itself. If a message's turn is running, that one shows what it says.
+    OwnTurnStarted,
+    /// Ends such a turn, and never a message's.
+    OwnTurnEnded(Result<Outcome>),
+    /// See [`Host::end_turn`].
     TurnEnded(Result<Outcome>),
 }
 
@@ -123,7 +177,7 @@ impl Host {
 
     /// Ends the model's message, whose text is what was streamed. `cut_off` says that the model ran out of room.
     pub async fn reply(&self, blocks: Option<Value>, cut_off: bool) {
-        self.report(Report::Reply { blocks, cut_off }).await;
+        self.report(Report::Reply { blocks, cut_off, uuid: None }).await;
     }
 
     /// Counts one request to the model.
@@ -165,6 +219,11 @@ impl Host {
         self.ask(Report::TakeSteered).await?
     }
 
+    /// Says that these options are now in force, so that they are kept for the next start.
+    pub async fn keep_options(&self, change: SessionOptions) {
+        self.report(Report::Options(Box::new(change))).await;
+    }
+
     /// Tells the user of a failure that ends no turn, such as an unknown command.
     pub async fn failure(&self, error: Error) {
         self.report(Report::Failure(error)).await;
@@ -178,15 +237,15 @@ impl Host {
     async fn start_tool(&self, call: &Call, side_effects: bool) -> Result<()> {
         let call =
             ToolCall { call_id: call.id.clone(), tool: call.name.clone(), target: call.summary.clone(), side_effects };
-        self.ask(|answer| Report::ToolStarted(call, answer)).await?
+        self.ask(|answer| Report::ToolStarted(call, Some(answer))).await?
     }
 
-    async fn report(&self, report: Report) {
+    pub(crate) async fn report(&self, report: Report) {
         // A session that no longer listens has closed the commands too, which ends the engine.
         let _ = self.reports.send(report).await;
     }
 
-    async fn ask<T>(&self, report: impl FnOnce(oneshot::Sender<T>) -> Report) -> Result<T> {
+    pub(crate) async fn ask<T>(&self, report: impl FnOnce(oneshot::Sender<T>) -> Report) -> Result<T> {
         let (answer, answered) = oneshot::channel();
         self.report(report(answer)).await;
         answered.await.map_err(|_| Error::unavailable("the session has closed"))

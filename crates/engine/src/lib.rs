@@ -2,12 +2,15 @@
 //!
 //! An engine only translates or thinks. The queue, approvals, numbering and the journal's writer belong to the session.
 
+mod card;
+pub mod child;
 mod contract;
 mod folder;
 mod host;
 mod record;
 
-pub use contract::{BoxFuture, Channel, Command, Conversation, Engine, Setup, Started};
+pub use card::cut_card;
+pub use contract::{Abilities, Archive, BoxFuture, Channel, Command, Conversation, Engine, EngineOp, SavedConversation, Setup, Started, Wanted};
 pub use folder::Folder;
-pub use host::{Call, Effect, Host, Report, Verdict};
+pub use host::{Answer, Ask, Call, Effect, Host, Report, Verdict};
 pub use record::{Image, Input, Origin, Record, Reply, ToolCall, ToolResult, ToolStatus, Turn, Usage};

@@ -1,6 +1,6 @@
 //! The records of a session's journal. This is a stored format: it only ever gains kinds and optional fields.
 
-use jucode_protocol::{Action, Outcome, SessionId, SessionOptions, Tokens};
+use jucode_protocol::{Action, Outcome, Resolution, SessionId, SessionOptions, Tokens};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -12,10 +12,18 @@ use crate::Channel;
 pub enum Record {
     /// The first record.
     Session { session_id: SessionId, workspace: String, engine: String },
-    /// Options changed. One that is not set stays as it was.
-    Options(SessionOptions),
+    /// Options changed. One that is not set stays as it was. Those of the program are kept apart: they may hold keys.
+    Options(#[serde(serialize_with = "set_options")] SessionOptions),
     /// A tool is allowed for the rest of the session.
     Granted { tool: String },
+    /// The engine goes on under another id of its own. The session's id stays.
+    EngineSession { engine_session: String },
+    /// The name that the engine has for the conversation.
+    Named { title: String },
+    /// A card was shown.
+    ApprovalAsked { call_id: String },
+    /// A card is no longer open.
+    ApprovalResolved { call_id: String, outcome: Resolution },
     /// A message joined the queue.
     Admitted(Input),
     /// A message left the queue unread.
@@ -61,6 +69,12 @@ pub enum Record {
     Unknown,
 }
 
+fn set_options<S: serde::Serializer>(options: &SessionOptions, serializer: S) -> Result<S::Ok, S::Error> {
+    let options = SessionOptions { program: Default::default(), ..options.clone() };
+    let all = serde_json::to_value(options).map_err(serde::ser::Error::custom)?;
+    serializer.collect_map(all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()))
+}
+
 /// A message to the model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Input {
@@ -82,6 +96,13 @@ pub enum Origin {
     Person,
     /// It reports the outcome of a deferred action.
     Action { action: String },
+}
+
+impl Input {
+    /// A message that a person typed into another program.
+    pub fn imported(text: String) -> Self {
+        Self { execution_id: "imported".to_owned(), text, images: Vec::new(), dedupe_key: None, origin: Origin::Person }
+    }
 }
 
 /// An image that is kept with the session.
@@ -119,6 +140,9 @@ pub struct Reply {
     /// The engine's own form of it, with signatures and tool calls, where the text alone is not enough.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub blocks: Option<Value>,
+    /// The engine's id for it, if a conversation can be resumed from there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uuid: Option<String>,
 }
 
 /// What one request to the model used.
@@ -147,6 +171,9 @@ pub struct ToolCall {
 pub struct ToolResult {
     pub call_id: String,
     pub tool: String,
+    /// What the call acted on. The session fills it in from the call's start.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub target: String,
     pub status: ToolStatus,
     /// What clients show: a JSON object as text.
     pub text: String,

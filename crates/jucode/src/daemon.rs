@@ -1,7 +1,7 @@
 //! `jucode daemon`.
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     path::PathBuf,
     time::Duration,
 };
@@ -42,6 +42,10 @@ pub(crate) fn run(args: DaemonArgs, home: Home) -> Result<()> {
         let daemon = Daemon::start(home, options).await?;
         // Nobody need be reading.
         let _ = writeln!(io::stdout(), "Listening on ws://{}", daemon.address());
+        // Only for a person: anything else that reads this is a log.
+        if io::stdout().is_terminal() {
+            let _ = writeln!(io::stdout(), "Open {} (`jucode open` gives a new link)", daemon.login_link());
+        }
         Ok(tokio::spawn(daemon.run(stop)).await?)
     });
     runtime.shutdown_timeout(EXIT_DEADLINE);

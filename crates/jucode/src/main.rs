@@ -1,6 +1,8 @@
 //! The `jucode` binary.
 
+mod access;
 mod daemon;
+mod display;
 mod logging;
 mod session;
 
@@ -21,6 +23,18 @@ struct Cli {
 enum Command {
     /// Host sessions until stopped.
     Daemon(daemon::DaemonArgs),
+    /// Open the daemon's page in a browser, as a local client.
+    Open(access::OpenArgs),
+    /// Show a link and a QR code that pair a phone.
+    Pair(access::PairArgs),
+    /// List the paired devices, or revoke one.
+    Devices {
+        #[command(subcommand)]
+        command: Option<access::DevicesCommand>,
+    },
+    /// Manage the daemon's token.
+    #[command(subcommand)]
+    Token(access::TokenCommand),
     /// Work with the daemon's sessions from a shell.
     Session {
         /// The daemon's address [default: the one that the running daemon recorded].
@@ -40,11 +54,17 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let home = Home::from_env()?;
-    match cli.command {
-        Command::Daemon(args) => daemon::run(args, home).map(|()| ExitCode::SUCCESS),
-        Command::Session { daemon, command } => {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            runtime.block_on(session::run(command, &home, daemon.as_deref()))
-        }
-    }
+    let done = match cli.command {
+        Command::Daemon(args) => daemon::run(args, home),
+        Command::Open(args) => as_client(access::open(args, &home)),
+        Command::Pair(args) => as_client(access::pair(args, &home)),
+        Command::Devices { command } => as_client(access::devices(command, &home)),
+        Command::Token(command) => as_client(access::token(command, &home)),
+        Command::Session { daemon, command } => return as_client(session::run(command, &home, daemon.as_deref())),
+    };
+    done.map(|()| ExitCode::SUCCESS)
+}
+
+fn as_client<T>(command: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command)
 }

@@ -40,14 +40,46 @@ export type AdmissionState = "unknown" | "queued" | "running" | "withdrawn" | "c
 export type Admitted = { session: SessionId, execution_id: string, duplicate: boolean, dedupe_key?: string | null, };
 
 /**
+ * A subagent.
+ */
+export type AgentRun = { id: string, label: string, type: string | null,
+/**
+ * The call that started it.
+ */
+tool_use_id: string | null,
+/**
+ * `running`, `completed`, `failed` or `stopped`.
+ */
+status: string,
+/**
+ * The same as `status`; clients read one or the other.
+ */
+state: string, model: string | null,
+/**
+ * In a workflow: the index of its phase.
+ */
+phase: number | null, prompt: string | null, result: string | null, error: string | null, started_at: number | null, duration_ms: number | null, tokens: number | null, tool_calls: number | null, };
+
+export type AgentRuns = { session: SessionId, };
+
+/**
+ * How far an `always` reaches.
+ */
+export type AlwaysScope = "session" | "project" | "user" | "rule";
+
+/**
  * Which tool calls need a person's approval. `read-only` is read as `manual`, and `full-auto` as `full-access`.
  */
 export type ApprovalMode = "manual" | "plan" | "auto-edit" | "auto" | "full-access";
 
 /**
- * A card that asks a person about a tool call.
+ * A card that asks a person about a tool call, or puts questions.
  */
-export type ApprovalRequest = { call_id: string, name: string, summary: string,
+export type ApprovalRequest = { call_id: string,
+/**
+ * The tool; `ask_question` or `mcp_elicitation` for questions.
+ */
+name: string, summary: string,
 /**
  * The call's arguments, as JSON text.
  */
@@ -55,7 +87,23 @@ arguments: string, subagent_id: string | null,
 /**
  * The parts of an edit that can be approved one by one.
  */
-hunks: Array<Hunk> | null, };
+hunks: Array<Hunk> | null,
+/**
+ * What an edit would change, as a unified diff.
+ */
+diff?: string | null,
+/**
+ * The values of `always_scope` that the answer may use. Empty if the call can't be allowed for good.
+ */
+scopes: Array<AlwaysScope>,
+/**
+ * Answered with `answers`.
+ */
+questions?: Array<Question>,
+/**
+ * A page that an MCP server asks the user to open.
+ */
+url?: string | null, };
 
 export type Approve = { session: SessionId, call_id: string, decision: Decision,
 /**
@@ -63,9 +111,22 @@ export type Approve = { session: SessionId, call_id: string, decision: Decision,
  */
 always?: boolean | null,
 /**
+ * As `always`, with one of the card's `scopes`.
+ */
+always_scope?: AlwaysScope | null,
+/**
  * The hunks to apply, if the request offered any.
  */
-hunks?: Array<string> | null, };
+hunks?: Array<string> | null,
+/**
+ * By question: an option's label, several joined by `, `, or free text.
+ */
+answers?: { [key in string]: string } | null, };
+
+/**
+ * A shell, subagent or workflow that runs beside the conversation.
+ */
+export type BackgroundTask = { id: string, kind: string, description: string, };
 
 /**
  * One file of `git status`.
@@ -157,6 +218,38 @@ export type Devices = { devices: Array<Device>, };
 export type Done = object;
 
 /**
+ * One engine.
+ */
+export type EngineInfo = { engine: string,
+/**
+ * Its program or its model's key was found. Whether a program is signed in shows only in a turn.
+ */
+ready: boolean,
+/**
+ * What was found, or what to do.
+ */
+detail: string,
+/**
+ * The models that are known without starting it, the default first.
+ */
+models: Array<string>,
+/**
+ * Only a local client may start it.
+ */
+local_only: boolean,
+/**
+ * The ops that it takes beyond those of every engine.
+ */
+ops: Array<string>, plan_mode: boolean, };
+
+export type EngineList = object;
+
+/**
+ * The engines that this daemon has, and whether each can run here.
+ */
+export type Engines = { engines: Array<EngineInfo>, };
+
+/**
  * What kind of failure it is, for programs to branch on.
  */
 export type ErrorCode = "bad_request" | "unknown_op" | "forbidden" | "not_found" | "conflict" | "too_large" | "rate_limited" | "unavailable" | "internal";
@@ -177,11 +270,15 @@ session?: SessionId | null, };
 /**
  * A session's event. On the wire it also has `session` and, unless it is part of a snapshot, `seq`.
  */
-export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "tool_start", call_id: string, name: string, summary: string, } | { "type": "tool_update", call_id: string, name: string, output: string, } | { "type": "tool_output", call_id: string, name: string, output: string, is_error: boolean,
+export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "approval_mode_pending", mode: ApprovalMode | null, } | { "type": "model_view", models: Array<ModelChoice>, active_effort: string, } | { "type": "model_fallback", from: string, to: string, reason: string, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, execution_ids: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "assistant_uuid", uuid: string, } | { "type": "plan", plan: Array<PlanStep>, } | { "type": "compaction_start" } | { "type": "compaction_end" } | { "type": "compaction_failed", error: string, } | { "type": "tool_start", call_id: string, name: string, summary: string,
+/**
+ * The subagent that made the call, whose calls are not in the transcript.
+ */
+subagent?: string | null, } | { "type": "tool_update", call_id: string, name: string, output: string, } | { "type": "tool_output", call_id: string, name: string, output: string, is_error: boolean,
 /**
  * Set if the output was cut: `output_read` gives the whole.
  */
-output_id?: string | null, } | { "type": "tool_uncertain", call_id: string, name: string, summary: string, } | { "type": "approval_request" } & ApprovalRequest | { "type": "approval_resolved", call_id: string, outcome: Resolution, } | { "type": "action_deferred" } & Action | { "type": "action_decided", id: string, decision: Decision, output: string, is_error: boolean, } | { "type": "usage",
+output_id?: string | null, } | { "type": "tool_uncertain", call_id: string, name: string, summary: string, } | { "type": "approval_request" } & ApprovalRequest | { "type": "approval_resolved", call_id: string, outcome: Resolution, } | { "type": "action_deferred" } & Action | { "type": "action_decided", id: string, decision: Decision, output: string, is_error: boolean, } | { "type": "background_tasks", tasks: Array<BackgroundTask>, } | { "type": "task_progress", task_id: string, message: string, } | { "type": "task_done", task_id: string, kind: string, status: string, summary: string, } | { "type": "task_output", task_id: string, output: string, truncated: boolean, error?: string | null, } | { "type": "subagent_lifecycle", path: string, status: string, message: string, label: string, model: string | null, tool_use_id: string | null, } | { "type": "agent_runs", workflows: Array<Workflow>, agents: Array<AgentRun>, } | { "type": "subagent_transcript", agent_id: string, items: Array<SubagentItem>, error?: string | null, } | { "type": "side_answer", question: string, answer?: string | null, error?: string | null, } | { "type": "prompt_suggestion", text: string, } | { "type": "permission_rules", rules: Array<PermissionRule>, directories: Array<string>, } | { "type": "mcp_login", name: string, url: string, } | { "type": "usage",
 /**
  * The turn's key in the usage ledger.
  */
@@ -260,7 +357,19 @@ features: Array<string>,
 /**
  * Damage that the daemon found in its state files.
  */
-warnings: Array<string>, };
+warnings: Array<string>,
+/**
+ * What this connection may do.
+ */
+role: Role,
+/**
+ * The computer's name.
+ */
+host: string,
+/**
+ * The user's home folder.
+ */
+home: string, };
 
 /**
  * The conversations saved for a directory, newest first.
@@ -290,11 +399,19 @@ export type Item = {
 /**
  * Set if there is more of it: `output_read` gives the whole.
  */
-output_id?: string | null, } & ({ "role": "user", content: string, images?: Array<string>, } | { "role": "reasoning", content: string, } | { "role": "assistant", content: string,
+output_id?: string | null, } & ({ "role": "user", content: string, images?: Array<string>, execution_id: string, } | { "role": "reasoning", content: string, } | { "role": "assistant", content: string,
 /**
  * The reply stopped before its end.
  */
-cut_off?: boolean, } | { "role": "tool", call_id: string, name: string, output: string, is_error: boolean, } | { "role": "branch", label: string, });
+cut_off?: boolean,
+/**
+ * The engine's id for it, which `resume_at` takes.
+ */
+uuid?: string | null, } | { "role": "tool", call_id: string, name: string,
+/**
+ * What the call acted on, where that is known.
+ */
+summary: string, output: string, is_error: boolean, } | { "role": "branch", label: string, });
 
 export type ItemClose = { kind: ItemKind, item: string, reason?: string | null, };
 
@@ -335,6 +452,19 @@ export type ListingEntry = { name: string, dir: boolean,
 size: number, };
 
 /**
+ * A code for the link `<address>/remote#login=<code>`.
+ */
+export type Login = { code: string, expires_at: number, };
+
+export type LoginStart = object;
+
+export type McpList = { session: SessionId, };
+
+export type McpLogin = { session: SessionId, name: string, };
+
+export type McpReconnect = { session: SessionId, name: string, };
+
+/**
  * An MCP server.
  */
 export type McpServer = { name: string, transport: string,
@@ -343,15 +473,26 @@ export type McpServer = { name: string, transport: string,
  */
 state: string, tools: Array<McpTool>, error?: string | null, };
 
+export type McpToggle = { session: SessionId, name: string, enabled: boolean, };
+
 /**
  * A tool of an MCP server.
  */
 export type McpTool = { name: string, description: string, };
 
 /**
+ * A model that can be picked.
+ */
+export type ModelChoice = { model: string,
+/**
+ * A name for people, where the engine has one.
+ */
+label: string | null, active: boolean, context_window: number, max_output_tokens: number, reasoning_efforts: Array<string>, };
+
+/**
  * A model and its limits, in tokens.
  */
-export type ModelStatus = { provider: string, model: string, reasoning_effort: string, context_window: number, context_limit: number, max_output_tokens: number, reasoning_efforts: Array<string>, state: string, };
+export type ModelStatus = { provider: string, model: string, reasoning_effort: string, context_window: number, context_limit: number, max_output_tokens: number, reasoning_efforts: Array<string>, state: string, ultracode?: boolean | null, ultracode_available?: boolean | null, fast?: boolean | null, fast_state?: string | null, fast_available?: boolean | null, thinking_summaries?: boolean | null, };
 
 /**
  * How a turn ended.
@@ -393,7 +534,28 @@ export type PairStart = object;
  */
 export type Pairing = { code: string, expires_at: number, };
 
+/**
+ * One of an engine's own permission rules.
+ */
+export type PermissionRule = { behavior: string, source: string, rule: string, editability: string, };
+
+export type PermissionRules = { session: SessionId, };
+
+/**
+ * A workflow's phase.
+ */
+export type Phase = { index: number, title: string, };
+
 export type Ping = object;
+
+/**
+ * A step of the agent's plan.
+ */
+export type PlanStep = { step: string,
+/**
+ * `pending`, `in_progress` or `completed`.
+ */
+status: string, };
 
 export type Pong = object;
 
@@ -465,6 +627,24 @@ workspace: string,
 project: string, };
 
 /**
+ * A question on a card.
+ */
+export type Question = {
+/**
+ * Also its key in `answers`.
+ */
+question: string, header: string,
+/**
+ * With none, the answer is free text.
+ */
+options: Array<QuestionOption>, multiSelect: boolean, };
+
+/**
+ * An answer on offer.
+ */
+export type QuestionOption = { label: string, description: string, };
+
+/**
  * The events that the client missed follow.
  */
 export type ReplayBegin = { session: SessionId, };
@@ -480,6 +660,11 @@ export type ReplayEnd = { session: SessionId, };
 export type Resolution = "allow" | "deny" | "deferred" | "expired";
 
 export type RestartWhenIdle = object;
+
+/**
+ * Who is at the other end of a connection.
+ */
+export type Role = "local" | "device";
 
 export type SessionClose = { session: SessionId, };
 
@@ -502,7 +687,7 @@ chat?: boolean | null,
  */
 worktree?: boolean | null,
 /**
- * `jucode` by default.
+ * `jucode` (the default), `claude`, `codex` or `acp`.
  */
 engine?: string | null, options?: SessionOptions | null, };
 
@@ -559,7 +744,39 @@ export type SessionOptions = { approval_mode?: ApprovalMode | null, model?: stri
 /**
  * The model's reasoning effort.
  */
-effort?: string | null, };
+effort?: string | null,
+/**
+ * Claude Code: go on from the reply with this `uuid`, leaving out what followed it.
+ */
+resume_at?: string | null,
+/**
+ * Claude Code: start with ultracode on.
+ */
+ultracode?: boolean | null,
+/**
+ * Start in fast mode.
+ */
+fast?: boolean | null,
+/**
+ * Whether summaries of the reasoning are shown.
+ */
+thinking?: boolean | null,
+/**
+ * ACP: the agent's program.
+ */
+command?: string | null,
+/**
+ * ACP: its arguments.
+ */
+args?: Array<string> | null,
+/**
+ * Claude Code and Codex: the program to run in place of the one that is found.
+ */
+bin?: string | null,
+/**
+ * More environment variables: plain names, none starting with `LD_` or `DYLD_`.
+ */
+env?: { [key in string]: string } | null, };
 
 /**
  * A row left the list.
@@ -609,7 +826,20 @@ export type Steer = { session: SessionId,
 /**
  * A place in the queue: 0 by default; negative counts from the end.
  */
-index?: number | null, };
+index?: number | null,
+/**
+ * In place of `index`, which another client's message can shift.
+ */
+execution_id?: string | null, };
+
+export type StopTask = { session: SessionId, task_id: string, };
+
+/**
+ * One entry of a subagent's own conversation.
+ */
+export type SubagentItem = { "role": "user", content: string, } | { "role": "assistant", content: string, } | { "role": "reasoning", content: string, } | { "role": "tool", call_id: string, name: string, output: string, is_error: boolean, running: boolean, };
+
+export type SubagentTranscript = { session: SessionId, agent_id: string, };
 
 /**
  * A field that is left out stays as it is.
@@ -617,6 +847,8 @@ index?: number | null, };
 export type Subscribe = { events?: EventScope | null, sessions?: ListUpdates | null, };
 
 export type Subscribed = { events: EventScope, sessions: ListUpdates, };
+
+export type TaskOutput = { session: SessionId, task_id: string, };
 
 /**
  * A size is kept within 2–1000. One that is left out stays as it is.
@@ -733,7 +965,11 @@ export type Unqueue = { session: SessionId,
 /**
  * A place in the queue: 0 by default; negative counts from the end.
  */
-index?: number | null, };
+index?: number | null,
+/**
+ * In place of `index`, which another client's message can shift.
+ */
+execution_id?: string | null, };
 
 export type Unwatch = { session: SessionId, };
 
@@ -823,6 +1059,11 @@ execution_id?: string | null,
 failure?: string | null, };
 
 /**
+ * Subagents that a script runs in phases.
+ */
+export type Workflow = { id: string, tool_use_id: string | null, name: string, description: string, status: string, phases: Array<Phase>, agents: Array<AgentRun>, started_at: number | null, duration_ms: number | null, tokens: number | null, tool_calls: number | null, };
+
+/**
  * A named group of projects. Keys that are not listed here are kept as the client sent them.
  */
 export type WorkspaceRow = { id: string, name: string, is_default?: boolean | null,
@@ -862,6 +1103,8 @@ export type Ops = {
   restart_when_idle: { request: RestartWhenIdle, reply: Frames["ok"] },
   /** Makes a code that pairs one device within 5 minutes. */
   pair_start: { request: PairStart, reply: Frames["pairing"] },
+  /** Makes a code that signs one browser in as a local client within 5 minutes, through `POST /api/login`. */
+  login_start: { request: LoginStart, reply: Frames["login"] },
   /** Lists the paired devices. */
   device_list: { request: DeviceList, reply: Frames["devices"] },
   /** Unpairs a device, and ends its connections and terminals at once. */
@@ -910,6 +1153,26 @@ export type Ops = {
   set_approval_mode: { request: SetApprovalMode, reply: Frames["ok"] },
   /** Always refused by the daemon, where a session is attended while it is watched. */
   set_attended: { request: SetAttended, reply: Frames["ok"] },
+  /** Lists the engines, and says which can run here. */
+  engine_list: { request: EngineList, reply: Frames["engines"] },
+  /** Stops a background task. `background_tasks` and `task_done` follow. */
+  stop_task: { request: StopTask, reply: Frames["ok"] },
+  /** Asks for a `task_output` event. */
+  task_output: { request: TaskOutput, reply: Frames["ok"] },
+  /** Asks for an `mcp_servers` event. */
+  mcp_list: { request: McpList, reply: Frames["ok"] },
+  /** Turns one of the engine's MCP servers on or off. `mcp_servers` follows. */
+  mcp_toggle: { request: McpToggle, reply: Frames["ok"] },
+  /** Connects to an MCP server again. `mcp_servers` follows. */
+  mcp_reconnect: { request: McpReconnect, reply: Frames["ok"] },
+  /** Asks for an `mcp_login` event. */
+  mcp_login: { request: McpLogin, reply: Frames["ok"] },
+  /** Asks for an `agent_runs` event. */
+  agent_runs: { request: AgentRuns, reply: Frames["ok"] },
+  /** Asks for a `subagent_transcript` event. */
+  subagent_transcript: { request: SubagentTranscript, reply: Frames["ok"] },
+  /** Asks for a `permission_rules` event. */
+  permission_rules: { request: PermissionRules, reply: Frames["ok"] },
   /** Lists the deferred actions. */
   actions_list: { request: ActionsList, reply: Frames["actions"] },
   /** Runs or declines a deferred action. Reopens a closed session. */
@@ -965,6 +1228,7 @@ export type Frames = {
   subscribed: Subscribed,
   daemon_restarting: DaemonRestarting,
   pairing: Pairing,
+  login: Login,
   devices: Devices,
   device_revoked: DeviceRevoked,
   sessions: Sessions,
@@ -983,6 +1247,7 @@ export type Frames = {
   output_read: Output,
   admitted: Admitted,
   admission: Admission,
+  engines: Engines,
   actions: Actions,
   item_closed: ItemClosed,
   item_reopened: ItemReopened,

@@ -2,6 +2,8 @@
 
 use macro_rules_attribute::apply;
 
+use crate::Role;
+
 /// The first frame of every connection.
 #[apply(wire!)]
 pub struct Hello {
@@ -14,6 +16,12 @@ pub struct Hello {
     pub features: Vec<String>,
     /// Damage that the daemon found in its state files.
     pub warnings: Vec<String>,
+    /// What this connection may do.
+    pub role: Role,
+    /// The computer's name.
+    pub host: String,
+    /// The user's home folder.
+    pub home: String,
 }
 
 /// Answers an op that has no reply of its own, if the op carried an `id`.

@@ -13,6 +13,16 @@ pub struct Pairing {
 }
 
 #[apply(request!)]
+pub struct LoginStart {}
+
+/// A code for the link `<address>/remote#login=<code>`.
+#[apply(wire!)]
+pub struct Login {
+    pub code: String,
+    pub expires_at: u64,
+}
+
+#[apply(request!)]
 pub struct DeviceList {}
 
 /// The paired devices, oldest first. Local clients also receive it when it changes.

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use macro_rules_attribute::apply;
 
-use crate::{Action, ApprovalMode, Decision, ErrorCode, Item, Outcome, SessionId};
+use crate::*;
 
 /// A session's event. On the wire it also has `session` and, unless it is part of a snapshot, `seq`.
 #[apply(wire!)]
@@ -18,6 +18,12 @@ pub enum Event {
     CommandList { commands: Vec<CommandInfo> },
     /// The approval mode in force.
     ApprovalMode { mode: ApprovalMode },
+    /// A mode that takes effect when the turn ends; `null` once it has, or has failed to.
+    ApprovalModePending { mode: Option<ApprovalMode> },
+    /// The models that `/model` can pick.
+    ModelView { models: Vec<ModelChoice>, active_effort: String },
+    /// The engine turned to another model by itself.
+    ModelFallback { from: String, to: String, reason: String },
     /// The MCP servers and their tools.
     McpServers { servers: Vec<McpServer> },
     /// Whether any client watches. The last frame of a snapshot.
@@ -37,8 +43,8 @@ pub enum Event {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         dedupe_key: Option<String>,
     },
-    /// The texts that wait in the queue.
-    PendingMessages { messages: Vec<String> },
+    /// The texts that wait in the queue, each cut at 16 KiB.
+    PendingMessages { messages: Vec<String>, execution_ids: Vec<String> },
     /// A queued message was withdrawn.
     Unqueued { content: String, images: Vec<String> },
     /// A request to the model is on its way.
@@ -53,8 +59,25 @@ pub enum Event {
     AssistantStart,
     /// More of the reply.
     AssistantDelta { delta: String },
+    /// The engine's id for the reply that just ended, which `resume_at` takes.
+    AssistantUuid { uuid: String },
+    /// The agent's plan.
+    Plan { plan: Vec<PlanStep> },
+    /// The engine begins to shorten its context.
+    CompactionStart,
+    /// The engine has shortened its context.
+    CompactionEnd,
+    /// The engine could not shorten its context.
+    CompactionFailed { error: String },
     /// A tool call begins.
-    ToolStart { call_id: String, name: String, summary: String },
+    ToolStart {
+        call_id: String,
+        name: String,
+        summary: String,
+        /// The subagent that made the call, whose calls are not in the transcript.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        subagent: Option<String>,
+    },
     /// A running tool's latest output, which replaces the one before.
     ToolUpdate { call_id: String, name: String, output: String },
     /// A tool call is over.
@@ -77,6 +100,52 @@ pub enum Event {
     ActionDeferred(Action),
     /// A deferred action was declined, or was allowed and has run.
     ActionDecided { id: String, decision: Decision, output: String, is_error: bool },
+    /// The background tasks that are running, which replace those before.
+    BackgroundTasks { tasks: Vec<BackgroundTask> },
+    /// News of a background task.
+    TaskProgress { task_id: String, message: String },
+    /// A background task has ended.
+    TaskDone { task_id: String, kind: String, status: String, summary: String },
+    /// The last 8 KiB of a background task's output.
+    TaskOutput {
+        task_id: String,
+        output: String,
+        truncated: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+    /// A subagent has started or ended. `path` is its id.
+    SubagentLifecycle {
+        path: String,
+        status: String,
+        message: String,
+        label: String,
+        model: Option<String>,
+        tool_use_id: Option<String>,
+    },
+    /// Every workflow and subagent of the conversation.
+    AgentRuns { workflows: Vec<Workflow>, agents: Vec<AgentRun> },
+    /// The newest 600 items of a subagent's own conversation.
+    SubagentTranscript {
+        agent_id: String,
+        items: Vec<SubagentItem>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+    /// The answer to `/btw`, which is no part of the conversation.
+    SideAnswer {
+        question: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        answer: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        error: Option<String>,
+    },
+    /// What the user is likely to send next.
+    PromptSuggestion { text: String },
+    /// The engine's own permission rules, and the directories in which it may work.
+    PermissionRules { rules: Vec<PermissionRule>, directories: Vec<String> },
+    /// Where to sign in to an MCP server.
+    McpLogin { name: String, url: String },
     /// The tokens of one model request.
     Usage {
         #[serde(flatten)]
@@ -131,6 +200,8 @@ pub struct ModelStatus {
     pub max_output_tokens: u64,
     pub reasoning_efforts: Vec<String>,
     pub state: String,
+    #[serde(flatten)]
+    pub switches: ModelSwitches,
 }
 
 /// A slash command.
@@ -159,39 +230,6 @@ pub struct McpServer {
 pub struct McpTool {
     pub name: String,
     pub description: String,
-}
-
-/// A card that asks a person about a tool call.
-#[apply(wire!)]
-pub struct ApprovalRequest {
-    pub call_id: String,
-    pub name: String,
-    pub summary: String,
-    /// The call's arguments, as JSON text.
-    pub arguments: String,
-    pub subagent_id: Option<String>,
-    /// The parts of an edit that can be approved one by one.
-    pub hunks: Option<Vec<Hunk>>,
-}
-
-/// One part of an edit.
-#[apply(wire!)]
-pub struct Hunk {
-    pub id: String,
-    pub file: String,
-    pub header: String,
-    pub lines: Vec<String>,
-}
-
-/// How an approval was settled.
-#[apply(wire!)]
-#[derive(Copy, Eq)]
-#[serde(rename_all = "snake_case")]
-pub enum Resolution {
-    Allow,
-    Deny,
-    Deferred,
-    Expired,
 }
 
 /// Token counts. Cached and cache-write tokens are part of the input; reasoning tokens are part of the output.

@@ -12,9 +12,11 @@ macro_rules_attribute::attribute_alias! {
 }
 
 mod actions;
+mod approvals;
 mod codec;
 mod connection;
 mod devices;
+mod engines;
 mod error;
 mod event;
 mod files;
@@ -32,9 +34,11 @@ mod turns;
 mod uploads;
 
 pub use actions::*;
+pub use approvals::*;
 pub use codec::{Envelope, encode, encode_event, encode_op};
 pub use connection::*;
 pub use devices::*;
+pub use engines::*;
 pub use error::{Error, ErrorCode, ErrorFrame, Result};
 pub use event::*;
 pub use files::*;

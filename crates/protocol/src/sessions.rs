@@ -1,6 +1,6 @@
 //! Ops and frames that create, list and end sessions.
 
-use std::{fmt, str::FromStr};
+use std::{collections::BTreeMap, fmt, str::FromStr};
 
 use macro_rules_attribute::apply;
 
@@ -123,6 +123,52 @@ pub struct SessionOptions {
     pub model: Option<String>,
     /// The model's reasoning effort.
     pub effort: Option<String>,
+    /// Claude Code: go on from the reply with this `uuid`, leaving out what followed it.
+    pub resume_at: Option<String>,
+    /// Claude Code: start with ultracode on.
+    pub ultracode: Option<bool>,
+    /// Start in fast mode.
+    pub fast: Option<bool>,
+    /// Whether summaries of the reasoning are shown.
+    pub thinking: Option<bool>,
+    #[serde(flatten)]
+    pub program: ProgramOptions,
+}
+
+impl SessionOptions {
+    /// Takes over the options that `change` sets.
+    pub fn merge(&mut self, change: &Self) {
+        fn take<T: Clone>(own: &mut Option<T>, other: &Option<T>) {
+            if other.is_some() {
+                own.clone_from(other);
+            }
+        }
+        take(&mut self.approval_mode, &change.approval_mode);
+        take(&mut self.model, &change.model);
+        take(&mut self.effort, &change.effort);
+        take(&mut self.resume_at, &change.resume_at);
+        take(&mut self.ultracode, &change.ultracode);
+        take(&mut self.fast, &change.fast);
+        take(&mut self.thinking, &change.thinking);
+        take(&mut self.program.command, &change.program.command);
+        take(&mut self.program.args, &change.program.args);
+        take(&mut self.program.bin, &change.program.bin);
+        take(&mut self.program.env, &change.program.env);
+    }
+}
+
+/// Which program runs, and how. Only a local client may set these; they are remembered for the session.
+#[apply(request!)]
+#[derive(Default)]
+pub struct ProgramOptions {
+    /// ACP: the agent's program.
+    pub command: Option<String>,
+    /// ACP: its arguments.
+    pub args: Option<Vec<String>>,
+    /// Claude Code and Codex: the program to run in place of the one that is found.
+    pub bin: Option<String>,
+    /// More environment variables: plain names, none starting with `LD_` or `DYLD_`.
+    pub env: Option<BTreeMap<String, String>>,
 }
 
 #[apply(request!)]
@@ -134,7 +180,7 @@ pub struct SessionCreate {
     pub chat: Option<bool>,
     /// Runs in a new git worktree and branch of `cwd`'s repository.
     pub worktree: Option<bool>,
-    /// `jucode` by default.
+    /// `jucode` (the default), `claude`, `codex` or `acp`.
     pub engine: Option<String>,
     pub options: Option<SessionOptions>,
 }

@@ -6,7 +6,9 @@ use serde_json::Value;
 use crate::*;
 
 /// Who is at the other end of a connection.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[macro_rules_attribute::apply(wire!)]
+#[derive(Copy, Eq)]
+#[serde(rename_all = "snake_case")]
 pub enum Role {
     /// Holds the daemon's own token.
     Local,
@@ -98,6 +100,8 @@ ops! {
 
     /// Makes a code that pairs one device within 5 minutes.
     "pair_start", Local, PairStart => Pairing;
+    /// Makes a code that signs one browser in as a local client within 5 minutes, through `POST /api/login`.
+    "login_start", Local, LoginStart => Login;
     /// Lists the paired devices.
     "device_list", Local, DeviceList => Devices;
     /// Unpairs a device, and ends its connections and terminals at once.
@@ -149,6 +153,27 @@ ops! {
     "set_approval_mode", Any, SetApprovalMode => Done;
     /// Always refused by the daemon, where a session is attended while it is watched.
     "set_attended", Any, SetAttended => Done;
+
+    /// Lists the engines, and says which can run here.
+    "engine_list", Any, EngineList => Engines;
+    /// Stops a background task. `background_tasks` and `task_done` follow.
+    "stop_task", Any, StopTask => Done;
+    /// Asks for a `task_output` event.
+    "task_output", Any, TaskOutput => Done;
+    /// Asks for an `mcp_servers` event.
+    "mcp_list", Any, McpList => Done;
+    /// Turns one of the engine's MCP servers on or off. `mcp_servers` follows.
+    "mcp_toggle", Local, McpToggle => Done;
+    /// Connects to an MCP server again. `mcp_servers` follows.
+    "mcp_reconnect", Any, McpReconnect => Done;
+    /// Asks for an `mcp_login` event.
+    "mcp_login", Any, McpLogin => Done;
+    /// Asks for an `agent_runs` event.
+    "agent_runs", Any, AgentRuns => Done;
+    /// Asks for a `subagent_transcript` event.
+    "subagent_transcript", Any, SubagentTranscript => Done;
+    /// Asks for a `permission_rules` event.
+    "permission_rules", Any, PermissionRules => Done;
 
     /// Lists the deferred actions.
     "actions_list", Any, ActionsList => Actions;
@@ -208,6 +233,7 @@ frames! {
     "daemon_restarting" => DaemonRestarting,
 
     "pairing" => Pairing,
+    "login" => Login,
     "devices" => Devices,
     "device_revoked" => DeviceRevoked,
 
@@ -228,6 +254,7 @@ frames! {
     "output_read" => Output,
     "admitted" => Admitted,
     "admission" => Admission,
+    "engines" => Engines,
 
     "actions" => Actions,
     "item_closed" => ItemClosed,

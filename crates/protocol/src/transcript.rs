@@ -74,6 +74,7 @@ pub enum Entry {
         content: String,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         images: Vec<String>,
+        execution_id: String,
     },
     Reasoning {
         content: String,
@@ -83,10 +84,15 @@ pub enum Entry {
         /// The reply stopped before its end.
         #[serde(default, skip_serializing_if = "crate::is_false")]
         cut_off: bool,
+        /// The engine's id for it, which `resume_at` takes.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        uuid: Option<String>,
     },
     Tool {
         call_id: String,
         name: String,
+        /// What the call acted on, where that is known.
+        summary: String,
         output: String,
         is_error: bool,
     },

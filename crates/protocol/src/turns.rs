@@ -90,6 +90,8 @@ pub struct Steer {
     pub session: SessionId,
     /// A place in the queue: 0 by default; negative counts from the end.
     pub index: Option<i64>,
+    /// In place of `index`, which another client's message can shift.
+    pub execution_id: Option<String>,
 }
 
 #[apply(request!)]
@@ -97,6 +99,8 @@ pub struct Unqueue {
     pub session: SessionId,
     /// A place in the queue: 0 by default; negative counts from the end.
     pub index: Option<i64>,
+    /// In place of `index`, which another client's message can shift.
+    pub execution_id: Option<String>,
 }
 
 #[apply(request!)]
@@ -107,26 +111,6 @@ pub struct Interrupt {
 #[apply(request!)]
 pub struct AckInterrupted {
     pub session: SessionId,
-}
-
-/// A person's answer to an approval or a deferred action.
-#[apply(wire!)]
-#[derive(Copy, Eq)]
-#[serde(rename_all = "snake_case")]
-pub enum Decision {
-    Allow,
-    Deny,
-}
-
-#[apply(request!)]
-pub struct Approve {
-    pub session: SessionId,
-    pub call_id: String,
-    pub decision: Decision,
-    /// Allows this tool for the rest of the session.
-    pub always: Option<bool>,
-    /// The hunks to apply, if the request offered any.
-    pub hunks: Option<Vec<String>>,
 }
 
 /// Which tool calls need a person's approval. `read-only` is read as `manual`, and `full-auto` as `full-access`.

@@ -119,6 +119,10 @@ pub(crate) struct Meta {
 }
 
 impl Meta {
+    pub(crate) fn client_title(&self) -> Option<String> {
+        self.title.clone().filter(|_| self.titled_by_client)
+    }
+
     pub(crate) fn title(&self) -> Option<String> {
         self.title.clone().or_else(|| self.label.clone())
     }

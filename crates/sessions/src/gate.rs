@@ -1,6 +1,6 @@
 //! Which tool calls ask a person.
 
-use jucode_engine::Effect;
+use jucode_engine::{Abilities, Effect};
 use jucode_protocol::{ApprovalMode, Error, Result};
 
 /// Whether a call needs approval. `granted` says that a person has allowed its tool for the session.
@@ -14,9 +14,9 @@ pub(crate) fn asks(mode: ApprovalMode, effect: Effect, granted: bool) -> bool {
 }
 
 /// Refuses a mode whose promise can't be kept.
-pub(crate) fn check_mode(mode: ApprovalMode) -> Result<()> {
+pub(crate) fn check_mode(mode: ApprovalMode, abilities: Abilities) -> Result<()> {
     match mode {
-        ApprovalMode::Plan => {
+        ApprovalMode::Plan if !abilities.plan_mode => {
             Err(Error::unavailable("this engine has no plan mode; `manual` asks before every change"))
         }
         _ => Ok(()),

@@ -10,7 +10,7 @@ use std::{
 };
 
 use jucode_config::Home;
-use jucode_engine::{Folder, Input, Origin, Record, Reply, ToolResult};
+use jucode_engine::{Folder, Input, Record, Reply, ToolResult};
 use jucode_protocol::{Result, SessionId};
 use jucode_store::{Durability, Error, Journal, Log, create_private_dir, random_hex, sync_dir};
 use serde::Deserialize;
@@ -182,13 +182,7 @@ fn current_branch(source: &Path) -> Result<Vec<Kind>> {
 
 fn convert(kind: Kind, last_seq: u64) -> Option<Record> {
     Some(match kind {
-        Kind::User { content } => Record::User(Input {
-            execution_id: format!("imported-{last_seq}"),
-            text: content,
-            images: Vec::new(),
-            dedupe_key: None,
-            origin: Origin::Person,
-        }),
+        Kind::User { content } => Record::User(Input::imported(content)),
         Kind::ResponseItem { item } if item["type"] == "message" || item["role"] == "assistant" => {
             let parts = item["content"].as_array().into_iter().flatten().filter_map(|part| part["text"].as_str());
             Record::Reply(Reply { text: parts.chain(item["content"].as_str()).collect(), ..Reply::default() })

@@ -13,6 +13,8 @@ mod legacy;
 mod listing;
 mod mailboxes;
 mod outputs;
+mod policy;
+mod program;
 mod recorder;
 mod saved;
 mod service;
@@ -23,4 +25,5 @@ mod titles;
 mod transcript;
 mod unfinished;
 
+pub use policy::SessionPolicy;
 pub use service::SessionService;

@@ -10,11 +10,14 @@ use jucode_outbox::{Client, Clients, Reply, Text};
 use jucode_protocol::{
     Error, ListUpdates, Result, SessionId, SessionList, SessionRemoved, SessionState, SessionUpdated, Sessions,
 };
-use jucode_store::{Durability, StateLog, now_ms, unix_ms};
+use jucode_store::{Durability, StateLog, now_ms};
 use parking_lot::MutexGuard;
 use tokio::sync::Notify;
 
-use crate::catalog::{BUILT_IN, Catalog, Line, Live, Meta, MetaChange, Opening, Place};
+use crate::{
+    catalog::{BUILT_IN, Catalog, Line, Live, Meta, MetaChange, Opening, Place},
+    saved,
+};
 
 const PAGE_ROWS: usize = 200;
 const MAX_PAGE_ROWS: usize = 1000;
@@ -33,8 +36,7 @@ impl Listing {
     pub(crate) fn open(home: &Home, clients: Clients, warnings: &mut Vec<String>) -> Result<Self> {
         let log = StateLog::<Catalog>::open(home.daemon().join("sessions.jsonl"), warnings)?;
         for (session, hosted) in &mut log.state().hosted {
-            let written = fs::metadata(Folder::of(home, session).journal()).and_then(|journal| journal.modified());
-            hosted.updated_at = written.map_or(0, unix_ms).max(hosted.created_at);
+            hosted.updated_at = saved::written_at(&Folder::of(home, session)).max(hosted.created_at);
         }
         let chats = fs::canonicalize(home.chats())
             .unwrap_or_else(|_| fs::canonicalize(home.root()).map_or(home.chats(), |root| root.join("chats")));

@@ -3,7 +3,7 @@
 use std::{cmp::Reverse, collections::HashMap, fs, path::Path};
 
 use jucode_config::Home;
-use jucode_engine::{Folder, Record};
+use jucode_engine::{Folder, Record, SavedConversation};
 use jucode_protocol::{Error, HistoryRow, Result, SessionId};
 use jucode_store::{JournalReader, unix_ms};
 
@@ -41,6 +41,19 @@ pub(crate) fn place(home: &Home, session: &SessionId, cwd: Option<&str>) -> Opti
     }
 }
 
+/// Where a conversation belongs that only its engine has saved.
+pub(crate) fn place_in_archive(shared: &Shared, session: &SessionId, cwd: &str) -> Option<Place> {
+    let (engine, _) = archived(shared, cwd).find(|(_, saved)| saved.session == *session)?;
+    Some(Place { cwd: cwd.to_owned(), engine: engine.to_owned() })
+}
+
+fn archived(shared: &Shared, cwd: &str) -> impl Iterator<Item = (&'static str, SavedConversation)> {
+    shared.engines.iter().flat_map(move |engine| {
+        let saved = engine.archive().map(|archive| archive.list(&shared.home, Path::new(cwd)));
+        saved.into_iter().flatten().map(|saved| (engine.name(), saved))
+    })
+}
+
 /// Whether a conversation with this id is saved for any directory.
 pub(crate) fn exists(home: &Home, session: &SessionId) -> bool {
     let old_name = format!("{session}.jsonl");
@@ -61,11 +74,19 @@ pub(crate) fn history(shared: &Shared, asked: &str) -> Result<Vec<HistoryRow>> {
         let (title, updated_at, entries) = (old.label, old.updated_at.saturating_mul(1000), old.entries_count);
         found.insert(old.id.clone(), HistoryRow { title, updated_at, entries, ..blank_row(old.id, BUILT_IN) });
     }
+    for (engine, SavedConversation { session, title, updated_at }) in archived(shared, &cwd) {
+        let title = title.as_deref().and_then(titles::first_line);
+        found.insert(session.clone(), HistoryRow { title, updated_at, ..blank_row(session, engine) });
+    }
     for folder in fs::read_dir(home.sessions()).into_iter().flatten().flatten() {
         let Some(session) = folder.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
         let place = shared.listing.place(&session).or_else(|| place(home, &session, None));
         if let Some(place) = place.filter(|place| Path::new(&place.cwd) == Path::new(&cwd)) {
-            found.insert(session.clone(), describe(&Folder::of(home, &session), blank_row(session, &place.engine)));
+            let row = found.remove(&session).unwrap_or_else(|| blank_row(session.clone(), &place.engine));
+            let (row, aliases) = describe(&Folder::of(home, &session), row);
+            // What its engine saved under a later id is this session too.
+            found.retain(|other, _| !aliases.iter().any(|alias| alias == other.as_str()));
+            found.insert(session, row);
         }
     }
 
@@ -88,17 +109,26 @@ fn blank_row(session: SessionId, engine: &str) -> HistoryRow {
     HistoryRow { session, title: None, updated_at: 0, entries: None, archived: false, agent: None, open: false, engine }
 }
 
-fn describe(folder: &Folder, mut row: HistoryRow) -> HistoryRow {
-    row.updated_at = fs::metadata(folder.journal()).and_then(|journal| journal.modified()).map_or(0, unix_ms);
-    let mut entries = 0;
+/// Adds what the journal says, and returns the other ids that the engine has had for the conversation.
+fn describe(folder: &Folder, mut row: HistoryRow) -> (HistoryRow, Vec<String>) {
+    row.updated_at = row.updated_at.max(written_at(folder));
+    let (mut entries, mut aliases, mut label) = (0, Vec::new(), None);
     let walked = folder.walk_back(None, |stored| {
-        if let Record::User(input) = &stored.record {
-            row.title = titles::first_line(&input.text).or(row.title.take());
+        match &stored.record {
+            Record::User(input) => label = titles::first_line(&input.text).or(label.take()),
+            Record::EngineSession { engine_session } => aliases.push(engine_session.clone()),
+            _ => {}
         }
         entries += transcript::items(folder, stored).len() as u64;
         true
     });
-    // A damaged journal stays listed; opening it says what is wrong.
-    row.entries = walked.ok().map(|()| entries);
-    row
+    row.title = row.title.or(label);
+    // A damaged journal stays listed; opening it says what is wrong. Another engine may hold more than its journal.
+    row.entries = (walked.is_ok() && row.engine == BUILT_IN).then_some(entries);
+    (row, aliases)
+}
+
+/// When a journal was last written, in milliseconds since 1970; 0 if there is none.
+pub(crate) fn written_at(folder: &Folder) -> u64 {
+    fs::metadata(folder.journal()).and_then(|journal| journal.modified()).map_or(0, unix_ms)
 }

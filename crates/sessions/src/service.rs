@@ -1,16 +1,17 @@
 //! The handlers of the session ops. Those that act on one session pass through its actor, in order.
 
-use std::{collections::HashSet, path::PathBuf, sync::Arc};
+use std::{collections::HashSet, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use jucode_config::Home;
-use jucode_engine::{Engine, Folder};
+use jucode_engine::{Abilities, Engine, Folder};
 use jucode_outbox::{Client, Clients, Reply, Text};
 use jucode_process::Supervisor;
 use jucode_protocol::*;
 use jucode_store::{Durability, blocking, create_private_dir, random_hex};
 
 use crate::{
+    SessionPolicy,
     actions::ActionLog,
     actor::Message,
     catalog::{BUILT_IN, MetaChange, Place},
@@ -24,6 +25,8 @@ use crate::{
 };
 
 const PAGE_ITEMS: usize = 100;
+/// How long the start waits for a recovery. One whose engine is slow to start goes on while clients are served.
+const RECOVERY_WAIT: Duration = Duration::from_secs(2);
 
 /// Every session of one home. Clones share them.
 #[derive(Clone)]
@@ -37,6 +40,7 @@ impl SessionService {
         home: Home,
         clients: Clients,
         engines: Vec<Box<dyn Engine>>,
+        policy: Box<dyn SessionPolicy>,
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
         jucode_process::sweep(&home).await;
@@ -56,6 +60,7 @@ impl SessionService {
                 home,
                 clients,
                 engines,
+                policy,
             };
             Ok((Arc::new(shared), marked, damage))
         })
@@ -65,10 +70,11 @@ impl SessionService {
         shared.spawn_until_stopped(async move { owner.listing.broadcast_lists().await });
 
         let service = Self(shared);
-        let recoveries = join_all(marked.iter().map(|session| service.recover(session))).await;
-        for (session, error) in marked.iter().zip(recoveries).filter_map(|(id, result)| Some((id, result.err()?))) {
-            warnings.push(format!("Session {session} was not recovered: {error}"));
-        }
+        let recover = async |session| {
+            let failure = tokio::time::timeout(RECOVERY_WAIT, service.recover(session)).await.ok()?.err()?;
+            Some(format!("Session {session} was not recovered: {failure}"))
+        };
+        warnings.extend(join_all(marked.iter().map(recover)).await.into_iter().flatten());
         Ok(service)
     }
 
@@ -137,10 +143,25 @@ impl SessionService {
         blocking(move || Ok(History { sessions: saved::history(&shared, &op.cwd)?, cwd: op.cwd })).await
     }
 
+    /// Handles `engine_list`.
+    pub async fn engine_list(&self) -> Engines {
+        let shared = self.0.clone();
+        let describe = |engine: &dyn Engine, home| {
+            let Abilities { ops, plan_mode, local_only, .. } = engine.abilities();
+            let ops = ops.iter().map(|&op| op.to_owned()).collect();
+            EngineInfo { engine: engine.name().to_owned(), ops, plan_mode, local_only, ..engine.describe(&home) }
+        };
+        blocking(move || Engines {
+            engines: shared.engines.iter().map(|it| describe(&**it, shared.home.clone())).collect(),
+        })
+        .await
+    }
+
     /// Handles `session_create`.
-    pub async fn session_create(&self, op: SessionCreate, reply: Reply<SessionCreated>) {
+    pub async fn session_create(&self, role: Role, op: SessionCreate, reply: Reply<SessionCreated>) {
         let options = op.options.clone().unwrap_or_default();
         let start = async {
+            self.0.check_may_start(role, op.engine.as_deref().unwrap_or(BUILT_IN), &options)?;
             let place = self.new_place(op).await?;
             Ok((self.0.start_engine(None, &place, options.clone()).await?, place))
         };
@@ -167,9 +188,10 @@ impl SessionService {
     }
 
     /// Handles `session_open`.
-    pub async fn session_open(&self, op: SessionOpen, reply: Reply<SessionOpened>) {
+    pub async fn session_open(&self, role: Role, op: SessionOpen, reply: Reply<SessionOpened>) {
         let place = self.place_to_open(&op).await;
-        self.deliver(&op.session, place, reply, |reply| Message::Open(op.options.unwrap_or_default(), reply)).await;
+        self.deliver(&op.session, place, reply, |reply| Message::Open(role, op.options.unwrap_or_default(), reply))
+            .await;
     }
 
     async fn place_to_open(&self, op: &SessionOpen) -> Result<Place> {
@@ -190,9 +212,12 @@ impl SessionService {
 
     /// Where a session belongs, whether the daemon has hosted it or it is only saved.
     async fn find(&self, session: &SessionId, cwd: Option<String>) -> Option<Place> {
-        let (home, id) = (self.0.home.clone(), session.clone());
+        let (shared, id) = (self.0.clone(), session.clone());
+        let on_disk = move || {
+            saved::place(&shared.home, &id, cwd.as_deref()).or_else(|| saved::place_in_archive(&shared, &id, &cwd?))
+        };
         match self.0.listing.place(session) {
-            None => blocking(move || saved::place(&home, &id, cwd.as_deref())).await,
+            None => blocking(on_disk).await,
             hosted => hosted,
         }
     }
@@ -217,7 +242,12 @@ impl SessionService {
             hidden: op.hidden,
             ..MetaChange::default()
         };
+        let title = change.title.clone().filter(|title| !title.is_empty());
         self.0.listing.change_meta(&op.session, Durability::Synced, |_| Some(change)).await?;
+        if let Some(title) = title {
+            self.deliver(&op.session, self.hosted(&op.session), Reply::<Done>::new(drop), |_| Message::Rename(title))
+                .await;
+        }
         Ok(Done {})
     }
 

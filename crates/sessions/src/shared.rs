@@ -1,17 +1,17 @@
 //! What all sessions have in common.
 
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 use jucode_config::Home;
 use jucode_engine::{Engine, Setup, Started};
 use jucode_outbox::Clients;
 use jucode_process::{Scope, Supervisor};
-use jucode_protocol::{Error, Result, SessionId, SessionOptions};
+use jucode_protocol::{Error, ProgramOptions, Result, Role, SessionId, SessionOptions};
 use jucode_store::blocking;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    actions::ActionLog, activity::Activity, catalog::Place, gate, ledger::Ledger, listing::Listing,
+    SessionPolicy, actions::ActionLog, activity::Activity, catalog::Place, gate, ledger::Ledger, listing::Listing,
     mailboxes::Mailboxes, saved,
 };
 
@@ -20,6 +20,7 @@ pub(crate) struct Shared {
     pub(crate) epoch: String,
     pub(crate) clients: Clients,
     pub(crate) engines: Vec<Box<dyn Engine>>,
+    pub(crate) policy: Box<dyn SessionPolicy>,
     pub(crate) supervisor: Supervisor,
     pub(crate) listing: Listing,
     pub(crate) actions: ActionLog,
@@ -30,7 +31,26 @@ pub(crate) struct Shared {
     pub(crate) stopping: CancellationToken,
 }
 
+/// A conversation that goes on.
+pub(crate) struct Resumed {
+    pub(crate) session: SessionId,
+    pub(crate) engine_session: SessionId,
+}
+
 impl Shared {
+    /// Naming a program is the same as running any code, without a terminal that shows it.
+    pub(crate) fn check_may_start(&self, role: Role, engine: &str, options: &SessionOptions) -> Result<()> {
+        if role == Role::Local {
+            Ok(())
+        } else if options.program != ProgramOptions::default() {
+            Err(Error::forbidden("only a local client may pass `command`, `args`, `bin` or `env`"))
+        } else if self.engine(engine)?.abilities().local_only {
+            Err(Error::forbidden(format!("only a local client may start or reopen a session on `{engine}`")))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Runs background work that the daemon need not finish before it stops.
     pub(crate) fn spawn_until_stopped(&self, work: impl Future<Output = ()> + Send + 'static) {
         self.tasks.spawn(self.stopping.clone().run_until_cancelled_owned(work));
@@ -43,21 +63,30 @@ impl Shared {
         })
     }
 
-    /// Starts an engine on a new conversation, or on the one named.
+    /// Starts an engine on a new conversation, or on the one that is resumed.
     pub(crate) async fn start_engine(
-        self: &Arc<Self>,
-        session: Option<SessionId>,
+        &self,
+        resumed: Option<Resumed>,
         place: &Place,
         options: SessionOptions,
     ) -> Result<(Started, Scope)> {
         let engine = self.engine(&place.engine)?;
-        options.approval_mode.map_or(Ok(()), gate::check_mode)?;
+        options.approval_mode.map_or(Ok(()), |mode| gate::check_mode(mode, engine.abilities()))?;
         let (home, cwd) = (self.home.clone(), place.cwd.clone());
         let cwd = blocking(move || saved::resolve_dir(&home, &cwd)).await?;
         let chat = Path::new(&cwd).starts_with(&self.listing.chats);
         let processes = self.supervisor.scope();
-        let setup =
-            Setup { home: self.home.clone(), session, cwd: cwd.into(), chat, options, processes: processes.clone() };
+        let setup = Setup {
+            home: self.home.clone(),
+            title: resumed.as_ref().and_then(|it| self.listing.catalog().meta(&it.session).client_title()),
+            engine_session: resumed.as_ref().map(|it| it.engine_session.clone()),
+            session: resumed.map(|it| it.session),
+            extra_dirs: self.policy.extra_dirs(cwd.clone().into()).await,
+            cwd: cwd.into(),
+            chat,
+            options,
+            processes: processes.clone(),
+        };
         Ok((engine.start(setup).await?, processes))
     }
 }

@@ -4,16 +4,24 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use indexmap::IndexMap;
 use jucode_engine::{Input, Origin, Record, ToolCall, ToolResult, ToolStatus, Turn, Usage};
-use jucode_protocol::{Action, AdmissionState, Outcome, SessionOptions, SessionState, Tokens, text};
+use jucode_protocol::{
+    Action, AdmissionState, Outcome, Resolution, SessionId, SessionOptions, SessionState, Tokens, text,
+};
 
 /// How much of a request or reply the title model sees.
 const EXCERPT_BYTES: usize = 1000;
+const REMEMBERED_CARDS: usize = 64;
 
 #[derive(Debug, Default)]
 pub(crate) struct State {
     /// Whether the journal has its first record.
     pub(crate) begun: bool,
     pub(crate) options: SessionOptions,
+    /// The engine's own id for the conversation, once that differs from the session's.
+    pub(crate) engine_session: Option<SessionId>,
+    pub(crate) engine_title: Option<String>,
+    /// The latest cards and how each was settled, to tell a client that answers too late.
+    pub(crate) cards: VecDeque<(String, Option<Resolution>)>,
     pub(crate) granted: HashSet<String>,
     pub(crate) queue: VecDeque<Input>,
     /// By dedupe key: the execution id, and how far the message has come.
@@ -83,7 +91,11 @@ impl State {
     pub(crate) fn apply(&mut self, record: &Record) {
         match record {
             Record::Session { .. } => self.begun = true,
-            Record::Options(change) => self.options = merged(&self.options, change),
+            Record::Options(change) => self.options.merge(change),
+            Record::EngineSession { engine_session } => self.engine_session = engine_session.parse().ok(),
+            Record::Named { title } => self.engine_title = Some(title.clone()),
+            Record::ApprovalAsked { call_id } => self.remember_card(call_id, None),
+            Record::ApprovalResolved { call_id, outcome } => self.remember_card(call_id, Some(*outcome)),
             Record::Granted { tool } => drop(self.granted.insert(tool.clone())),
             Record::Admitted(input) => self.admit(input),
             Record::Withdrawn { execution_id } => drop(self.dequeue(execution_id, AdmissionState::Withdrawn)),
@@ -95,6 +107,8 @@ impl State {
             }
             Record::Reply(reply) => {
                 self.draft = Draft::default();
+                // The engine has saved a turn on the new branch, and resumes from there by itself.
+                self.options.resume_at = None;
                 if !reply.text.is_empty() {
                     self.excerpts.latest_reply = excerpt(&reply.text);
                 }
@@ -132,6 +146,14 @@ impl State {
     pub(crate) fn has_work(&self) -> bool {
         let decided = self.actions.values().any(|(_, stage)| *stage != Stage::Undecided);
         self.uncertain.is_empty() && (decided || !self.queue.is_empty())
+    }
+
+    fn remember_card(&mut self, call_id: &str, outcome: Option<Resolution>) {
+        self.cards.retain(|(id, _)| id != call_id);
+        if self.cards.len() == REMEMBERED_CARDS {
+            self.cards.pop_front();
+        }
+        self.cards.push_back((call_id.to_owned(), outcome));
     }
 
     fn admit(&mut self, input: &Input) {
@@ -217,15 +239,6 @@ impl State {
         }
         self.turns += 1;
         (self.last_outcome, self.last_error) = (Some(outcome), error);
-    }
-}
-
-/// `base`, with the options that `change` sets.
-pub(crate) fn merged(base: &SessionOptions, change: &SessionOptions) -> SessionOptions {
-    SessionOptions {
-        approval_mode: change.approval_mode.or(base.approval_mode),
-        model: change.model.clone().or_else(|| base.model.clone()),
-        effort: change.effort.clone().or_else(|| base.effort.clone()),
     }
 }
 

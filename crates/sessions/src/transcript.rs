@@ -2,19 +2,19 @@
 
 use std::{fmt, fs, str::FromStr};
 
-use jucode_engine::{Folder, Record, ToolStatus};
+use jucode_engine::{Folder, Record, Reply, ToolStatus, cut_card};
 use jucode_protocol::{
     Entry, Error, Item, Result,
     limits::{ITEM_BYTES, PAGE_BYTES},
     text,
 };
 use jucode_store::Stored;
-use serde_json::Value;
 
 use crate::{images, outputs::OutputId, state::Draft};
 
 /// What a page leaves for the frame around its items.
 const FRAME_BYTES: usize = 512;
+const SUMMARY_BYTES: usize = 1024;
 
 /// A place between two items: before the last `taken` items of the records that end at or before `end`.
 #[derive(Debug, Clone, Copy)]
@@ -54,8 +54,9 @@ pub(crate) fn read(folder: &Folder, query: Query) -> Result<(Vec<Item>, Option<S
     let Ok(journal) = fs::metadata(folder.journal()) else { return Ok(Default::default()) };
     let mut cursor = query.before.unwrap_or(Cursor { end: journal.len(), taken: 0 });
     let mut page = Page { limit: query.limit, items: Vec::new(), bytes: FRAME_BYTES };
+    let draft = Reply { text: query.draft.text, reasoning: query.draft.reasoning, ..Reply::default() };
     let draft_ids = (OutputId::DraftText(cursor.end), OutputId::DraftReasoning(cursor.end));
-    for (item, whole) in reply_items(query.draft, false, draft_ids) {
+    for (item, whole) in reply_items(draft, draft_ids) {
         page.add(item, &whole, true);
     }
 
@@ -103,32 +104,53 @@ impl Page {
 pub(crate) fn items(folder: &Folder, stored: Stored<Record>) -> Vec<(Item, OutputId)> {
     let own = OutputId::Text(stored.offset);
     let (entry, output_id) = match stored.record {
-        Record::Reply(reply) => {
-            let draft = Draft { text: reply.text, reasoning: reply.reasoning };
-            return reply_items(draft, reply.cut_off, (own, OutputId::Reasoning(stored.offset)));
-        }
+        Record::Reply(reply) => return reply_items(reply, (own, OutputId::Reasoning(stored.offset))),
         Record::User(input) => {
             let images = input.images.into_iter().map(|image| images::shown_path(folder, image)).collect();
-            (Entry::User { content: input.text, images }, None)
+            (Entry::User { content: input.text, images, execution_id: input.execution_id }, None)
         }
         Record::ToolFinished(result) => {
             let is_error = result.status == ToolStatus::Error;
             let saved = result.full_output.map(|name| OutputId::Artifact(name).to_string());
-            (Entry::Tool { call_id: result.call_id, name: result.tool, output: result.text, is_error }, saved)
+            (
+                Entry::Tool {
+                    call_id: result.call_id,
+                    name: result.tool,
+                    summary: result.target,
+                    output: result.text,
+                    is_error,
+                },
+                saved,
+            )
         }
         Record::ToolUncertain(call) => {
             let error = "The daemon stopped while this ran, so its outcome is unknown.";
-            let output = serde_json::json!({"error": error, "uncertain": true, "target": call.target}).to_string();
-            (Entry::Tool { call_id: call.call_id, name: call.tool, output, is_error: true }, None)
+            let output = serde_json::json!({"error": error, "uncertain": true}).to_string();
+            (
+                Entry::Tool {
+                    call_id: call.call_id,
+                    name: call.tool,
+                    summary: summary(call.target),
+                    output,
+                    is_error: true,
+                },
+                None,
+            )
         }
-        Record::Branch { label, .. } => (Entry::Branch { label }, None),
+        Record::Branch { label, .. } if !label.is_empty() => (Entry::Branch { label }, None),
         _ => return Vec::new(),
     };
     vec![(Item { entry, output_id }, own)]
 }
 
-fn reply_items(reply: Draft, cut_off: bool, (text_id, reasoning_id): (OutputId, OutputId)) -> Vec<(Item, OutputId)> {
-    let text = (!reply.text.is_empty()).then_some((Entry::Assistant { content: reply.text, cut_off }, text_id));
+fn summary(mut target: String) -> String {
+    target.truncate(target.floor_char_boundary(SUMMARY_BYTES));
+    target
+}
+
+fn reply_items(reply: Reply, (text_id, reasoning_id): (OutputId, OutputId)) -> Vec<(Item, OutputId)> {
+    let Reply { cut_off, uuid, .. } = reply;
+    let text = (!reply.text.is_empty()).then_some((Entry::Assistant { content: reply.text, cut_off, uuid }, text_id));
     let reasoning =
         (!reply.reasoning.is_empty()).then_some((Entry::Reasoning { content: reply.reasoning }, reasoning_id));
     text.into_iter().chain(reasoning).map(|(entry, id)| (Item { entry, output_id: None }, id)).collect()
@@ -153,22 +175,8 @@ fn cut(item: &mut Item, whole: &OutputId) {
     item.output_id.get_or_insert_with(|| whole.to_string());
     let long = std::mem::take(text_of(&mut item.entry));
     let room = ITEM_BYTES.saturating_sub(size(item));
-    let card = matches!(item.entry, Entry::Tool { .. }).then(|| cut_card(&long, room)).flatten();
-    *text_of(&mut item.entry) = card.unwrap_or_else(|| text::head_as_json(&long, room).to_owned());
-}
-
-/// Shortens the fields of a tool's card, so that a client can still draw it.
-fn cut_card(card: &str, room: usize) -> Option<String> {
-    let mut fields: serde_json::Map<String, Value> = serde_json::from_str(card).ok()?;
-    fields.insert("truncated".into(), true.into());
-    [room / 2, room / 4, room / 16].into_iter().find_map(|share| {
-        for field in fields.values_mut() {
-            match field {
-                Value::String(long) => long.truncate(text::head(long, share).len()),
-                Value::Array(many) => many.truncate(share / 32),
-                _ => {}
-            }
-        }
-        serde_json::to_string(&fields).ok().filter(|card| text::head_as_json(card, room).len() == card.len())
-    })
+    *text_of(&mut item.entry) = match item.entry {
+        Entry::Tool { .. } => cut_card(&long, room),
+        _ => text::head_as_json(&long, room).to_owned(),
+    };
 }

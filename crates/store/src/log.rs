@@ -47,7 +47,11 @@ impl Log {
     pub fn read<T: DeserializeOwned>(&self, mut each: impl FnMut(Result<T>)) -> Result<()> {
         let mut lines = match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-            opened => Forward::new(opened.map_err(Error::io("open", &self.path))?),
+            opened => {
+                // No further than its size, since a device in its place would never end.
+                let whole = opened.and_then(|file| file.metadata().map(|it| io::Read::take(file, it.len())));
+                Forward::new(whole.map_err(Error::io("open", &self.path))?)
+            }
         };
         let mut number = 0;
         while let Some(line) = lines.next().map_err(Error::io("read", &self.path))? {

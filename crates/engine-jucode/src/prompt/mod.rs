@@ -1,7 +1,7 @@
 //! The system prompt. It is fixed when the session opens, so that the provider's cache keeps hitting.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
@@ -37,6 +37,14 @@ impl Prompt {
         }
         let base = if chat { include_str!("chat.md") } else { include_str!("coding.md") };
         Self { base, instructions: share(&instructions), environment: environment(cwd, repository) }
+    }
+
+    /// Names the project's other directories.
+    pub(crate) fn with_dirs(mut self, dirs: &[PathBuf]) -> Self {
+        for dir in dirs {
+            let _ = writeln!(self.environment, "- Also part of the workspace: {}", dir.display());
+        }
+        self
     }
 
     /// What changes least comes first.

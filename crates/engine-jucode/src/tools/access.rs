@@ -11,6 +11,7 @@ const MAX_SYMLINKS: u32 = 40;
 /// The places that matter to one session, as they stand at the moment of one call.
 pub(super) struct Access {
     workspace: PathBuf,
+    extra_dirs: Vec<PathBuf>,
     home: Home,
     secrets: SecretPaths,
     /// The session's own outputs and images: readable, although they lie among the secrets.
@@ -25,10 +26,11 @@ pub(super) struct Allowed {
 }
 
 impl Access {
-    pub(super) fn new(workspace: &Path, home: &Home, artifacts: &Path) -> Self {
+    pub(super) fn new(workspace: &Path, extra_dirs: &[PathBuf], home: &Home, artifacts: &Path) -> Self {
         let real = |path: &Path| resolve(path).unwrap_or_else(|| path.to_owned());
         Self {
             workspace: real(workspace),
+            extra_dirs: extra_dirs.to_vec(),
             home: home.clone(),
             secrets: home.secret_paths(),
             artifacts: real(artifacts),
@@ -49,12 +51,14 @@ impl Access {
 
     /// Whether writing here is an ordinary edit of the project.
     pub(super) fn is_ordinary_edit(&self, real: &Path) -> bool {
-        let Ok(inside) = real.strip_prefix(&self.workspace) else { return false };
-        let protects = |name: &&str| {
-            inside.iter().any(|part| part.eq_ignore_ascii_case(name))
-                || resolve(&self.workspace.join(name)).is_some_and(|target| real.starts_with(target))
+        let roots = || self.extra_dirs.iter().chain([&self.workspace]);
+        let protected_in = |root: &PathBuf| {
+            PROTECTED_NAMES.iter().any(|name| {
+                real.strip_prefix(root).is_ok_and(|inside| inside.iter().any(|part| part.eq_ignore_ascii_case(name)))
+                    || resolve(&root.join(name)).is_some_and(|target| real.starts_with(target))
+            })
         };
-        !PROTECTED_NAMES.iter().any(protects)
+        roots().any(|root| real.starts_with(root)) && !roots().any(protected_in)
     }
 
     pub(super) fn show(&self, real: &Path) -> String {
@@ -121,7 +125,7 @@ mod tests {
         for (target, link) in links {
             symlink(target, at("project").join(link)).unwrap();
         }
-        let access = Access::new(&at("project"), &Home::at(home.path()), &at(".jucode/sessions/me/outputs"));
+        let access = Access::new(&at("project"), &[], &Home::at(home.path()), &at(".jucode/sessions/me/outputs"));
         let write = |path| access.for_writing(path).ok().map(|allowed| access.is_ordinary_edit(&allowed.real));
 
         for path in ["a/new.rs", "up/project/a", ".gitignore", "~/project/b"] {

@@ -41,6 +41,7 @@ pub(crate) struct Toolbox {
 struct Files {
     home: Home,
     cwd: PathBuf,
+    extra_dirs: Vec<PathBuf>,
     folder: Folder,
     /// An allowed action may edit beside a turn, and neither may undo the other.
     editing: Mutex<()>,
@@ -85,8 +86,15 @@ impl Run<'_> {
 }
 
 impl Toolbox {
-    pub(crate) fn new(home: Home, cwd: PathBuf, folder: Folder, processes: Scope, key_variables: Vec<String>) -> Self {
-        let files = Arc::new(Files { home, cwd, folder, editing: Mutex::default() });
+    pub(crate) fn new(
+        home: Home,
+        cwd: PathBuf,
+        extra_dirs: Vec<PathBuf>,
+        folder: Folder,
+        processes: Scope,
+        key_variables: Vec<String>,
+    ) -> Self {
+        let files = Arc::new(Files { home, cwd, extra_dirs, folder, editing: Mutex::default() });
         Self { files, shell: Shell::new(processes, key_variables) }
     }
 
@@ -158,7 +166,7 @@ impl Toolbox {
 
 impl Files {
     fn access(&self) -> Access {
-        Access::new(&self.cwd, &self.home, &self.folder.artifacts())
+        Access::new(&self.cwd, &self.extra_dirs, &self.home, &self.folder.artifacts())
     }
 
     /// Plans the edit anew, since the file may have changed while a person decided.

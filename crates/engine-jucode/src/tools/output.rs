@@ -42,6 +42,7 @@ impl Output {
 
     pub(crate) fn into_result(self, call: &Call) -> ToolResult {
         ToolResult {
+            target: String::new(),
             call_id: call.id.clone(),
             tool: call.name.clone(),
             status: self.status,

@@ -3,10 +3,8 @@
 use anyhow::Context;
 use jucode_protocol::{ActionsList, DecideAction, Decision};
 
-use super::{
-    Shell,
-    card::Card,
-    find,
+use super::{Shell, card::Card, find};
+use crate::display::{
     screen::{BOLD, DIM, Stream},
     text,
 };

@@ -4,12 +4,10 @@ use std::io;
 
 use jucode_protocol::{ApprovalRequest, Approve, Decision, Event, Resolution, SessionId};
 
-use super::{
-    card::Card,
-    keyboard::Keyboard,
+use super::{card::Card, keyboard::Keyboard, view::View};
+use crate::display::{
     screen::{BOLD, DIM, PLAIN},
     text,
-    view::View,
 };
 
 /// What a person typed at a question.
@@ -43,6 +41,9 @@ impl Approvals {
 
     pub(super) fn observe(&mut self, event: &Event, view: &mut View) {
         match event {
+            Event::ApprovalRequest(ApprovalRequest { questions, summary, .. }) if !questions.is_empty() => {
+                view.aside(&format!("A question waits on the page (`jucode open`): {}", text::one_line(summary)));
+            }
             Event::ApprovalRequest(request) if self.keyboard.is_some() => self.open.push(request.clone()),
             Event::ApprovalRequest(ApprovalRequest { name, summary, .. }) => {
                 view.aside(&format!("Another client is asked to approve {name}: {}", text::one_line(summary)));
@@ -90,7 +91,15 @@ impl Approvals {
     /// The op that answers the question on the screen.
     pub(super) fn op(&self, session: &SessionId, decision: Decision, always: bool) -> Option<Approve> {
         let call_id = self.shown.clone()?;
-        Some(Approve { session: session.clone(), call_id, decision, always: always.then_some(true), hunks: None })
+        Some(Approve {
+            session: session.clone(),
+            call_id,
+            decision,
+            always: always.then_some(true),
+            always_scope: None,
+            hunks: None,
+            answers: None,
+        })
     }
 
     /// Asks no more about the calls that are open now.

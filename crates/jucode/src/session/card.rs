@@ -3,7 +3,7 @@
 use anstyle::Style;
 use serde_json::Value;
 
-use super::{
+use crate::display::{
     screen::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, Stream, YELLOW},
     text,
 };
@@ -34,7 +34,7 @@ impl Card {
     /// A call that has ended. Output of an unknown shape is shown as it is.
     pub(super) fn finished(name: &str, output: &str, is_error: bool) -> Self {
         let fields: Value = serde_json::from_str(output).unwrap_or_default();
-        let summary = ["command", "path", "target"].iter().find_map(|name| fields[name].as_str()).unwrap_or_default();
+        let summary = ["command", "path"].iter().find_map(|name| fields[name].as_str()).unwrap_or_default();
         let lines = outcome(&fields).unwrap_or_else(|| ending(output, if is_error { RED } else { DIM }));
         // A search names itself as a command, for clients that draw it as one.
         let summary = summary.strip_prefix("rg ").filter(|_| name == "ripgrep").unwrap_or(summary);

@@ -6,8 +6,8 @@ use anstyle::Style;
 use jucode_config::Home;
 use jucode_protocol::{SessionRow, SessionState};
 
-use super::{
-    Shell, find,
+use super::{Shell, find};
+use crate::display::{
     screen::{DIM, GREEN, PLAIN, RED, YELLOW},
     table::{self, Cell},
     text,

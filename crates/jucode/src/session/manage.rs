@@ -18,21 +18,35 @@ pub(crate) struct NewArgs {
     /// A conversation with no project.
     #[arg(long, conflicts_with = "dir")]
     chat: bool,
-    /// Which tool calls ask for approval: manual, auto-edit, auto or full-access.
+    /// Work in a new git worktree and branch.
+    #[arg(long, conflicts_with = "chat")]
+    worktree: bool,
+    /// jucode, claude, codex or acp [default: jucode, or acp if a command is given].
+    #[arg(long)]
+    engine: Option<String>,
+    /// Which tool calls ask for approval: manual, plan, auto-edit, auto or full-access.
     #[arg(long)]
     mode: Option<ApprovalMode>,
-    /// The model, in place of the one in config.json.
+    /// The model, in place of the engine's default.
     #[arg(long)]
     model: Option<String>,
     /// A title, in place of the automatic one.
     #[arg(long)]
     title: Option<String>,
+    /// The command line of an ACP agent.
+    #[arg(last = true)]
+    command: Vec<String>,
 }
 
 pub(super) async fn new(mut shell: Shell<'_>, args: NewArgs) -> anyhow::Result<()> {
     let cwd = if args.chat { None } else { Some(absolute(args.dir.as_deref().unwrap_or(Path::new(".")))?) };
-    let options = SessionOptions { approval_mode: args.mode, model: args.model, effort: None };
-    let create = SessionCreate { cwd, chat: args.chat.then_some(true), options: Some(options), ..Default::default() };
+    let mut options = SessionOptions { approval_mode: args.mode, model: args.model, ..SessionOptions::default() };
+    if let [program, arguments @ ..] = &args.command[..] {
+        (options.program.command, options.program.args) = (Some(program.clone()), Some(arguments.to_vec()));
+    }
+    let engine = args.engine.or_else(|| options.program.command.as_ref().map(|_| "acp".to_owned()));
+    let chat = args.chat.then_some(true);
+    let create = SessionCreate { cwd, chat, engine, options: Some(options), worktree: args.worktree.then_some(true) };
     let session = shell.client.call(&create).await?.session;
     shell.screen.print(session.as_str());
     if args.title.is_some() {

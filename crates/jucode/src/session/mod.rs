@@ -8,11 +8,8 @@ mod keyboard;
 mod list;
 mod live;
 mod manage;
-mod screen;
 mod send;
 mod stream;
-mod table;
-mod text;
 mod turn;
 mod view;
 mod watch;
@@ -23,7 +20,8 @@ use jucode_client::{Client, Daemon};
 use jucode_config::Home;
 use jucode_protocol::{ApprovalMode, Decision, EventScope};
 
-use self::{find::SessionArg, screen::Screen};
+use self::find::SessionArg;
+use crate::display::{screen::Screen, text};
 
 /// What `jucode session` can do.
 #[derive(clap::Subcommand)]
@@ -46,7 +44,7 @@ pub(crate) enum SessionCommand {
     Mode {
         #[command(flatten)]
         session: SessionArg,
-        /// manual, auto-edit, auto or full-access.
+        /// manual, plan, auto-edit, auto or full-access.
         mode: ApprovalMode,
     },
     /// End a session's turn and processes. A message reopens it.

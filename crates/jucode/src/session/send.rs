@@ -19,11 +19,11 @@ use super::{
     find::{SessionArg, Target},
     live::Live,
     manage,
-    screen::Screen,
     stream::Streamer,
     turn::Turn,
     view::{Output, View},
 };
+use crate::display::screen::Screen;
 
 /// The exit code for a turn that did not complete.
 const NOT_COMPLETED: u8 = 2;
@@ -92,7 +92,7 @@ async fn stream(mut live: Live<'_>, message: Message, json: bool) -> anyhow::Res
     if json {
         live.view.screen.json(&encode(&admitted, None));
     }
-    Streamer::new(live, Turn::new(admitted.execution_id, message.content), message.key).run().await
+    Streamer::new(live, Turn::new(admitted.execution_id), message.key).run().await
 }
 
 async fn detach(shell: Shell<'_>, target: &Target, message: &Message, json: bool) -> anyhow::Result<()> {

@@ -76,7 +76,7 @@ impl<'a> Streamer<'a> {
         self.turn.observe(event);
         let concerns_it = match event {
             // What is said of a message, such as that an image is left out, comes before it joins the queue.
-            Event::Info { .. } => self.turn.place().is_none(),
+            Event::Info { .. } => !self.turn.is_queued(),
             Event::ActionDeferred(_) | Event::ToolUncertain { .. } => true,
             _ => false,
         };
@@ -134,7 +134,7 @@ impl<'a> Streamer<'a> {
     }
 
     fn tell_of_queue(&mut self) {
-        if self.turn.place().is_some() && !std::mem::replace(&mut self.told_of_queue, true) {
+        if self.turn.is_queued() && !std::mem::replace(&mut self.told_of_queue, true) {
             self.live.view.aside("Queued behind the running turn.");
         }
     }
@@ -153,15 +153,16 @@ impl<'a> Streamer<'a> {
     /// Withdraws the message or interrupts its turn. If it starts while it is being withdrawn, both happen.
     async fn pursue_stop(&mut self) -> anyhow::Result<()> {
         let session = || self.live.view.session.id.clone();
-        match (self.stop, self.turn.place()) {
-            (Stop::Asked | Stop::Withdrawing, _) if self.turn.has_started() => {
+        match self.stop {
+            Stop::Asked | Stop::Withdrawing if self.turn.has_started() => {
                 let interrupt = Interrupt { session: session() };
                 if self.live.attempt(&interrupt).await? {
                     self.stop = Stop::Interrupting;
                 }
             }
-            (Stop::Asked, index @ Some(_)) => {
-                let unqueue = Unqueue { session: session(), index };
+            Stop::Asked => {
+                let execution_id = Some(self.turn.execution_id().to_owned());
+                let unqueue = Unqueue { session: session(), index: None, execution_id };
                 if self.live.attempt(&unqueue).await? {
                     self.stop = Stop::Withdrawing;
                 }

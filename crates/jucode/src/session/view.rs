@@ -8,6 +8,8 @@ use jucode_protocol::{Action, Entry, Event, Item, encode_event};
 use super::{
     card::{self, Card},
     find::Target,
+};
+use crate::display::{
     screen::{BOLD, CYAN, DIM, PLAIN, RED, Screen, Stream, YELLOW},
     text,
 };
@@ -79,7 +81,7 @@ impl<'a> View<'a> {
                 self.end_reply();
                 self.warn(&format!("The request to the model failed: retry {attempt}."));
             }
-            Event::ToolStart { call_id, name, summary } => self.tool_started(call_id, name, summary),
+            Event::ToolStart { call_id, name, summary, .. } => self.tool_started(call_id, name, summary),
             Event::ToolUpdate { output, .. } => self.screen.status(&card::progress(output)),
             Event::ToolOutput { call_id, name, output, is_error, .. } => {
                 self.tool_finished(call_id, Card::finished(name, output, *is_error));
@@ -110,16 +112,17 @@ impl<'a> View<'a> {
                 self.end_reply();
             }
             match &item.entry {
-                Entry::User { content, images } => self.message(content, images),
-                Entry::Assistant { content, cut_off } => {
+                Entry::User { content, images, .. } => self.message(content, images),
+                Entry::Assistant { content, cut_off, .. } => {
                     self.reply(content);
                     if *cut_off {
                         self.end_reply();
                         self.aside("(cut off)");
                     }
                 }
-                Entry::Tool { call_id, name, output, is_error } => {
-                    self.tool_finished(call_id, Card::finished(name, output, *is_error));
+                Entry::Tool { call_id, name, summary, output, is_error } => {
+                    let summary = Some(summary.as_str()).filter(|summary| !summary.is_empty());
+                    self.tool_finished(call_id, Card::finished(name, output, *is_error).titled(summary));
                 }
                 Entry::Branch { label } => self.aside(&format!("Branch: {label}")),
                 Entry::Reasoning { .. } => {}

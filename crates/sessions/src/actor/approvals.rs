@@ -1,146 +1,229 @@
-//! Tool calls that wait for a person, and the mode that decides which do.
+//! Cards that wait for a person, and the mode that decides which calls get one.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 
-use jucode_engine::{Call, Record, Verdict};
+use jucode_engine::{Answer, Ask, Call, Command, Record, Verdict};
 use jucode_protocol::{
-    ApprovalRequest, Approve, Decision, Done, Error, Event, Resolution, Result, SessionOptions, SetApprovalMode,
+    AlwaysScope, ApprovalMode, ApprovalRequest, Approve, Decision, Done, Error, Event, Question, Resolution, Result,
+    SessionOptions, SetApprovalMode,
 };
+use jucode_store::Durability;
 use tokio::sync::oneshot;
 
 use super::Actor;
 use crate::gate;
 
-/// How many settled approvals are remembered, to tell a late client what happened.
-const REMEMBERED: usize = 32;
-
-#[derive(Default)]
-pub(super) struct Approvals {
-    open: Vec<Open>,
-    settled: VecDeque<(String, Resolution)>,
+/// A card that is open.
+pub(super) struct Approval {
+    pub(super) card: ApprovalRequest,
+    waiter: Waiter,
 }
 
-struct Open {
-    call: Call,
-    verdict: oneshot::Sender<Verdict>,
-}
-
-impl Approvals {
-    pub(super) fn is_empty(&self) -> bool {
-        self.open.is_empty()
-    }
-
-    pub(super) fn cards(&self) -> impl Iterator<Item = Event> {
-        self.open.iter().map(|open| card(&open.call))
-    }
-
-    fn find(&self, call_id: &str) -> Result<usize> {
-        self.open.iter().position(|open| open.call.id == call_id).ok_or_else(|| {
-            match self.settled.iter().rfind(|(id, _)| id == call_id).map(|(_, resolution)| resolution) {
-                Some(Resolution::Allow) => Error::conflict("that call was already allowed"),
-                Some(Resolution::Deny) => Error::conflict("that call was already denied"),
-                Some(Resolution::Deferred) => {
-                    Error::conflict("that call became a deferred action: use `decide_action`")
-                }
-                Some(Resolution::Expired) => Error::conflict("that approval has expired"),
-                None => Error::not_found("no approval with that `call_id` is open"),
-            }
-        })
-    }
-}
-
-fn card(call: &Call) -> Event {
-    Event::ApprovalRequest(ApprovalRequest {
-        call_id: call.id.clone(),
-        name: call.name.clone(),
-        summary: call.summary.clone(),
-        arguments: call.arguments.clone(),
-        subagent_id: None,
-        hunks: None,
-    })
+enum Waiter {
+    /// A call that our own gate holds.
+    Call(Call, oneshot::Sender<Verdict>),
+    /// An engine with its own approvals.
+    Engine { for_person: bool, answer: oneshot::Sender<Answer> },
 }
 
 impl Actor {
     pub(super) async fn permit(&mut self, call: Call, verdict: oneshot::Sender<Verdict>) {
         let decided = if self.interrupting {
             Verdict::Expired
-        } else if !self.asks(&call) {
+        } else if !self.call_asks(&call) {
             Verdict::Allow
         } else if self.watchers.is_empty() {
             self.defer(&call).await
         } else {
-            self.stream.emit(card(&call));
-            return self.approvals.open.push(Open { call, verdict });
+            let card = ApprovalRequest {
+                call_id: call.id.clone(),
+                name: call.name.clone(),
+                summary: call.summary.clone(),
+                arguments: call.arguments.clone(),
+                scopes: vec![AlwaysScope::Session],
+                ..ApprovalRequest::default()
+            };
+            return self.open_card(Approval { card, waiter: Waiter::Call(call, verdict) }).await;
         };
         let _ = verdict.send(decided);
     }
 
-    fn asks(&self, call: &Call) -> bool {
+    pub(super) async fn ask(&mut self, ask: Ask, answer: oneshot::Sender<Answer>) {
+        let approval = Approval { card: ask.card, waiter: Waiter::Engine { for_person: ask.for_person, answer } };
+        if self.interrupting && self.is_running() {
+            approval.answer(Answer::Expired);
+        } else if self.asks(&approval) {
+            self.open_card(approval).await;
+        } else {
+            approval.answer(allow_once());
+        }
+    }
+
+    async fn open_card(&mut self, approval: Approval) {
+        // Only so that it is known as expired after a crash, which is not worth refusing the card for.
+        self.recorder.note(Record::ApprovalAsked { call_id: approval.card.call_id.clone() });
+        let _ = self.recorder.flush(Durability::Written).await;
+        self.stream.emit(Event::ApprovalRequest(approval.card.clone()));
+        self.approvals.push(approval);
+    }
+
+    fn call_asks(&self, call: &Call) -> bool {
         gate::asks(self.mode, call.effect, self.recorder.state.granted.contains(&call.name))
     }
 
+    fn asks(&self, approval: &Approval) -> bool {
+        match &approval.waiter {
+            Waiter::Call(call, _) => self.call_asks(call),
+            Waiter::Engine { for_person, .. } => *for_person || self.coming_mode() != ApprovalMode::FullAccess,
+        }
+    }
+
+    /// The mode that was last asked for, which an engine may still be waiting to apply.
+    fn coming_mode(&self) -> ApprovalMode {
+        let mut pending = self.state_events.iter().filter_map(|event| match event {
+            Event::ApprovalModePending { mode } => *mode,
+            _ => None,
+        });
+        pending.next().unwrap_or(self.mode)
+    }
+
     pub(super) async fn approve(&mut self, op: Approve) -> Result<Done> {
-        let at = self.approvals.find(&op.call_id)?;
-        if op.hunks.is_some() {
-            return Err(Error::bad_request("that request offers no hunks: allow or deny the whole call"));
+        let Some(at) = self.approvals.iter().position(|open| open.card.call_id == op.call_id) else {
+            self.peek_if_closed().await?;
+            return Err(self.late_answer(op.call_id));
+        };
+        let answer = read_answer(&self.approvals[at].card, op)?;
+        if let (Answer::Allow { always: Some(_), .. }, Waiter::Call(call, _)) = (&answer, &self.approvals[at].waiter) {
+            self.recorder.commit(Record::Granted { tool: call.name.clone() }).await?;
         }
-        if op.always == Some(true) && op.decision == Decision::Allow {
-            self.recorder.commit(Record::Granted { tool: self.approvals.open[at].call.name.clone() }).await?;
-        }
-        let open = self.approvals.open.remove(at);
-        self.resolve(open, if op.decision == Decision::Allow { Verdict::Allow } else { Verdict::Deny });
+        let approval = self.approvals.remove(at);
+        self.resolve(approval, answer);
         self.allow_what_no_longer_asks();
         Ok(Done {})
+    }
+
+    fn late_answer(&mut self, call_id: String) -> Error {
+        match self.recorder.state.cards.iter().rfind(|(id, _)| *id == call_id).map(|(_, outcome)| *outcome) {
+            Some(Some(Resolution::Allow)) => Error::conflict("that call was already allowed"),
+            Some(Some(Resolution::Deny)) => Error::conflict("that call was already denied"),
+            Some(Some(Resolution::Deferred)) => {
+                Error::conflict("that call became a deferred action: use `decide_action`")
+            }
+            Some(Some(Resolution::Expired) | None) => {
+                // A client that kept the card across a restart has not heard this yet.
+                self.stream.emit(Event::ApprovalResolved { call_id, outcome: Resolution::Expired });
+                Error::conflict("that approval has expired")
+            }
+            None => Error::not_found("no approval with that `call_id` is open"),
+        }
     }
 
     pub(super) async fn set_approval_mode(&mut self, op: SetApprovalMode) -> Result<Done> {
-        gate::check_mode(op.mode)?;
+        gate::check_mode(op.mode, self.abilities)?;
         // Given at the opening too, so that a queue which the opening starts runs in the new mode.
         let change = SessionOptions { approval_mode: Some(op.mode), ..SessionOptions::default() };
         self.open(change.clone()).await?;
+        if self.abilities.own_approvals {
+            return self.pass_to_engine(Command::SetMode(op.mode));
+        }
         if self.recorder.state.options.approval_mode != Some(op.mode) {
             self.recorder.commit(Record::Options(change)).await?;
         }
-        self.mode = op.mode;
-        self.stream.emit(Event::status(format!("approval mode: {}", op.mode)));
-        self.emit_state(Event::ApprovalMode { mode: op.mode });
-        self.allow_what_no_longer_asks();
+        self.enter_mode(op.mode);
         Ok(Done {})
     }
 
-    fn allow_what_no_longer_asks(&mut self) {
-        while let Some(at) = self.approvals.open.iter().position(|open| !self.asks(&open.call)) {
-            let open = self.approvals.open.remove(at);
-            self.resolve(open, Verdict::Allow);
+    pub(super) fn enter_mode(&mut self, mode: ApprovalMode) {
+        self.mode = mode;
+        self.stream.emit(Event::status(format!("approval mode: {mode}")));
+        self.emit_state(Event::ApprovalMode { mode });
+        self.allow_what_no_longer_asks();
+    }
+
+    pub(super) fn allow_what_no_longer_asks(&mut self) {
+        while let Some(at) = self.approvals.iter().position(|open| !self.asks(open)) {
+            let approval = self.approvals.remove(at);
+            self.resolve(approval, allow_once());
         }
     }
 
-    /// Nobody is left to answer.
+    /// Nobody is left to answer. The cards of an engine with its own approvals wait all the same.
     pub(super) async fn defer_approvals(&mut self) {
-        for open in std::mem::take(&mut self.approvals.open) {
-            let verdict = self.defer(&open.call).await;
-            self.resolve(open, verdict);
+        for approval in std::mem::take(&mut self.approvals) {
+            let Waiter::Call(call, waiting) = approval.waiter else {
+                self.approvals.push(approval);
+                continue;
+            };
+            let verdict = self.defer(&call).await;
+            self.close_card(call.id, if verdict == Verdict::Deny { Resolution::Deny } else { Resolution::Deferred });
+            let _ = waiting.send(verdict);
         }
     }
 
-    pub(super) fn expire_approvals(&mut self) {
-        for open in std::mem::take(&mut self.approvals.open) {
-            self.resolve(open, Verdict::Expired);
+    pub(super) fn expire_approvals(&mut self, which: impl Fn(&ApprovalRequest) -> bool) {
+        for approval in self.approvals.extract_if(.., |open| which(&open.card)).collect::<Vec<_>>() {
+            self.resolve(approval, Answer::Expired);
         }
     }
 
-    fn resolve(&mut self, open: Open, verdict: Verdict) {
-        let outcome = match verdict {
-            Verdict::Allow => Resolution::Allow,
-            Verdict::Deny => Resolution::Deny,
-            Verdict::Deferred { .. } => Resolution::Deferred,
-            Verdict::Expired => Resolution::Expired,
+    fn resolve(&mut self, approval: Approval, answer: Answer) {
+        let outcome = match answer {
+            Answer::Allow { .. } => Resolution::Allow,
+            Answer::Deny => Resolution::Deny,
+            Answer::Expired => Resolution::Expired,
         };
-        if self.approvals.settled.len() == REMEMBERED {
-            self.approvals.settled.pop_front();
+        self.close_card(approval.card.call_id.clone(), outcome);
+        approval.answer(answer);
+    }
+
+    fn close_card(&mut self, call_id: String, outcome: Resolution) {
+        self.recorder.note(Record::ApprovalResolved { call_id: call_id.clone(), outcome });
+        self.stream.emit(Event::ApprovalResolved { call_id, outcome });
+    }
+}
+
+impl Approval {
+    /// An engine that has stopped waiting needs no answer.
+    fn answer(self, given: Answer) {
+        match (self.waiter, given) {
+            (Waiter::Engine { answer, .. }, given) => drop(answer.send(given)),
+            (Waiter::Call(_, verdict), Answer::Allow { .. }) => drop(verdict.send(Verdict::Allow)),
+            (Waiter::Call(_, verdict), Answer::Deny) => drop(verdict.send(Verdict::Deny)),
+            (Waiter::Call(_, verdict), Answer::Expired) => drop(verdict.send(Verdict::Expired)),
         }
-        self.approvals.settled.push_back((open.call.id.clone(), outcome));
-        self.stream.emit(Event::ApprovalResolved { call_id: open.call.id, outcome });
-        let _ = open.verdict.send(verdict);
+    }
+}
+
+fn allow_once() -> Answer {
+    Answer::Allow { always: None, answers: BTreeMap::new() }
+}
+
+/// Checks an answer against its card.
+fn read_answer(card: &ApprovalRequest, op: Approve) -> Result<Answer> {
+    if op.hunks.is_some() {
+        return Err(Error::bad_request("that request offers no hunks: allow or deny the whole call"));
+    }
+    if op.decision == Decision::Deny {
+        return Ok(Answer::Deny);
+    }
+    if op.always_scope.is_some_and(|scope| !card.scopes.contains(&scope)) {
+        return Err(Error::bad_request("`always_scope` is not among that request's `scopes`"));
+    }
+    // A client that knows no scopes offers "always" on every card; where there is none, it allows this call.
+    let for_session = (op.always == Some(true)).then_some(AlwaysScope::Session).filter(|it| card.scopes.contains(it));
+    let answers = read_answers(&card.questions, op.answers.unwrap_or_default())?;
+    Ok(Answer::Allow { always: op.always_scope.or(for_session), answers })
+}
+
+/// Puts each answer under its question's text. A header may stand for that; a question left out is answered by nothing.
+fn read_answers(questions: &[Question], mut given: BTreeMap<String, String>) -> Result<BTreeMap<String, String>> {
+    if given.is_empty() && !questions.is_empty() {
+        return Err(Error::bad_request("that request has questions: give `answers`, or deny it"));
+    }
+    let mut take = |asked: &Question| given.remove(&asked.question).or_else(|| given.remove(&asked.header));
+    let answers = questions.iter().map(|asked| (asked.question.clone(), take(asked).unwrap_or_default())).collect();
+    match given.keys().next() {
+        Some(unknown) => Err(Error::bad_request(format!("that request has no question `{unknown}`"))),
+        None => Ok(answers),
     }
 }

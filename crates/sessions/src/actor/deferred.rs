@@ -45,6 +45,7 @@ impl Actor {
     }
 
     pub(super) async fn decide_action(&mut self, op: DecideAction) -> Result<Done> {
+        self.check_ability("decide_action")?;
         let action = self.shared.actions.find_open(&op.action)?;
         if action.session_id != self.id {
             return Err(Error::not_found("that action belongs to another session"));

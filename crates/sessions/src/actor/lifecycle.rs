@@ -2,20 +2,22 @@
 
 use std::time::Duration;
 
+use futures_util::future::OptionFuture;
 use jucode_engine::{Channel, Command, Host, Record, Report, Started};
 use jucode_process::Scope;
 use jucode_protocol::{
-    ApprovalMode, CommandInfo, Done, Error, Event, Outcome, Result, SessionClose, SessionClosed, SessionOptions,
+    ApprovalMode, CommandInfo, Done, Error, Event, Outcome, ProgramOptions, Result, SessionClose, SessionClosed,
+    SessionOptions,
 };
 use jucode_store::{Durability, blocking};
 use tokio::{sync::mpsc, time::Instant};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Actor, Message, REPORTS_PER_STEP, Timers};
-use crate::{gate, legacy, recorder::Recorder, state::merged, unfinished};
+use crate::{gate, legacy, program, recorder::Recorder, shared::Resumed, unfinished};
 
-/// Commands that may wait for the engine. Slash commands, the only kind without a bound of its own, get half.
-const WAITING_COMMANDS: usize = 16;
+/// Commands that may wait for the engine. Those that a client can send without end get half of the room.
+const WAITING_COMMANDS: usize = 32;
 /// How long an engine has to stop by itself.
 const STOP_DEADLINE: Duration = Duration::from_secs(5);
 
@@ -39,11 +41,22 @@ impl RunningEngine {
 }
 
 impl Actor {
-    /// Tells the engine something, and returns whether it had room. An engine that has ended is noticed by its reports.
+    fn commands(&self) -> Option<&mpsc::Sender<Command>> {
+        self.engine.as_ref()?.commands.as_ref()
+    }
+
+    /// Whether there is an engine that has not been told to stop.
+    pub(super) fn engine_listens(&self) -> bool {
+        self.commands().is_some()
+    }
+
+    pub(super) fn engine_has_room(&self) -> bool {
+        self.commands().is_some_and(|commands| commands.capacity() > WAITING_COMMANDS / 2)
+    }
+
+    /// Returns whether the engine got the command. An engine that has ended is noticed by its reports.
     pub(super) fn tell_engine(&self, command: Command) -> bool {
-        let Some(commands) = self.engine.as_ref().and_then(|engine| engine.commands.as_ref()) else { return false };
-        let crowded = matches!(command, Command::Slash(_)) && commands.capacity() <= WAITING_COMMANDS / 2;
-        !crowded && commands.try_send(command).is_ok()
+        self.commands().is_some_and(|commands| commands.try_send(command).is_ok())
     }
 
     pub(super) async fn create(
@@ -51,9 +64,13 @@ impl Actor {
         (started, processes): (Started, Scope),
         options: SessionOptions,
     ) -> Result<()> {
+        if self.check_hosted().is_ok() {
+            processes.end().await;
+            return Err(Error::conflict("the engine named its new conversation like a session that exists"));
+        }
         let recorded = async {
             self.recorder = Recorder::lock(self.folder.clone(), self.id.clone()).await?;
-            self.record_opening(options).await
+            self.record_opening(options.clone(), &options.program).await
         };
         if let Err(error) = recorded.await {
             self.recorder = Recorder::default();
@@ -65,6 +82,22 @@ impl Actor {
         Ok(())
     }
 
+    pub(super) async fn session_open(&mut self, options: SessionOptions) -> Result<()> {
+        // Going back needs another process; other options leave an open session as it is.
+        if let Some(uuid) = options.resume_at.clone().filter(|_| self.engine.is_some()) {
+            if self.is_running() {
+                return Err(Error::conflict("`resume_at` can't be used while a turn runs"));
+            }
+            self.shared.check_may_start(self.asker, &self.place.engine, &options)?;
+            self.branch_at(uuid).await?;
+            self.session_close(SessionClose { session: self.id.clone() }).await?;
+        }
+        if options.program != ProgramOptions::default() {
+            self.shared.check_may_start(self.asker, &self.place.engine, &options)?;
+        }
+        self.open(options).await
+    }
+
     /// Opens the session if it is closed. One that is open stays as it is.
     pub(super) async fn open(&mut self, options: SessionOptions) -> Result<()> {
         if self.engine.is_some() {
@@ -72,6 +105,7 @@ impl Actor {
         }
         let opened = async {
             self.shared.engine(&self.place.engine)?;
+            self.shared.check_may_start(self.asker, &self.place.engine, &options)?;
             self.take_journal().await?;
             self.resume(options).await
         };
@@ -85,29 +119,50 @@ impl Actor {
 
     /// Starts the engine on a journal that is already taken.
     pub(super) async fn resume(&mut self, options: SessionOptions) -> Result<()> {
-        let all_options = merged(&self.recorder.state.options, &options);
-        let (started, processes) = self.shared.start_engine(Some(self.id.clone()), &self.place, all_options).await?;
-        if let Err(error) = self.record_opening(options).await {
+        let (folder, state) = (self.folder.clone(), &self.recorder.state);
+        let mut all =
+            SessionOptions { program: blocking(move || program::load(&folder)).await?, ..state.options.clone() };
+        all.merge(&options);
+        let engine_session = state.engine_session.clone().unwrap_or_else(|| self.id.clone());
+        let resumed = Resumed { session: self.id.clone(), engine_session };
+        let branch =
+            OptionFuture::from(options.resume_at.clone().map(|uuid| self.branch_at(uuid))).await.transpose()?;
+
+        let (started, processes) = self.shared.start_engine(Some(resumed), &self.place, all.clone()).await?;
+        branch.iter().for_each(|branch| self.recorder.note(branch.clone()));
+        if let Err(error) = self.record_opening(options, &all.program).await {
             processes.end().await;
             return Err(error);
         }
         self.run_engine(started, processes);
+        if branch.is_some() {
+            self.show_transcript().await;
+        }
         Ok(())
     }
 
-    async fn record_opening(&mut self, options: SessionOptions) -> Result<()> {
-        if !self.recorder.state.begun {
-            let (workspace, engine) = (self.place.cwd.clone(), self.place.engine.clone());
-            self.recorder.note(Record::Session { session_id: self.id.clone(), workspace, engine });
+    /// Keeps the options that this opening changed; `program` is the whole of those that name the program.
+    async fn record_opening(&mut self, mut change: SessionOptions, program: &ProgramOptions) -> Result<()> {
+        self.begin_journal();
+        if std::mem::take(&mut change.program) != ProgramOptions::default() {
+            let (folder, program) = (self.folder.clone(), program.clone());
+            blocking(move || program::save(&folder, &program)).await?;
         }
-        if merged(&self.recorder.state.options, &options) != self.recorder.state.options {
-            self.recorder.note(Record::Options(options));
+        if change != SessionOptions::default() {
+            self.recorder.note(Record::Options(change));
         }
         self.recorder.flush(Durability::Synced).await?;
         if self.recorder.state.has_work() {
             self.mark_unfinished().await?;
         }
         self.shared.listing.opened(&self.id, &self.place).await
+    }
+
+    pub(super) fn begin_journal(&mut self) {
+        if !self.recorder.state.begun {
+            let (workspace, engine) = (self.place.cwd.clone(), self.place.engine.clone());
+            self.recorder.note(Record::Session { session_id: self.id.clone(), workspace, engine });
+        }
     }
 
     fn run_engine(&mut self, started: Started, processes: Scope) {
@@ -117,7 +172,7 @@ impl Actor {
         let channel = started.channel;
         self.engine = Some(RunningEngine { commands: Some(commands), reports, processes, channel, _task: task });
 
-        let refused = gate::check_mode(started.mode).err();
+        let refused = gate::check_mode(started.mode, self.abilities).err();
         self.mode = if refused.is_some() { ApprovalMode::Manual } else { started.mode };
         for mut event in started.state {
             let is_commands = matches!(&event, Event::CommandList { .. });
@@ -131,6 +186,11 @@ impl Actor {
         }
         let notices = refused.map(|error| Event::info(error.message)).into_iter().chain(self.blocked_events());
         notices.for_each(|event| self.stream.emit(event));
+        // It may have been renamed while it was closed.
+        let title = self.shared.listing.catalog().meta(&self.id).client_title();
+        if let Some(title) = title.filter(|title| self.recorder.state.engine_title.as_ref() != Some(title)) {
+            self.tell_engine(Command::Rename(title));
+        }
         tracing::info!(session = %self.id, engine = self.place.engine, "opened");
     }
 
@@ -169,7 +229,7 @@ impl Actor {
     async fn stop_engine(&mut self, failure: Option<Error>) {
         let Some(engine) = &mut self.engine else { return };
         engine.commands = None;
-        self.expire_approvals();
+        self.expire_approvals(|_| true);
         let deadline = Instant::now() + STOP_DEADLINE;
         loop {
             let mut reports = Vec::new();
@@ -180,6 +240,7 @@ impl Actor {
             self.apply_reports(reports).await;
         }
         self.end_engine().await;
+        self.expire_approvals(|_| true);
         self.abandon_action().await;
         match failure {
             Some(error) if self.recorder.state.turn.is_none() => self.stream.emit_error(&error),
@@ -200,7 +261,7 @@ impl Actor {
     pub(super) fn release(&mut self) {
         self.recorder = Recorder::default();
         (self.state_events, self.shown_queue, self.steered, self.unsaved, self.tool_updates) = Default::default();
-        (self.approvals, self.running_action, self.interrupting, self.busy) = Default::default();
+        (self.approvals, self.running_action, self.own_turn, self.interrupting, self.busy) = Default::default();
         self.timers = Timers::default();
         self.stream.flush();
         self.stream.forget_ended_turns();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jucode_engine::Started;
+use jucode_engine::{Command, Started};
 use jucode_outbox::{Client, Reply};
 use jucode_process::Scope;
 use jucode_protocol::*;
@@ -19,9 +19,9 @@ macro_rules! forwarded_ops {
 
         impl SessionService {
             $(#[doc = concat!("Handles [`", stringify!($op), "`].")]
-            pub async fn $handler(&self, op: $op, reply: Reply<<$op as Op>::Reply>) {
+            pub async fn $handler(&self, role: Role, op: $op, reply: Reply<<$op as Op>::Reply>) {
                 let session = op.session.clone();
-                self.deliver(&session, self.hosted(&session), reply, |reply| Message::Op(Forwarded::$op(op, reply))).await;
+                self.deliver(&session, self.hosted(&session), reply, |reply| Message::Op(role, Forwarded::$op(op, reply))).await;
             })*
         }
 
@@ -54,16 +54,26 @@ forwarded_ops! {
     Approve => approve,
     SetApprovalMode => set_approval_mode,
     DecideAction => decide_action,
+    StopTask => stop_task,
+    TaskOutput => task_output,
+    McpList => mcp_list,
+    McpToggle => mcp_toggle,
+    McpReconnect => mcp_reconnect,
+    McpLogin => mcp_login,
+    AgentRuns => agent_runs,
+    SubagentTranscript => subagent_transcript,
+    PermissionRules => permission_rules,
 }
 
 pub(crate) enum Message {
     Create((Started, Scope), SessionOptions, Reply<SessionCreated>),
-    Open(SessionOptions, Reply<SessionOpened>),
+    Open(Role, SessionOptions, Reply<SessionOpened>),
     Delete(Reply<SessionDeleted>),
     Recover(Reply<Done>),
     Watch(Arc<Client>, Watch, Reply<Watching>),
     Unwatch(Arc<Client>, Reply<Watching>),
-    Op(Forwarded),
+    Rename(String),
+    Op(Role, Forwarded),
 }
 
 impl Actor {
@@ -74,8 +84,9 @@ impl Actor {
                 let created = self.create(engine, options).await;
                 self.answer(reply, created.map(|()| SessionCreated { session })).await;
             }
-            Message::Open(options, reply) => {
-                let opened = self.open(options).await;
+            Message::Open(role, options, reply) => {
+                self.asker = role;
+                let opened = self.session_open(options).await;
                 self.answer(reply, opened.map(|()| SessionOpened { session })).await;
             }
             Message::Delete(reply) => {
@@ -91,7 +102,11 @@ impl Actor {
                 let watching = self.unwatch(&client).await;
                 self.answer(reply, Ok(watching)).await;
             }
-            Message::Op(op) => self.handle_op(op).await,
+            Message::Rename(title) => drop(self.pass_to_engine(Command::Rename(title))),
+            Message::Op(role, op) => {
+                self.asker = role;
+                self.handle_op(op).await;
+            }
         }
     }
 

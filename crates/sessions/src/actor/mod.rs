@@ -4,7 +4,9 @@
 //! answers, and last sends the events. So a reply comes before the events that its op causes.
 
 mod approvals;
+mod archive;
 mod deferred;
+mod engine_ops;
 mod lifecycle;
 mod message;
 mod queue;
@@ -21,14 +23,14 @@ use std::{
 };
 
 use futures_util::FutureExt;
-use jucode_engine::Folder;
+use jucode_engine::{Abilities, Folder};
 use jucode_outbox::ClientId;
-use jucode_protocol::{ApprovalMode, Error, Event, Result, SessionId, SessionState};
+use jucode_protocol::{ApprovalMode, Error, Event, Result, Role, SessionId, SessionState};
 use jucode_store::Durability;
 use tokio::{sync::mpsc, time::Instant};
 
 pub(crate) use self::message::Message;
-use self::{approvals::Approvals, lifecycle::RunningEngine};
+use self::{approvals::Approval, lifecycle::RunningEngine};
 use crate::{
     activity::Busy,
     catalog::{Live, Place},
@@ -51,6 +53,9 @@ pub(crate) struct Actor {
     id: SessionId,
     place: Place,
     folder: Folder,
+    abilities: Abilities,
+    /// Who sent the op that is being handled.
+    asker: Role,
     recorder: Recorder,
     stream: Stream,
     /// There is one exactly while the session is open.
@@ -59,7 +64,7 @@ pub(crate) struct Actor {
     mode: ApprovalMode,
     /// The latest event of each kind that a snapshot repeats.
     state_events: Vec<Event>,
-    approvals: Approvals,
+    approvals: Vec<Approval>,
     /// Queued messages that the running turn is to read, by execution id.
     steered: Vec<String>,
     /// The queue as clients last saw it, by execution id.
@@ -69,6 +74,8 @@ pub(crate) struct Actor {
     /// The latest `tool_update` of each running tool.
     tool_updates: HashMap<String, Event>,
     running_action: Option<String>,
+    /// The engine began the running turn by itself.
+    own_turn: bool,
     interrupting: bool,
     busy: Option<Busy>,
     marked_unfinished: bool,
@@ -90,6 +97,8 @@ impl Actor {
     pub(crate) fn new(shared: Arc<Shared>, id: SessionId, place: Place, seq: u64) -> Box<Self> {
         Box::new(Self {
             folder: Folder::of(&shared.home, &id),
+            abilities: shared.engine(&place.engine).map(|engine| engine.abilities()).unwrap_or_default(),
+            asker: Role::Device,
             stream: Stream::new(id.clone(), shared.clients.clone(), seq),
             shared,
             id,
@@ -99,12 +108,13 @@ impl Actor {
             watchers: HashSet::new(),
             mode: ApprovalMode::default(),
             state_events: Vec::new(),
-            approvals: Approvals::default(),
+            approvals: Vec::new(),
             steered: Vec::new(),
             shown_queue: Vec::new(),
             unsaved: Draft::default(),
             tool_updates: HashMap::new(),
             running_action: None,
+            own_turn: false,
             interrupting: false,
             busy: None,
             marked_unfinished: false,
@@ -158,7 +168,7 @@ impl Actor {
 
     /// Does whatever has become possible, and shows the result.
     async fn advance(&mut self) {
-        if self.engine.is_some() && self.timers.retry.is_none_or(|due| due <= Instant::now()) {
+        if self.engine_listens() && self.timers.retry.is_none_or(|due| due <= Instant::now()) {
             let was_refused = self.timers.retry.take().is_some();
             if let Err(error) = self.start_work().await {
                 self.timers.retry = Some(Instant::now() + RETRY_AFTER);
@@ -194,7 +204,7 @@ impl Actor {
 
     fn session_state(&self) -> SessionState {
         match self.is_running() {
-            true if !self.approvals.is_empty() => SessionState::Waiting,
+            _ if !self.approvals.is_empty() => SessionState::Waiting,
             true => SessionState::Running,
             false => self.recorder.state.at_rest(),
         }

@@ -5,10 +5,10 @@ use jucode_protocol::{
     AckInterrupted, Admission, AdmissionGet, AdmissionState, Admitted, Done, Error, Event, Result, SessionClose,
     SlashCommand, Steer, Unqueue, UserMessage, limits, text,
 };
-use jucode_store::{Durability, blocking, random_hex};
+use jucode_store::{Durability, blocking};
 
-use super::Actor;
-use crate::{images, recorder::Recorder, service::check_label, titles};
+use super::{Actor, turn::new_execution_id};
+use crate::{images, service::check_label, titles};
 
 impl Actor {
     pub(super) async fn user_message(&mut self, op: UserMessage) -> Result<Admitted> {
@@ -24,10 +24,7 @@ impl Actor {
             }
         }
         self.reopen().await?;
-        if self.recorder.state.queue.len() >= limits::QUEUED_MESSAGES {
-            let most = limits::QUEUED_MESSAGES;
-            return Err(Error::rate_limited(format!("at most {most} messages may be queued in a session")));
-        }
+        self.check_queue_room()?;
         let images = self.attach(paths).await?;
         if images.is_empty() && op.content.trim().is_empty() {
             return Err(Error::bad_request("the message has no text, and none of its images can be attached"));
@@ -35,6 +32,20 @@ impl Actor {
         let execution_id = self.admit(op.content.clone(), images, dedupe_key.clone(), Origin::Person).await?;
         titles::label(&self.shared, &self.id, &op.content).await;
         Ok(Admitted { session, execution_id, duplicate: false, dedupe_key })
+    }
+
+    fn check_queue_room(&self) -> Result<()> {
+        let most = limits::QUEUED_MESSAGES;
+        match self.recorder.state.queue.len() < most {
+            true => Ok(()),
+            false => Err(Error::rate_limited(format!("at most {most} messages may be queued in a session"))),
+        }
+    }
+
+    /// Queues a slash command that the engine takes as a message.
+    pub(super) async fn admit_command(&mut self, input: String) -> Result<()> {
+        self.check_queue_room()?;
+        self.admit(input, Vec::new(), None, Origin::Person).await.map(drop)
     }
 
     async fn attach(&mut self, paths: Vec<String>) -> Result<Vec<Image>> {
@@ -55,7 +66,7 @@ impl Actor {
         dedupe_key: Option<String>,
         origin: Origin,
     ) -> Result<String> {
-        let execution_id = format!("e-{}", random_hex(8));
+        let execution_id = new_execution_id();
         self.mark_unfinished().await?;
         let input = Input { execution_id: execution_id.clone(), text, images, dedupe_key, origin };
         self.recorder.commit(Record::Admitted(input)).await?;
@@ -71,9 +82,12 @@ impl Actor {
     }
 
     pub(super) async fn steer(&mut self, op: Steer) -> Result<Done> {
-        let running = self.is_running() && self.recorder.state.turn.is_some();
-        if let Some(input) = self.pending_at(op.index).filter(|_| running) {
-            self.steered.push(input.execution_id.clone());
+        self.check_ability("steer")?;
+        let running = self.is_running() && self.recorder.state.turn.is_some() && !self.interrupting;
+        if let Some(input) = self.pending_at(op.index, op.execution_id.as_deref()).filter(|_| running).cloned() {
+            let execution_id = input.execution_id.clone();
+            self.pass_to_engine(Command::Steer(input))?;
+            self.steered.push(execution_id);
             self.stream.emit(Event::status("steering"));
         }
         Ok(Done {})
@@ -92,22 +106,26 @@ impl Actor {
         Ok(inputs)
     }
 
-    /// A closed session stays closed, since opening it would run the message.
-    pub(super) async fn unqueue(&mut self, op: Unqueue) -> Result<Done> {
-        if self.engine.is_some() {
-            return self.withdraw(op.index).await;
+    /// Records that the engine's model has read a steered message.
+    pub(super) fn steer_read(&mut self, execution_id: &str) {
+        self.steered.retain(|id| id != execution_id);
+        if let Some(input) = self.recorder.state.queue.iter().find(|input| input.execution_id == execution_id).cloned()
+        {
+            self.stream.emit(user_event(&input));
+            self.recorder.note(Record::User(input));
         }
-        let withdrawn = async {
-            self.take_journal().await?;
-            self.withdraw(op.index).await
-        };
-        let withdrawn = withdrawn.await;
-        self.recorder = Recorder::default();
-        withdrawn
     }
 
-    async fn withdraw(&mut self, index: Option<i64>) -> Result<Done> {
-        if let Some(input) = self.pending_at(index).cloned() {
+    /// A closed session stays closed, since opening it would run the message.
+    pub(super) async fn unqueue(&mut self, op: Unqueue) -> Result<Done> {
+        match self.engine {
+            Some(_) => self.withdraw(op).await,
+            None => self.with_journal(async |actor| actor.withdraw(op).await).await,
+        }
+    }
+
+    async fn withdraw(&mut self, op: Unqueue) -> Result<Done> {
+        if let Some(input) = self.pending_at(op.index, op.execution_id.as_deref()).cloned() {
             self.recorder.commit(Record::Withdrawn { execution_id: input.execution_id }).await?;
             self.emit_queue();
             let images = input.images.into_iter().map(|image| image.path).collect();
@@ -128,12 +146,7 @@ impl Actor {
             name if !name.starts_with('/') => Err(Error::bad_request("a command starts with `/`; try /help")),
             _ => {
                 self.reopen().await?;
-                let told = self.tell_engine(Command::Slash(input.trim().to_owned()));
-                if told {
-                    Ok(Done {})
-                } else {
-                    Err(Error::rate_limited("the engine is still busy with earlier commands"))
-                }
+                self.pass_to_engine(Command::Slash(input.trim().to_owned()))
             }
         }
     }
@@ -143,16 +156,26 @@ impl Actor {
         self.recorder.state.queue.iter().filter(|input| !self.steered.contains(&input.execution_id))
     }
 
-    fn pending_at(&self, index: Option<i64>) -> Option<&Input> {
+    fn pending_at(&self, index: Option<i64>, execution_id: Option<&str>) -> Option<&Input> {
+        if let Some(execution_id) = execution_id {
+            return self.pending().find(|input| input.execution_id == execution_id);
+        }
         let index = index.unwrap_or(0);
         let from_start = if index < 0 { self.pending().count() as i64 + index } else { index };
         self.pending().nth(from_start.try_into().ok()?)
     }
 
     /// Texts are cut, or a full queue would make a frame of 100 MiB.
+    fn pending_event(&self) -> Event {
+        let shown =
+            |input: &Input| (text::head(&input.text, limits::ITEM_BYTES).to_owned(), input.execution_id.clone());
+        let (messages, execution_ids) = self.pending().map(shown).unzip();
+        Event::PendingMessages { messages, execution_ids }
+    }
+
+    /// The queue for a snapshot, unless it is empty.
     pub(super) fn queue_event(&self) -> Option<Event> {
-        let messages: Vec<_> = self.pending().map(|input| text::head(&input.text, limits::ITEM_BYTES).into()).collect();
-        (!messages.is_empty()).then_some(Event::PendingMessages { messages })
+        self.pending().next().map(|_| self.pending_event())
     }
 
     /// Tells clients of an open session's queue, if it has changed.
@@ -168,7 +191,7 @@ impl Actor {
 
     fn emit_queue(&mut self) {
         self.shown_queue = self.pending().map(|input| input.execution_id.clone()).collect();
-        self.stream.emit(self.queue_event().unwrap_or(Event::PendingMessages { messages: Vec::new() }));
+        self.stream.emit(self.pending_event());
     }
 }
 

@@ -5,7 +5,7 @@ use jucode_protocol::{AckInterrupted, Done, Error, ErrorCode, Event, Outcome, Re
 use jucode_store::{Durability, blocking};
 
 use super::Actor;
-use crate::{ledger::Row, legacy, recorder::Recorder, state::Stage};
+use crate::{ledger::Row, legacy, recorder::Recorder, saved, state::Stage, titles};
 
 impl Actor {
     /// At the daemon's start: settles the journal, and opens the session if it has work to do.
@@ -24,7 +24,8 @@ impl Actor {
             self.clear_mark().await;
             Ok(())
         };
-        let recovered = recovered.await;
+        let recovered =
+            recovered.await.inspect_err(|error| tracing::warn!(session = %self.id, %error, "not recovered"));
         if self.engine.is_none() {
             self.recorder = Recorder::default();
         }
@@ -46,20 +47,46 @@ impl Actor {
     pub(super) async fn peek_if_closed(&mut self) -> Result<()> {
         if self.engine.is_none() {
             self.import_legacy().await?;
+            // An earlier program hosted it, and only its engine has the conversation.
+            if self.has_archive() && self.journal_written_at().await == 0 {
+                return self.with_journal(async |_| Ok(())).await;
+            }
             self.recorder = Recorder::peek(self.folder.clone()).await?;
         }
         Ok(())
     }
 
+    /// Takes a closed session's journal for one change, without starting its engine.
+    pub(super) async fn with_journal<T>(&mut self, change: impl AsyncFnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let changed = match self.take_journal().await {
+            Ok(()) => change(self).await,
+            Err(error) => Err(error),
+        };
+        self.recorder = Recorder::default();
+        changed
+    }
+
+    async fn journal_written_at(&self) -> u64 {
+        let folder = self.folder.clone();
+        blocking(move || saved::written_at(&folder)).await
+    }
+
     /// Locks the journal. Whoever wrote it last is gone, so what it shows as running was cut off.
     pub(super) async fn take_journal(&mut self) -> Result<()> {
         self.import_legacy().await?;
+        let written_at = self.journal_written_at().await;
         self.recorder = Recorder::lock(self.folder.clone(), self.id.clone()).await?;
+        self.begin_journal();
         self.adopt_decisions();
         self.cut_off_reply();
         self.settle_tools();
         self.settle_turn().await?;
+        let imported = self.import_saved_turns(written_at).await;
         self.recorder.flush(Durability::Synced).await?;
+        if imported {
+            titles::label(&self.shared, &self.id, &self.recorder.state.excerpts.first_request).await;
+            self.show_transcript().await;
+        }
         self.shared.listing.save_state(&self.id, self.recorder.state.at_rest()).await
     }
 

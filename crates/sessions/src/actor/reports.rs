@@ -3,13 +3,12 @@
 use std::{mem, time::Duration};
 
 use jucode_engine::{Record, Reply, Report, ToolCall, ToolResult, ToolStatus, Usage};
-use jucode_protocol::{Event, Result};
+use jucode_protocol::{Event, Result, SessionOptions, limits, text};
 use jucode_store::Durability;
-use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Actor;
-use crate::{ledger, outputs::OutputId};
+use crate::{catalog::MetaChange, ledger, outputs::OutputId};
 
 /// The longest that streamed text stays out of the journal.
 const SAVE_DRAFT_AFTER: Duration = Duration::from_millis(250);
@@ -42,26 +41,84 @@ impl Actor {
             Report::Event(event) => self.pass_on(event),
             Report::Text(delta) => self.stream_text(delta),
             Report::Reasoning(delta) => self.stream_reasoning(delta),
-            Report::Reply { blocks, cut_off } => self.end_reply(blocks, cut_off),
+            Report::Reply { blocks, cut_off, uuid } => {
+                self.end_reply(Reply { blocks, cut_off, uuid, ..Reply::default() })
+            }
             Report::Usage(usage) => self.count(usage),
             Report::Context { tokens, tokenizer } => {
                 let cost = self.recorder.state.cost_usd;
                 self.emit_state(Event::ContextUsage { tokens, tokenizer: tokenizer.to_owned(), cost });
             }
             Report::Permit(call, verdict) => self.permit(call, verdict).await,
-            Report::ToolStarted(call, started) => drop(started.send(self.start_tool(call).await)),
+            Report::Ask(ask, answer) => self.ask(*ask, answer).await,
+            Report::Withdraw(call_id) => self.expire_approvals(|card| card.call_id == call_id),
+            Report::ToolStarted(call, waiting) => {
+                let started = self.start_tool(call).await;
+                drop(waiting.map(|waiting| waiting.send(started)));
+            }
             Report::ToolFinished(result) => self.finish_tool(result).await,
+            Report::SteerRead(execution_id) => self.steer_read(&execution_id),
+            Report::Message(input) => {
+                let admitted = self.admit_command(input).await;
+                admitted.unwrap_or_else(|error| self.stream.emit_error(&error));
+            }
+            Report::Options(change) => self.keep_options(*change).await,
+            Report::EngineSession(id) => self.keep(Record::EngineSession { engine_session: id.to_string() }).await,
+            Report::Title(title) => self.take_title(title).await,
+            Report::MayRest(may) => drop(may.send(!self.is_running() && self.recorder.state.queue.is_empty())),
             Report::TakeSteered(taken) => drop(taken.send(self.take_steered().await)),
             Report::Failure(error) => self.stream.emit_error(&error),
-            Report::TurnEnded(outcome) => self.end_turn(outcome).await,
+            Report::OwnTurnStarted => self.start_own_turn().await,
+            Report::OwnTurnEnded(_) if !self.own_turn => {}
+            Report::OwnTurnEnded(outcome) | Report::TurnEnded(outcome) => {
+                self.end_turn(outcome).await;
+                // What the engine reports next may already belong to the next turn.
+                self.advance().await;
+            }
         }
+    }
+
+    /// Records what the next start depends on. If that fails, the step's next write tries again and tells of it.
+    async fn keep(&mut self, record: Record) {
+        self.recorder.note(record);
+        let _ = self.recorder.flush(Durability::Synced).await;
+    }
+
+    async fn keep_options(&mut self, change: SessionOptions) {
+        let mode = change.approval_mode;
+        self.keep(Record::Options(change)).await;
+        mode.into_iter().for_each(|mode| self.enter_mode(mode));
+    }
+
+    /// A name that the engine only repeats must not undo a client's later one.
+    async fn take_title(&mut self, title: String) {
+        let title = text::head(title.trim(), limits::LABEL_BYTES).to_owned();
+        if title.is_empty() || self.recorder.state.engine_title.as_ref() == Some(&title) {
+            return;
+        }
+        self.recorder.note(Record::Named { title: title.clone() });
+        let change = self.shared.listing.change_meta(&self.id, Durability::Written, |meta| {
+            (meta.client_title().as_ref() != Some(&title))
+                .then(|| MetaChange { title: Some(title), ..MetaChange::default() })
+        });
+        change.await.unwrap_or_else(|error| self.stream.emit_error(&error));
     }
 
     fn pass_on(&mut self, event: Event) {
         match &event {
-            Event::Startup(_) | Event::ModelStatus(_) | Event::CommandList { .. } | Event::McpServers { .. } => {
-                return self.emit_state(event);
+            Event::Startup(_)
+            | Event::ModelStatus(_)
+            | Event::CommandList { .. }
+            | Event::McpServers { .. }
+            | Event::BackgroundTasks { .. }
+            | Event::AgentRuns { .. }
+            | Event::Plan { .. } => return self.emit_state(event),
+            Event::ApprovalModePending { .. } => {
+                self.emit_state(event);
+                return self.allow_what_no_longer_asks();
             }
+            // A subagent's calls are not recorded, so nothing else would drop their updates.
+            Event::ToolOutput { call_id, .. } => drop(self.tool_updates.remove(call_id)),
             Event::ToolUpdate { call_id, .. } => drop(self.tool_updates.insert(call_id.clone(), event.clone())),
             Event::Retrying { .. } => self.cut_off_reply(),
             _ => {}
@@ -104,15 +161,17 @@ impl Actor {
 
     /// Keeps what was streamed of a reply that will not be finished.
     pub(super) fn cut_off_reply(&mut self) {
-        self.end_reply(None, true);
+        self.end_reply(Reply { cut_off: true, ..Reply::default() });
     }
 
-    fn end_reply(&mut self, blocks: Option<Value>, cut_off: bool) {
+    /// Records the reply, with the text that was streamed.
+    fn end_reply(&mut self, reply: Reply) {
         self.timers.save_draft = None;
         let (saved, unsaved) = (mem::take(&mut self.recorder.state.draft), mem::take(&mut self.unsaved));
-        if blocks.is_some() || !saved.is_empty() || !unsaved.is_empty() {
+        if reply.blocks.is_some() || reply.uuid.is_some() || !saved.is_empty() || !unsaved.is_empty() {
             let (text, reasoning) = (saved.text + &unsaved.text, saved.reasoning + &unsaved.reasoning);
-            self.recorder.note(Record::Reply(Reply { text, reasoning, cut_off, blocks }));
+            reply.uuid.iter().for_each(|uuid| self.stream.emit(Event::AssistantUuid { uuid: uuid.clone() }));
+            self.recorder.note(Record::Reply(Reply { text, reasoning, ..reply }));
         }
     }
 
@@ -136,7 +195,14 @@ impl Actor {
         Ok(())
     }
 
-    pub(super) async fn finish_tool(&mut self, result: ToolResult) {
+    pub(super) async fn finish_tool(&mut self, mut result: ToolResult) {
+        let call = self.recorder.state.running_tools.iter().find(|call| call.call_id == result.call_id);
+        // An action's call is ended even if its start could not be recorded.
+        if call.is_none() && self.running_action.as_ref() != Some(&result.call_id) {
+            return;
+        }
+        let had_effects = call.is_some_and(|call| call.side_effects);
+        result.target = call.map(|call| text::head(&call.target, limits::LABEL_BYTES).to_owned()).unwrap_or_default();
         let event = Event::ToolOutput {
             call_id: result.call_id.clone(),
             name: result.tool.clone(),
@@ -144,8 +210,6 @@ impl Actor {
             is_error: result.status == ToolStatus::Error,
             output_id: result.full_output.clone().map(|name| OutputId::Artifact(name).to_string()),
         };
-        let running = &self.recorder.state.running_tools;
-        let had_effects = running.iter().any(|call| call.call_id == result.call_id && call.side_effects);
         self.tool_updates.remove(&result.call_id);
         self.running_action.take_if(|action| *action == result.call_id);
         self.recorder.note(Record::ToolFinished(result));
@@ -157,5 +221,10 @@ impl Actor {
 }
 
 pub(super) fn start_event(call: &ToolCall) -> Event {
-    Event::ToolStart { call_id: call.call_id.clone(), name: call.tool.clone(), summary: call.target.clone() }
+    Event::ToolStart {
+        call_id: call.call_id.clone(),
+        name: call.tool.clone(),
+        summary: call.target.clone(),
+        subagent: None,
+    }
 }

@@ -7,6 +7,10 @@ use jucode_store::{Durability, now_ms, random_hex};
 use super::{Actor, queue::user_event};
 use crate::{ledger::Row, titles};
 
+pub(super) fn new_execution_id() -> String {
+    format!("e-{}", random_hex(8))
+}
+
 impl Actor {
     /// Starts the next message's turn, if nothing stands in its way.
     pub(super) async fn start_turn(&mut self) -> Result<()> {
@@ -21,13 +25,7 @@ impl Actor {
             return Ok(());
         }
         let execution_id = input.execution_id.clone();
-        let turn = Turn {
-            execution_id: execution_id.clone(),
-            turn_id: format!("t-{}", random_hex(12)),
-            started_at: now_ms(),
-            model: self.model().to_owned(),
-            channel: self.engine.as_ref().map(|engine| engine.channel.clone()).unwrap_or_default(),
-        };
+        let turn = self.new_turn(execution_id.clone());
         self.mark_unfinished().await?;
         // Not synced: if a power cut loses this, the turn had no side effect yet, and the message runs afresh.
         self.recorder.write(vec![Record::TurnStarted(turn), Record::User(input.clone())], Durability::Written).await?;
@@ -38,6 +36,32 @@ impl Actor {
         self.interrupting = false;
         self.tell_engine(Command::Turn(input));
         Ok(())
+    }
+
+    /// Shows a turn that the engine began by itself, unless a message's turn is there to show what it says.
+    pub(super) async fn start_own_turn(&mut self) {
+        if self.recorder.state.turn.is_some() {
+            return;
+        }
+        // It is running already, so neither a stopping daemon nor the disk can refuse it.
+        self.may_work();
+        if let Err(error) = self.mark_unfinished().await {
+            self.stream.emit_error(&error);
+        }
+        let execution_id = new_execution_id();
+        self.recorder.note(Record::TurnStarted(self.new_turn(execution_id.clone())));
+        self.stream.emit(Event::TurnStarted { execution_id });
+        (self.own_turn, self.interrupting) = (true, false);
+    }
+
+    fn new_turn(&self, execution_id: String) -> Turn {
+        Turn {
+            execution_id,
+            turn_id: format!("t-{}", random_hex(12)),
+            started_at: now_ms(),
+            model: self.model().to_owned(),
+            channel: self.engine.as_ref().map(|engine| engine.channel.clone()).unwrap_or_default(),
+        }
     }
 
     fn model(&self) -> &str {
@@ -51,14 +75,17 @@ impl Actor {
     pub(super) async fn interrupt(&mut self, _: Interrupt) -> Result<Done> {
         if self.is_running() && !self.interrupting {
             self.interrupting = self.tell_engine(Command::Interrupt);
-            self.expire_approvals();
         }
+        self.expire_approvals(|_| true);
         Ok(Done {})
     }
 
     pub(super) async fn end_turn(&mut self, outcome: Result<Outcome>) {
         let Some(running) = self.recorder.state.turn.clone() else { return };
-        self.expire_approvals();
+        self.own_turn = false;
+        // An engine with its own approvals withdraws them itself: a subagent's may outlast the turn.
+        let own_approvals = self.abilities.own_approvals;
+        self.expire_approvals(|_| !own_approvals);
         self.cut_off_reply();
         for call in self.recorder.state.running_tools.clone() {
             if self.running_action.as_ref() != Some(&call.call_id) {

@@ -15,6 +15,10 @@ impl Actor {
             Err(error) => return reply.send(Err(error)),
         };
         client.set_watching(&self.id, true);
+        // A client that left while this waited has already been through the sessions that it watched.
+        if client.is_closing() {
+            return reply.send(Ok(self.watching(false)));
+        }
         let first = self.watchers.insert(client.id()) && self.watchers.len() == 1;
         self.show_row();
         reply.send(Ok(self.watching(true)));
@@ -95,7 +99,7 @@ impl Actor {
             }
         }
         events.extend(self.queue_event());
-        events.extend(self.approvals.cards());
+        events.extend(self.approvals.iter().map(|open| Event::ApprovalRequest(open.card.clone())));
         events.extend(self.blocked_events());
         events.push(Event::Attended { attended: true });
         events

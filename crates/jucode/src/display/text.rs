@@ -5,12 +5,12 @@ use std::time::{Duration, SystemTime};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Prose, with a picture in place of each control character but the line feed and the tab.
-pub(super) fn prose(text: &str) -> String {
+pub(crate) fn prose(text: &str) -> String {
     text.chars().filter(|c| *c != '\r').map(picture).collect()
 }
 
 /// Text that a person may have to judge: it can't return the carriage or change its own direction either.
-pub(super) fn literal(text: &str) -> String {
+pub(crate) fn literal(text: &str) -> String {
     let visible = |c| match c {
         '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
         c => picture(c),
@@ -19,12 +19,12 @@ pub(super) fn literal(text: &str) -> String {
 }
 
 /// Literal text with each run of spaces and line ends as one space.
-pub(super) fn one_line(text: &str) -> String {
+pub(crate) fn one_line(text: &str) -> String {
     literal(&text.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
 }
 
 /// JSON text with the control characters escaped that JSON itself lets through.
-pub(super) fn json(text: &str) -> String {
+pub(crate) fn json(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         match c {
@@ -45,7 +45,7 @@ fn picture(c: char) -> char {
 }
 
 /// The start of a line, within so many columns.
-pub(super) fn fit(line: &str, columns: usize) -> String {
+pub(crate) fn fit(line: &str, columns: usize) -> String {
     if line.width() <= columns {
         return line.to_owned();
     }
@@ -53,7 +53,7 @@ pub(super) fn fit(line: &str, columns: usize) -> String {
 }
 
 /// The end of a line, within so many columns.
-pub(super) fn fit_end(line: &str, columns: usize) -> String {
+pub(crate) fn fit_end(line: &str, columns: usize) -> String {
     if line.width() <= columns {
         return line.to_owned();
     }
@@ -70,7 +70,7 @@ fn bytes_within(chars: impl Iterator<Item = char>, columns: usize) -> usize {
 }
 
 /// How long ago a time on the wire was.
-pub(super) fn ago(milliseconds: u64) -> String {
+pub(crate) fn ago(milliseconds: u64) -> String {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     match now.saturating_sub(Duration::from_millis(milliseconds)).as_secs() / 60 {
         0 => "now".to_owned(),

@@ -7,22 +7,22 @@ use anstyle::{AnsiColor, Style};
 
 use super::text;
 
-pub(super) const PLAIN: Style = Style::new();
-pub(super) const BOLD: Style = Style::new().bold();
-pub(super) const DIM: Style = Style::new().dimmed();
-pub(super) const RED: Style = AnsiColor::Red.on_default();
-pub(super) const GREEN: Style = AnsiColor::Green.on_default();
-pub(super) const YELLOW: Style = AnsiColor::Yellow.on_default();
-pub(super) const CYAN: Style = AnsiColor::Cyan.on_default();
+pub(crate) const PLAIN: Style = Style::new();
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const RED: Style = AnsiColor::Red.on_default();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
 
 const ERASE_LINE: &str = "\r\x1b[2K";
 
 /// A part of a line.
-pub(super) type Span<'a> = (Style, &'a str);
+pub(crate) type Span<'a> = (Style, &'a str);
 
 /// Where text goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stream {
+pub(crate) enum Stream {
     Out,
     Err,
 }
@@ -37,7 +37,7 @@ enum Line {
 }
 
 /// Standard output and standard error. Text waits here until it is flushed.
-pub(super) struct Screen {
+pub(crate) struct Screen {
     waiting: Vec<(Stream, String)>,
     out_is_coloured: bool,
     err_is_coloured: bool,
@@ -50,7 +50,7 @@ pub(super) struct Screen {
 }
 
 impl Screen {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let is_shared = io::stdout().is_terminal() && io::stderr().is_terminal();
         Self {
             waiting: Vec::new(),
@@ -64,55 +64,55 @@ impl Screen {
     }
 
     /// The width of the terminal on standard output. A file or a pipe has no limit.
-    pub(super) fn columns(&self) -> usize {
+    pub(crate) fn columns(&self) -> usize {
         let size = rustix::termios::tcgetwinsize(io::stdout()).ok().filter(|size| size.ws_col > 0);
         size.map_or(usize::MAX, |size| size.ws_col.into())
     }
 
     /// Whether one terminal shows both streams.
-    pub(super) fn is_shared(&self) -> bool {
+    pub(crate) fn is_shared(&self) -> bool {
         self.is_shared
     }
 
     /// A plain line on standard output.
-    pub(super) fn print(&mut self, line: &str) {
+    pub(crate) fn print(&mut self, line: &str) {
         self.show(&[(PLAIN, line)]);
     }
 
     /// A styled line on standard output.
-    pub(super) fn show(&mut self, spans: &[Span]) {
+    pub(crate) fn show(&mut self, spans: &[Span]) {
         self.line(Stream::Out, spans);
     }
 
     /// A plain line on standard error.
-    pub(super) fn note(&mut self, line: &str) {
+    pub(crate) fn note(&mut self, line: &str) {
         self.line(Stream::Err, &[(PLAIN, line)]);
     }
 
     /// A line of JSON on standard output.
-    pub(super) fn json(&mut self, json: &str) {
+    pub(crate) fn json(&mut self, json: &str) {
         self.push(Stream::Out, &(text::json(json) + "\n"));
     }
 
     /// A whole line.
-    pub(super) fn line(&mut self, stream: Stream, spans: &[Span]) {
+    pub(crate) fn line(&mut self, stream: Stream, spans: &[Span]) {
         self.begin_line(stream, spans);
         self.push(stream, "\n");
     }
 
     /// A question, whose line is ended by whoever types the answer.
-    pub(super) fn ask(&mut self, spans: &[Span]) {
+    pub(crate) fn ask(&mut self, spans: &[Span]) {
         self.begin_line(Stream::Err, spans);
         self.line = Line::Question;
     }
 
     /// Whether the cursor still stands behind a question.
-    pub(super) fn is_asking(&self) -> bool {
+    pub(crate) fn is_asking(&self) -> bool {
         self.line == Line::Question
     }
 
     /// Takes note that the terminal has echoed the end of an answer.
-    pub(super) fn answered(&mut self) {
+    pub(crate) fn answered(&mut self) {
         self.line = Line::Empty;
     }
 
@@ -133,7 +133,7 @@ impl Screen {
     }
 
     /// More of a reply, on standard output.
-    pub(super) fn reply(&mut self, more: &str) {
+    pub(crate) fn reply(&mut self, more: &str) {
         let more = text::prose(more);
         if !more.is_empty() {
             self.leave_line();
@@ -144,7 +144,7 @@ impl Screen {
     }
 
     /// Ends the reply's last line.
-    pub(super) fn end_reply(&mut self) {
+    pub(crate) fn end_reply(&mut self) {
         let is_broken_already = self.is_shared && self.line != Line::Reply;
         if std::mem::take(&mut self.reply_is_mid_line) && !is_broken_already {
             self.push(Stream::Out, "\n");
@@ -153,7 +153,7 @@ impl Screen {
     }
 
     /// Shows at a terminal what is going on, until anything else is printed.
-    pub(super) fn status(&mut self, status: &str) {
+    pub(crate) fn status(&mut self, status: &str) {
         if self.can_erase && matches!(self.line, Line::Empty | Line::Status) {
             // The spare columns take the `^C` that the terminal echoes.
             let status = text::fit(&text::one_line(status), self.columns().saturating_sub(6));
@@ -163,14 +163,14 @@ impl Screen {
     }
 
     /// Takes note that the terminal has echoed a key, such as `^C`, onto the cursor's line.
-    pub(super) fn echoed(&mut self) {
+    pub(crate) fn echoed(&mut self) {
         if self.can_erase && self.line == Line::Empty {
             self.line = Line::Status;
         }
     }
 
     /// Prints what waits. A reader that is slow holds the caller up, which keeps the wait short.
-    pub(super) async fn flush(&mut self) -> io::Result<()> {
+    pub(crate) async fn flush(&mut self) -> io::Result<()> {
         let waiting = std::mem::take(&mut self.waiting);
         if waiting.is_empty() {
             return Ok(());
@@ -179,7 +179,7 @@ impl Screen {
     }
 
     /// Leaves the cursor on an empty line.
-    pub(super) async fn finish(&mut self) -> io::Result<()> {
+    pub(crate) async fn finish(&mut self) -> io::Result<()> {
         self.leave_line();
         self.end_reply();
         self.flush().await

@@ -13,16 +13,16 @@ const GAP: usize = 2;
 const LAST_COLUMN: usize = 16;
 
 /// One line of text in a column.
-pub(super) struct Cell(Style, String);
+pub(crate) struct Cell(Style, String);
 
 impl Cell {
-    pub(super) fn new(style: Style, text: &str) -> Self {
+    pub(crate) fn new(style: Style, text: &str) -> Self {
         Self(style, text::one_line(text))
     }
 }
 
 /// Prints a table. At a terminal its last column is cut to fit.
-pub(super) fn print<const N: usize>(screen: &mut Screen, headings: [&str; N], mut rows: Vec<[Cell; N]>) {
+pub(crate) fn print<const N: usize>(screen: &mut Screen, headings: [&str; N], mut rows: Vec<[Cell; N]>) {
     rows.insert(0, headings.map(|heading| Cell::new(DIM, heading)));
     let widths: Vec<usize> =
         (0..N - 1).map(|column| rows.iter().map(|row| row[column].1.width() + GAP).max().unwrap_or(0)).collect();

@@ -1,0 +1,69 @@
+//! The command that starts an engine's process, with its environment.
+
+use std::{io, process::Stdio};
+
+use jucode_protocol::{Error, ProgramOptions, Result};
+use tokio::process::Command;
+
+use super::{Program, Translator, locate};
+use crate::Setup;
+
+/// A variable with one of these in its name is kept out of journals, logs and errors.
+const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASSWORD"];
+
+/// Blocks.
+pub(super) fn prepare(program: &dyn Program, setup: &Setup) -> Result<(Command, Box<dyn Translator>)> {
+    let options = &setup.options.program;
+    check_environment(options)?;
+    remember_secrets(options);
+    let (invocation, translator) = program.launch(setup)?;
+    let found = invocation.executable.find(&setup.home, &setup.cwd, options)?;
+    let mut command = Command::new(&found);
+    command.args(invocation.args).current_dir(&setup.cwd).env("PWD", &setup.cwd);
+    command.envs(invocation.env).envs(options.env.iter().flatten());
+    command.envs(locate::path_for(&found, options).map(|path| ("PATH", path)));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    Ok((command, translator))
+}
+
+fn check_environment(options: &ProgramOptions) -> Result<()> {
+    for (name, value) in options.env.iter().flatten() {
+        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+            && name.starts_with(|first: char| !first.is_ascii_digit());
+        let fault = if !is_plain {
+            "a name is letters, digits and `_`, and does not start with a digit"
+        } else if name.starts_with("LD_") || name.starts_with("DYLD_") {
+            "it would change which libraries are loaded"
+        } else if value.contains('\0') {
+            "its value has a NUL character"
+        } else {
+            continue;
+        };
+        // What follows an `=` is most likely a key that was put in the wrong place.
+        let shown = name.split_inclusive('=').next().unwrap_or_default();
+        return Err(Error::bad_request(format!("`env` can't set `{shown}`: {fault}")));
+    }
+    Ok(())
+}
+
+fn remember_secrets(options: &ProgramOptions) {
+    let is_secret = |name: &str| SECRET_WORDS.iter().any(|word| name.split('_').any(|part| part.ends_with(word)));
+    let secrets = options.env.iter().flatten().filter(|(name, _)| is_secret(&name.to_uppercase()));
+    secrets.for_each(|(_, value)| jucode_config::remember_secret(value));
+}
+
+/// Says why spawning failed. Blocks.
+pub(super) fn unstartable(name: &str, error: &io::Error) -> Error {
+    // The file itself was just found.
+    let cause = if error.kind() == io::ErrorKind::NotFound { missing_interpreter(name) } else { error.to_string() };
+    Error::unavailable(format!("can't start {name}: {cause}"))
+}
+
+fn missing_interpreter(script: &str) -> String {
+    let mut start = [0; 256];
+    let read = std::fs::File::open(script).and_then(|mut file| io::Read::read(&mut file, &mut start)).unwrap_or(0);
+    match String::from_utf8_lossy(&start[..read]).strip_prefix("#!").and_then(|rest| rest.lines().next()) {
+        Some(interpreter) => format!("its interpreter, {}, is missing", interpreter.trim()),
+        None => "its loader or the working directory is missing".to_owned(),
+    }
+}
