@@ -3,13 +3,23 @@
 #[cfg(test)]
 mod cli;
 #[cfg(test)]
+mod devices;
+#[cfg(test)]
 mod engine;
+#[cfg(test)]
+mod engines;
 #[cfg(test)]
 mod files;
 #[cfg(test)]
 mod git;
 #[cfg(test)]
+mod page;
+#[cfg(test)]
 mod projects;
+#[cfg(test)]
+mod server;
+#[cfg(test)]
+mod sessions;
 #[cfg(test)]
 mod terminals;
 #[cfg(test)]

@@ -45,21 +45,17 @@ impl Call {
     /// As `through`, but a success is sent only if it is `wanted`.
     pub(crate) async fn through_if<T: Frame, F: Future>(&self, wanted: bool, handler: impl FnOnce(Reply<T>) -> F) {
         let (call, (answered, done)) = (self.clone(), oneshot::channel::<()>());
-        handler(Reply::new(move |answer| {
+        let reply = Reply::new(move |answer| {
             if wanted || answer.is_err() {
                 call.answer(answer);
             }
-            drop(answered);
-        }))
-        .await;
+        });
+        handler(reply.holding(answered)).await;
         let _ = tokio::time::timeout(PATIENCE, done).await;
     }
 
-    /// The way back for a handler that runs beside the connection's later ops.
-    pub(crate) fn into_reply<T: Frame>(self, held_until_answered: impl Send + Sync + 'static) -> Reply<T> {
-        Reply::new(move |answer| {
-            self.answer(answer);
-            drop(held_until_answered);
-        })
+    /// The way back for a handler that answers when it chooses, and that nobody waits for.
+    pub(crate) fn into_reply<T: Frame>(self) -> Reply<T> {
+        Reply::new(move |answer| self.answer(answer))
     }
 }

@@ -18,7 +18,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
     let slow = Slow { app, call: &call, limit: slow_ops };
     match request {
         Request::Ping(_) => call.answer(Ok(Pong {})),
-        Request::Subscribe(op) => sessions.subscribe(&client, &op, call.into_reply(())),
+        Request::Subscribe(op) => sessions.subscribe(&client, &op, call.into_reply()),
         Request::RestartWhenIdle(_) => {
             call.answer(Ok(Done {}));
             app.restart.request().await;
@@ -34,7 +34,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
             rotated.iter().for_each(|()| client.close(Closing::TokenRotated));
         }
 
-        Request::SessionList(op) => sessions.session_list(&op, call.into_reply(())),
+        Request::SessionList(op) => sessions.session_list(&op, call.into_reply()),
         Request::SessionHistory(op) => slow.run(|app| async move { app.sessions.session_history(op).await }).await,
         Request::SessionCreate(op) if op.worktree == Some(true) => {
             slow.through(|app, reply| worktrees::create_session(app, role, op, reply)).await;
@@ -86,7 +86,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::TermResize(op) => call.answer(app.terminals.resize(&client, &op)),
         Request::TermClose(op) => call.answer(app.terminals.close(&client, &op)),
         Request::TermList(_) => call.answer(Ok(app.terminals.list(&client))),
-        Request::TermAttach(op) => app.terminals.attach(&client, &op, call.into_reply(())),
+        Request::TermAttach(op) => app.terminals.attach(&client, &op, call.into_reply()),
         Request::TermDetach(op) => call.answer(app.terminals.detach(&client, &op)),
 
         Request::ActionsList(_) => call.answer(Ok(sessions.actions_list())),
@@ -155,6 +155,6 @@ impl Slow<'_> {
         F: Future<Output = ()> + Send + 'static,
     {
         let permit = self.limit.clone().acquire_owned().await;
-        self.app.connections.spawn(handler(self.app.clone(), self.call.clone().into_reply(permit)));
+        self.app.connections.spawn(handler(self.app.clone(), self.call.clone().into_reply().holding(permit)));
     }
 }

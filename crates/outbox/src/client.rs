@@ -72,7 +72,9 @@ pub struct Client {
     device: Option<String>,
     queue: Mutex<Queue>,
     filled: Notify,
-    changed: Notify,
+    drained: Notify,
+    /// Apart from `drained`, since a connection waits on it all the time and would wake itself with each frame.
+    closed: Notify,
 }
 
 #[derive(Debug, Default)]
@@ -116,7 +118,14 @@ impl Queue {
 
 impl Client {
     pub(crate) fn new(id: ClientId, device: Option<String>) -> Self {
-        Self { id, device, queue: Mutex::default(), filled: Notify::new(), changed: Notify::new() }
+        Self {
+            id,
+            device,
+            queue: Mutex::default(),
+            filled: Notify::new(),
+            drained: Notify::new(),
+            closed: Notify::new(),
+        }
     }
 
     /// Names the connection.
@@ -170,7 +179,7 @@ impl Client {
         while !self.take(batch)? {
             self.filled.notified().await;
         }
-        self.changed.notify_waiters();
+        self.drained.notify_waiters();
         Ok(())
     }
 
@@ -191,7 +200,8 @@ impl Client {
 
     /// Waits until the client has taken most of its replies, or is being closed.
     pub async fn caught_up(&self) {
-        self.until(|queue| (queue.reply_bytes <= WAITING_REPLY_BYTES || queue.closing.is_some()).then_some(())).await;
+        let is_caught_up = |queue: &Queue| queue.reply_bytes <= WAITING_REPLY_BYTES || queue.closing.is_some();
+        self.until(&self.drained, |queue| is_caught_up(queue).then_some(())).await;
     }
 
     /// Whether the connection has ended or is to end.
@@ -201,17 +211,17 @@ impl Client {
 
     /// Waits until the connection is to end.
     pub async fn closing(&self) -> Closing {
-        self.until(|queue| queue.closing).await
+        self.until(&self.closed, |queue| queue.closing).await
     }
 
     /// Waits until `check` holds. It is tried again whenever frames leave the queue.
     pub(crate) async fn drained(&self, check: impl Fn() -> bool) {
-        self.until(|_| check().then_some(())).await;
+        self.until(&self.drained, |_| check().then_some(())).await;
     }
 
-    async fn until<T>(&self, check: impl Fn(&Queue) -> Option<T>) -> T {
+    async fn until<T>(&self, change: &Notify, check: impl Fn(&Queue) -> Option<T>) -> T {
         loop {
-            let changed = self.changed.notified();
+            let changed = change.notified();
             if let Some(found) = check(&self.queue.lock()) {
                 return found;
             }
@@ -222,13 +232,14 @@ impl Client {
     /// Ends the connection. What is queued still goes out, unless the client is gone, behind or revoked.
     pub fn close(&self, why: Closing) {
         let mut queue = self.queue.lock();
-        queue.closing.get_or_insert(why);
+        let why = *queue.closing.get_or_insert(why);
         if matches!(why, Closing::Left | Closing::Behind | Closing::Revoked) {
             while queue.pop().is_some() {}
         }
         drop(queue);
         self.filled.notify_one();
-        self.changed.notify_waiters();
+        self.drained.notify_waiters();
+        self.closed.notify_waiters();
     }
 
     /// Changes which broadcasts the client receives, and returns the result.

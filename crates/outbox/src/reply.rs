@@ -6,14 +6,23 @@ use tokio::sync::oneshot;
 /// Answers one request, at the moment that the handler chooses: before the events that the request causes.
 ///
 /// Dropped unanswered, as in a panic, it answers with an internal error.
-pub struct Reply<T>(Option<Deliver<T>>);
+pub struct Reply<T> {
+    deliver: Option<Deliver<T>>,
+    held: Option<Box<dyn Send + Sync>>,
+}
 
 type Deliver<T> = Box<dyn FnOnce(Result<T>) + Send + Sync>;
 
 impl<T> Reply<T> {
     /// A reply that hands the answer to `deliver`, which must not wait.
     pub fn new(deliver: impl FnOnce(Result<T>) + Send + Sync + 'static) -> Self {
-        Self(Some(Box::new(deliver)))
+        Self { deliver: Some(Box::new(deliver)), held: None }
+    }
+
+    /// Keeps a value until the answer, and whatever goes with it, is sent.
+    pub fn holding(mut self, value: impl Send + Sync + 'static) -> Self {
+        self.held = Some(Box::new(value));
+        self
     }
 
     /// A reply, and the answer that it will be given.
@@ -27,16 +36,22 @@ impl<T> Reply<T> {
     }
 
     /// Answers.
-    pub fn send(mut self, answer: Result<T>) {
-        if let Some(deliver) = self.0.take() {
+    pub fn send(self, answer: Result<T>) {
+        self.send_then(answer, || {});
+    }
+
+    /// Answers, and sends what goes with the answer before the client's next request is handled.
+    pub fn send_then(mut self, answer: Result<T>, then: impl FnOnce()) {
+        if let Some(deliver) = self.deliver.take() {
             deliver(answer);
         }
+        then();
     }
 }
 
 impl<T> Drop for Reply<T> {
     fn drop(&mut self) {
-        if let Some(deliver) = self.0.take() {
+        if let Some(deliver) = self.deliver.take() {
             deliver(Err(unanswered()));
         }
     }

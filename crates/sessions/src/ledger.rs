@@ -1,18 +1,40 @@
 //! The usage ledger, `usage.jsonl`: one row a turn.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use jucode_config::Home;
 use jucode_engine::Channel;
 use jucode_protocol::{SessionId, Tokens};
 use jucode_store::{Durability, Log, Result, blocking, now_ms};
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
 
 use crate::{catalog::Place, state::RunningTurn};
 
+/// Rows that may wait for a disk that refuses them. Past that, a turn's usage is in its journal alone.
+const UNWRITTEN_ROWS: usize = 1024;
+
 #[derive(Debug)]
-pub(crate) struct Ledger(Arc<Mutex<Log>>);
+pub(crate) struct Ledger(Arc<Mutex<Writer>>);
+
+#[derive(Debug)]
+struct Writer {
+    log: Log,
+    /// They go out before the next row.
+    unwritten: VecDeque<Row>,
+}
+
+impl Writer {
+    fn add(&mut self, row: Row) -> Result<()> {
+        self.unwritten.truncate(UNWRITTEN_ROWS);
+        self.unwritten.push_back(row);
+        while let Some(row) = self.unwritten.front() {
+            self.log.append(row, Durability::Synced)?;
+            self.unwritten.pop_front();
+        }
+        Ok(())
+    }
+}
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Row {
@@ -61,26 +83,30 @@ pub(crate) fn is_gateway(channel: &Channel) -> bool {
 }
 
 impl Ledger {
-    pub(crate) fn new(home: &Home) -> Self {
-        Self(Arc::new(Mutex::new(Log::new(home.daemon().join("usage.jsonl")))))
+    /// Looks for damage, and keeps none of the rows.
+    pub(crate) fn open(home: &Home, warnings: &mut Vec<String>) -> Result<Self> {
+        let log = Log::new(home.daemon().join("usage.jsonl"));
+        log.read_past_damage(warnings, |_: Option<IgnoredAny>| {})?;
+        Ok(Self(Arc::new(Mutex::new(Writer { log, unwritten: VecDeque::new() }))))
     }
 
     pub(crate) async fn add(&self, row: Row) -> Result<()> {
-        let log = self.0.clone();
-        blocking(move || log.lock().append(&row, Durability::Synced)).await
+        let writer = self.0.clone();
+        blocking(move || writer.lock().add(row)).await
     }
 
     /// For a turn that a crash cut off, perhaps just after its row was written.
     pub(crate) async fn add_if_missing(&self, row: Row) -> Result<()> {
         #[derive(Deserialize)]
         struct Key {
-            turn_id: Option<String>,
+            turn_id: String,
         }
-        let log = self.0.clone();
+        let writer = self.0.clone();
         blocking(move || {
-            let (mut log, mut present) = (log.lock(), false);
-            log.read(|line: Result<Key>| present |= line.is_ok_and(|key| key.turn_id.as_ref() == Some(&row.turn_id)))?;
-            if present { Ok(()) } else { log.append(&row, Durability::Synced) }
+            let mut writer = writer.lock();
+            let mut present = writer.unwritten.iter().any(|waiting| waiting.turn_id == row.turn_id);
+            writer.log.read(|line: Result<Key>| present |= line.is_ok_and(|key| key.turn_id == row.turn_id))?;
+            if present { Ok(()) } else { writer.add(row) }
         })
         .await
     }

@@ -52,7 +52,7 @@ impl SessionService {
                 supervisor: Supervisor::new(&home),
                 listing: Listing::open(&home, clients.clone(), &mut damage)?,
                 actions: ActionLog::open(&home, clients.clone(), &mut damage)?,
-                ledger: Ledger::new(&home),
+                ledger: Ledger::open(&home, &mut damage)?,
                 mailboxes: Default::default(),
                 activity: Default::default(),
                 tasks: Default::default(),

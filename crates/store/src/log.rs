@@ -63,6 +63,28 @@ impl Log {
         Ok(())
     }
 
+    /// As [`Log::read`], with `None` for a damaged line and one warning for all of them.
+    pub fn read_past_damage<T: DeserializeOwned>(
+        &self,
+        warnings: &mut Vec<String>,
+        mut each: impl FnMut(Option<T>),
+    ) -> Result<()> {
+        let (mut first_damage, mut damaged) = (None, 0);
+        self.read(|line| match line {
+            Ok(record) => each(Some(record)),
+            Err(error) => {
+                first_damage.get_or_insert(error);
+                damaged += 1;
+                each(None);
+            }
+        })?;
+        warnings.extend(first_damage.map(|error| match damaged {
+            1 => format!("{error}. The line is kept and skipped."),
+            _ => format!("{error}. That line and {} more are kept and skipped.", damaged - 1),
+        }));
+        Ok(())
+    }
+
     /// Appends one record. After an error the log is as it was.
     pub fn append(&mut self, record: &impl Serialize, durability: Durability) -> Result<()> {
         let mut line = serde_json::to_vec(record).map_err(io::Error::from).map_err(Error::io("write", &self.path))?;

@@ -40,19 +40,10 @@ impl<S: Fold> StateLog<S> {
     /// Reads a log. Damaged lines stay in the file, and one warning tells of them.
     pub fn open(path: PathBuf, warnings: &mut Vec<String>) -> Result<Self> {
         let (log, mut state) = (Log::new(path), S::default());
-        let (mut first_damage, mut damaged) = (None, 0);
-        log.read(|line| match line {
-            Ok(record) => state.apply(record),
-            Err(error) => {
-                state.damaged();
-                first_damage.get_or_insert(error);
-                damaged += 1;
-            }
+        log.read_past_damage(warnings, |line| match line {
+            Some(record) => state.apply(record),
+            None => state.damaged(),
         })?;
-        warnings.extend(first_damage.map(|error| match damaged {
-            1 => format!("{error}. The line is kept and skipped."),
-            _ => format!("{error}. That line and {} more are kept and skipped.", damaged - 1),
-        }));
         Ok(Self(Arc::new(Shared { log: Mutex::new(log), state: Mutex::new(state) })))
     }
 

@@ -300,7 +300,7 @@ impl Actor {
     }
 }
 
-fn add_own_commands(commands: &mut Vec<CommandInfo>) {
+pub(super) fn add_own_commands(commands: &mut Vec<CommandInfo>) {
     for (command, description) in
         [("/ack", "Go on after a crash left a tool's outcome unknown"), ("/quit", "Close the session")]
     {

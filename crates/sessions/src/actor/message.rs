@@ -113,7 +113,7 @@ impl Actor {
     /// Whoever has the answer also finds its effects in the session list.
     async fn answer<T>(&mut self, reply: Reply<T>, answer: Result<T>) {
         self.advance().await;
-        reply.send(answer);
+        reply.send_then(answer, || self.stream.flush());
     }
 
     pub(super) fn check_hosted(&self) -> Result<()> {

@@ -104,7 +104,10 @@ impl Actor {
         change.await.unwrap_or_else(|error| self.stream.emit_error(&error));
     }
 
-    fn pass_on(&mut self, event: Event) {
+    fn pass_on(&mut self, mut event: Event) {
+        if let Event::CommandList { commands } = &mut event {
+            super::lifecycle::add_own_commands(commands);
+        }
         match &event {
             Event::Startup(_)
             | Event::ModelStatus(_)

@@ -21,11 +21,13 @@ impl Actor {
         }
         let first = self.watchers.insert(client.id()) && self.watchers.len() == 1;
         self.show_row();
-        reply.send(Ok(self.watching(true)));
-        frames.into_iter().for_each(|frame| client.send(frame));
         if first {
             self.stream.emit(Event::Attended { attended: true });
         }
+        reply.send_then(Ok(self.watching(true)), || {
+            frames.into_iter().for_each(|frame| client.send(frame));
+            self.stream.flush();
+        });
         self.advance().await;
     }
 
