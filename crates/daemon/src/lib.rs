@@ -42,7 +42,7 @@ const FAREWELL: Duration = Duration::from_secs(1);
 pub struct Options {
     /// `host:port`.
     pub listen: String,
-    /// The folder of the remote page; by default `web` beside the binary.
+    /// The folder of the remote page; by default `web` beside the binary, or else the page in the binary.
     pub web: Option<PathBuf>,
     /// A login service starts the daemon again whenever it exits.
     pub supervised: bool,

@@ -1,4 +1,4 @@
-//! Serves the remote page's files, and nothing outside their folder.
+//! Serves the remote page: the one in the binary, or the files of a folder and nothing outside it.
 
 use std::{
     fs,
@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use axum::{
     extract::Request,
-    http::{HeaderValue, Method, StatusCode, header},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use jucode_store::blocking;
@@ -20,7 +20,7 @@ pub(crate) struct Page {
 }
 
 impl Page {
-    /// The folder that was asked for, or else `web` beside the binary.
+    /// The folder that was asked for, or else `web` beside the binary, or else the page in the binary.
     pub(crate) fn find(asked: Option<&Path>) -> Result<Self> {
         let Some(folder) = asked else {
             let beside = std::env::current_exe().ok().map(|binary| binary.with_file_name("web"));
@@ -39,32 +39,51 @@ impl Page {
             // Relative, so that a proxy's path prefix is kept.
             return (StatusCode::FOUND, [(header::LOCATION, "./remote")]).into_response();
         }
-        let Some(folder) = self.folder.clone() else {
-            return (StatusCode::NOT_FOUND, "This daemon has no page. Start it with --web FOLDER.\n").into_response();
+        let missing = || (StatusCode::NOT_FOUND, "Not found.\n").into_response();
+        let Some(name) = file_name(request.uri().path()) else { return missing() };
+        // The build names these files after their content.
+        let is_fixed = self.folder.is_none() && name.starts_with("assets/");
+        let found = match self.folder.clone() {
+            Some(folder) => from_folder(folder, name, request).await,
+            None => from_binary(&name, request.headers()),
         };
-        let asked = request.uri().path().to_owned();
-        let served = match blocking(move || file_for(&folder, &asked)).await {
-            Some(file) => ServeFile::new(file).try_call(request).await.ok(),
-            None => None,
-        };
-        let mut response =
-            served.map_or((StatusCode::NOT_FOUND, "Not found.\n").into_response(), IntoResponse::into_response);
+        let Some(mut response) = found else { return missing() };
+        let caching = if is_fixed { "public, max-age=31536000, immutable" } else { "no-cache" };
         response.headers_mut().extend([
-            (header::CACHE_CONTROL, HeaderValue::from_static("no-cache")),
+            (header::CACHE_CONTROL, HeaderValue::from_static(caching)),
             (header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")),
+            // The rest of the policy is in the page; this part works only as a header.
+            (header::CONTENT_SECURITY_POLICY, HeaderValue::from_static("frame-ancestors 'none'")),
+            // A pairing link holds its code.
+            (header::REFERRER_POLICY, HeaderValue::from_static("no-referrer")),
         ]);
         response
     }
 }
 
 /// The file for a URL's path. One without an extension is a route of the page itself.
-fn file_for(folder: &Path, asked: &str) -> Option<PathBuf> {
+fn file_name(asked: &str) -> Option<String> {
     let decoded = percent_decode_str(asked).decode_utf8().ok()?;
-    let relative = Path::new(decoded.trim_start_matches('/'));
-    if !relative.components().all(|part| matches!(part, Component::Normal(_))) {
-        return None;
-    }
-    let folder = fs::canonicalize(folder).ok()?;
-    let file = folder.join(if relative.extension().is_some() { relative } else { Path::new("index.html") });
-    fs::canonicalize(file).ok().filter(|file| file.starts_with(&folder) && file.is_file())
+    let name = decoded.trim_start_matches('/');
+    let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+    stays_inside.then(|| if Path::new(name).extension().is_some() { name } else { "index.html" }.to_owned())
+}
+
+async fn from_folder(folder: PathBuf, name: String, request: Request) -> Option<Response> {
+    let file = blocking(move || {
+        let folder = fs::canonicalize(folder).ok()?;
+        fs::canonicalize(folder.join(name)).ok().filter(|file| file.starts_with(&folder) && file.is_file())
+    });
+    ServeFile::new(file.await?).try_call(request).await.ok().map(IntoResponse::into_response)
+}
+
+fn from_binary(name: &str, asked: &HeaderMap) -> Option<Response> {
+    let file = jucode_page::find(name)?;
+    let has = |name, word| asked.get(name).and_then(|value| value.to_str().ok()).is_some_and(|it| it.contains(word));
+    let headers = [(header::CONTENT_TYPE, file.mime), (header::ETAG, file.etag), (header::VARY, "accept-encoding")];
+    Some(match file.gzip.filter(|_| has(header::ACCEPT_ENCODING, "gzip")) {
+        _ if has(header::IF_NONE_MATCH, file.etag) => (StatusCode::NOT_MODIFIED, headers).into_response(),
+        Some(packed) => (headers, [(header::CONTENT_ENCODING, "gzip")], packed).into_response(),
+        None => (headers, file.bytes).into_response(),
+    })
 }

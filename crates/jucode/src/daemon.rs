@@ -21,7 +21,7 @@ pub(crate) struct DaemonArgs {
     /// Where to listen. Port 0 picks a free one.
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:7788")]
     listen: String,
-    /// Serve the remote page from this folder [default: `web` beside the binary].
+    /// Serve the remote page from this folder [default: `web` beside the binary, else the built-in page].
     #[arg(long, value_name = "FOLDER")]
     web: Option<PathBuf>,
     /// Never connect to a relay.
