@@ -1,0 +1,147 @@
+//! The command line of one process.
+
+use std::path::PathBuf;
+
+use jucode_engine::{
+    Setup,
+    child::{Executable, Invocation},
+};
+use jucode_protocol::{ApprovalMode, Error, Result, SessionId, SessionOptions};
+use jucode_store::random_hex;
+use serde_json::json;
+
+use crate::{
+    archive::{self, Projects},
+    runs::Runs,
+};
+
+const STREAM_FLAGS: [&str; 6] = [
+    "--print",
+    "--input-format=stream-json",
+    "--output-format=stream-json",
+    "--verbose",
+    "--include-partial-messages",
+    "--permission-prompt-tool=stdio",
+];
+const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
+const MODEL_NAME_BYTES: usize = 256;
+const MODES: [(ApprovalMode, &str); 5] = [
+    (ApprovalMode::Manual, "default"),
+    (ApprovalMode::Plan, "plan"),
+    (ApprovalMode::AutoEdit, "acceptEdits"),
+    (ApprovalMode::Auto, "auto"),
+    (ApprovalMode::FullAccess, "bypassPermissions"),
+];
+
+/// What a translator must know of how its process was started.
+pub(crate) struct Start {
+    pub(crate) conversation: SessionId,
+    /// Where Claude Code keeps the conversation's files.
+    pub(crate) folder: PathBuf,
+    pub(crate) options: SessionOptions,
+    pub(crate) title: Option<String>,
+    /// Whether this process can go into full access.
+    pub(crate) may_bypass: bool,
+    /// Those that earlier processes saved.
+    pub(crate) runs: Runs,
+    /// A random UUID, from which those of the prompts are counted.
+    pub(crate) seed: String,
+}
+
+pub(crate) fn executable() -> Executable {
+    let install = "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or name it in CLAUDE_BIN.";
+    Executable { name: "claude".to_owned(), variable: Some("CLAUDE_BIN"), install }
+}
+
+/// Every value is joined to its flag by `=`, so that none can be taken for a flag.
+pub(crate) fn prepare(setup: &Setup) -> Result<(Invocation, Start)> {
+    let projects = Projects::of(&setup.home, &setup.cwd, &setup.options.program);
+    let mut args: Vec<String> = STREAM_FLAGS.map(str::to_owned).into();
+    let (conversation, folder) = conversation(setup, &projects, &mut args)?;
+    args.extend(option_flags(&setup.options)?);
+    args.extend(setup.extra_dirs.iter().map(|directory| format!("--add-dir={}", directory.display())));
+
+    // Claude Code refuses to start as root with this flag. Root learns of that when it asks for full access.
+    let is_root = rustix::process::getuid().is_root();
+    args.extend((!is_root).then(|| "--allow-dangerously-skip-permissions".to_owned()));
+
+    let start = Start {
+        runs: archive::saved_runs(&folder.join(conversation.as_str())),
+        conversation,
+        folder,
+        options: setup.options.clone(),
+        title: setup.title.clone(),
+        may_bypass: !is_root || setup.options.approval_mode == Some(ApprovalMode::FullAccess),
+        seed: random_uuid(),
+    };
+    // `claude --resume` lists only conversations that have an entry point of their own.
+    let env = vec![("CLAUDE_CODE_ENTRYPOINT".to_owned(), "jucode".to_owned())];
+    Ok((Invocation { executable: executable(), args, env }, start))
+}
+
+/// Resumes the conversation if it was ever saved, and begins it otherwise. Returns its id and its folder.
+fn conversation(setup: &Setup, projects: &Projects, args: &mut Vec<String>) -> Result<(SessionId, PathBuf)> {
+    let known = setup.engine_session.as_ref().or(setup.session.as_ref()).filter(|id| is_uuid(id.as_str()));
+    let folder = known.and_then(|id| projects.holding(id, &setup.cwd));
+    if let (Some(id), Some(folder)) = (known, &folder)
+        && archive::can_resume(&archive::file(folder, id))
+    {
+        args.push(format!("--resume={id}"));
+        args.extend(setup.options.resume_at.iter().map(|uuid| format!("--resume-session-at={uuid}")));
+        return Ok((id.clone(), folder.clone()));
+    }
+    if setup.options.resume_at.is_some() {
+        return Err(Error::bad_request("`resume_at` needs a conversation that Claude Code has saved"));
+    }
+    // A file with no message in it can't be resumed, and yet its id is taken.
+    let id = known.filter(|_| folder.is_none()).cloned().map_or_else(|| random_uuid().parse(), Ok)?;
+    args.push(format!("--session-id={id}"));
+    Ok((id, projects.folder(&setup.cwd)))
+}
+
+fn option_flags(options: &SessionOptions) -> Result<Vec<String>> {
+    if options.resume_at.as_deref().is_some_and(|uuid| !is_uuid(uuid)) {
+        return Err(Error::bad_request("`resume_at` must be the `uuid` of a reply"));
+    }
+    let mut flags = vec![format!("--permission-mode={}", mode_name(options.approval_mode.unwrap_or_default()))];
+    if let Some(model) = options.model.as_deref().filter(|model| !model.is_empty()) {
+        flags.push(format!("--model={}", checked_model(model)?));
+    }
+    if let Some(effort) = options.effort.as_deref().filter(|effort| !effort.is_empty()) {
+        flags.push(format!("--effort={}", checked_effort(effort)?));
+    }
+    let switches = [("ultracode", options.ultracode), ("fastMode", options.fast)];
+    let settings: serde_json::Map<_, _> =
+        switches.into_iter().filter_map(|(name, on)| Some((name.to_owned(), json!(on?)))).collect();
+    flags.extend((!settings.is_empty()).then(|| format!("--settings={}", json!(settings))));
+    Ok(flags)
+}
+
+pub(crate) fn checked_model(name: &str) -> Result<&str> {
+    let plain =
+        name.len() <= MODEL_NAME_BYTES && !name.starts_with('-') && name.bytes().all(|it| it.is_ascii_graphic());
+    plain.then_some(name).ok_or_else(|| Error::bad_request("a model's name is one word that does not start with `-`"))
+}
+
+/// Claude Code takes any other effort without a word, and does nothing.
+pub(crate) fn checked_effort(effort: &str) -> Result<&str> {
+    let unknown = || Error::bad_request(format!("`{effort:.40}` is no effort: use one of {}", EFFORTS.join(", ")));
+    EFFORTS.contains(&effort).then_some(effort).ok_or_else(unknown)
+}
+
+pub(crate) fn mode_name(mode: ApprovalMode) -> &'static str {
+    MODES.iter().find(|(known, _)| *known == mode).map_or("default", |(_, name)| name)
+}
+
+pub(crate) fn mode_named(name: &str) -> Option<ApprovalMode> {
+    MODES.iter().find(|(_, known)| *known == name).map(|(mode, _)| *mode)
+}
+
+pub(crate) fn is_uuid(id: &str) -> bool {
+    id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && id.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
+}
+
+fn random_uuid() -> String {
+    let hex = random_hex(15);
+    format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[12..15], &hex[15..18], &hex[18..])
+}

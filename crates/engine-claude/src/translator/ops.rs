@@ -1,0 +1,114 @@
+//! The ops that only some engines take: MCP servers, tasks, subagents and permission rules.
+
+use jucode_engine::{EngineOp, child::Output};
+use jucode_protocol::{Error, Event, McpServer, McpTool, PermissionRule};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Claude, control::Asked};
+use crate::{archive, tolerant::text};
+
+const MCP_SIGN_IN: &str = "It needs a sign-in: run `claude` in a terminal, and then /mcp.";
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Servers {
+    mcp_servers: Vec<Server>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Server {
+    name: String,
+    status: String,
+    config: Value,
+    tools: Vec<Value>,
+    error: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Rules {
+    rules: Vec<Value>,
+    workspace_directories: Vec<Value>,
+}
+
+impl Claude {
+    pub(super) fn op(&mut self, op: EngineOp) {
+        match op {
+            EngineOp::StopTask { task_id } => self.stop_task(&task_id),
+            EngineOp::TaskOutput { task_id } => {
+                let request = json!({"subtype": "get_task_output", "task_id": task_id});
+                self.ask(Asked::TaskOutput(task_id), request);
+            }
+            EngineOp::McpList => self.list_servers(),
+            EngineOp::McpToggle { name, enabled } => {
+                self.ask(Asked::ServerChange, json!({"subtype": "mcp_toggle", "serverName": name, "enabled": enabled}));
+            }
+            EngineOp::McpReconnect { name } => {
+                self.ask(Asked::ServerChange, json!({"subtype": "mcp_reconnect", "serverName": name}));
+            }
+            EngineOp::McpLogin { .. } => self.out.push(Output::Failure(Error::bad_request(MCP_SIGN_IN))),
+            EngineOp::AgentRuns => self.emit(self.tasks.runs.event()),
+            EngineOp::SubagentTranscript { agent_id } => {
+                let folder = self.folder.join(self.conversation.as_str());
+                self.out.push(Output::Read(Box::new(move || archive::subagent_transcript(&folder, agent_id))));
+            }
+            EngineOp::PermissionRules => self.ask(Asked::Rules, json!({"subtype": "list_permission_rules"})),
+        }
+    }
+
+    pub(super) fn list_servers(&mut self) {
+        self.ask(Asked::Servers, json!({"subtype": "mcp_status"}));
+    }
+
+    pub(super) fn server_changed(&mut self, answer: Result<Value, String>) {
+        if let Err(error) = answer {
+            self.refused(&error);
+        }
+        self.list_servers();
+    }
+
+    pub(super) fn show_servers(&mut self, servers: Servers) {
+        self.emit(Event::McpServers { servers: servers.mcp_servers.into_iter().map(Server::shown).collect() });
+    }
+
+    pub(super) fn show_task_output(&mut self, task_id: String, answer: Result<Value, String>) {
+        let (error, answer) = (answer.as_ref().err().cloned(), answer.unwrap_or_default());
+        let (output, truncated) = (text(&answer, "output").to_owned(), answer["truncated"] == true);
+        self.emit(Event::TaskOutput { task_id, output, truncated, error });
+    }
+
+    pub(super) fn show_rules(&mut self, state: Rules) {
+        let rule = |rule: &Value| {
+            let [behavior, source, rule, editability] =
+                ["behavior", "source", "rule", "editability"].map(|field| text(rule, field).to_owned());
+            PermissionRule { behavior, source, rule, editability }
+        };
+        let directories =
+            state.workspace_directories.iter().map(|it| it.as_str().unwrap_or(text(it, "path")).to_owned());
+        self.emit(Event::PermissionRules {
+            rules: state.rules.iter().map(rule).collect(),
+            directories: directories.collect(),
+        });
+    }
+}
+
+impl Server {
+    fn shown(self) -> McpServer {
+        let (state, error) = match self.status.as_str() {
+            "pending" => ("connecting", None),
+            state @ ("connected" | "disabled") => (state, None),
+            "needs-auth" => ("failed", Some(MCP_SIGN_IN)),
+            _ => ("failed", self.error.as_deref()),
+        };
+        let tool = |it| McpTool { name: text(it, "name").to_owned(), description: text(it, "description").to_owned() };
+        McpServer {
+            name: self.name,
+            transport: self.config["type"].as_str().unwrap_or("stdio").to_owned(),
+            state: state.to_owned(),
+            tools: self.tools.iter().map(tool).collect(),
+            error: error.map(|error| jucode_config::redact(error).into_owned()),
+        }
+    }
+}
