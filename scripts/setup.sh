@@ -31,6 +31,7 @@ need_packages() {
   command -v npm >/dev/null || fail "install Node.js 20.19 or later, with npm, then run this again"
   local installed=$1/node_modules/installed-lock.json
   cmp -s "$1/package-lock.json" "$installed" && return
-  (cd "$1" && npm ci --include=dev --no-audit --no-fund)
+  # Not `npm ci`, which refuses a lock file that lacks another platform's optional binary.
+  (cd "$1" && npm install --no-save --include=dev --no-audit --no-fund)
   cp "$1/package-lock.json" "$installed"
 }

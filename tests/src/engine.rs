@@ -301,10 +301,25 @@ async fn model_requests_use_the_company_proxy_but_loopback_does_not() {
     let (proxy, (_daemon, mut client, session)) = behind_a_proxy(json!({"base_url": "http://model.invalid/v1"})).await;
     assert_eq!(text_of(&client.turn(&session, &[say("proxied")]).await), "proxied");
     assert_eq!(proxy.targets()[0], "http://model.invalid/v1/chat/completions");
+}
 
-    // The scripted model speaks no TLS, so this turn gets as far as the tunnel.
-    let settings = json!({"base_url": "https://model.invalid/v1", "retry_attempts": 0});
-    let (proxy, (_daemon, mut client, session)) = behind_a_proxy(settings).await;
-    turn_ending(&mut client, &session, &[say("tunnelled")], "failed").await;
+/// Only Linux takes its trusted certificates from a variable.
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_model_behind_tls_and_a_proxy_gets_the_key_only_once_it_is_trusted() {
+    let mut daemon = Daemon::new().await;
+    let front = TlsFront::start("model.invalid", daemon.model.address()).await;
+    let (proxy, trusted) = (ForwardProxy::start(front.address).await, daemon.home.join("trusted.pem"));
+    std::fs::write(&trusted, TlsFront::start("other.invalid", front.address).await.certificate).unwrap();
+    daemon.configure(json!({"base_url": "https://model.invalid/v1"}));
+    daemon.env("HTTPS_PROXY", proxy.url()).env("SSL_CERT_FILE", &trusted);
+    let (mut daemon, mut client, session) = start(daemon).await;
+    let frames = turn_ending(&mut client, &session, &[say("never")], "failed").await;
+    assert!(messages(&frames, "error").contains("certificate") && daemon.model.requests().is_empty(), "{frames:?}");
+
+    std::fs::write(&trusted, &front.certificate).unwrap();
+    daemon.crash().await;
+    daemon.start().await;
+    assert_eq!(text_of(&daemon.connect().await.turn(&session, &[count(100)]).await), counted(100));
     assert_eq!(proxy.targets()[0], "model.invalid:443");
 }

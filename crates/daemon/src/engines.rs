@@ -7,6 +7,7 @@ use jucode_engine::{
     child::{ChildEngine, Pool},
 };
 use jucode_engine_acp::Acp;
+use jucode_engine_claude::ClaudeCode;
 use jucode_engine_codex::Codex;
 use jucode_engine_jucode::BuiltIn;
 use jucode_sessions::SessionPolicy;
@@ -14,7 +15,7 @@ use jucode_workspace::Workspace;
 
 pub(crate) fn all() -> Vec<Box<dyn Engine>> {
     let pool = Pool::default();
-    vec![Box::new(BuiltIn), Box::new(ChildEngine::new(Codex, &pool)), Box::new(ChildEngine::new(Acp, &pool))]
+    vec![Box::new(BuiltIn), Box::new(ChildEngine::new(ClaudeCode, &pool)), Box::new(ChildEngine::new(Codex, &pool)), Box::new(ChildEngine::new(Acp, &pool))]
 }
 
 /// Lets a session work in all of its project's directories.

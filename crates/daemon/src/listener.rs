@@ -67,6 +67,9 @@ pub(crate) async fn serve(listener: &TcpListener, app: &Arc<App>) {
 async fn speak_http(stream: TcpStream, routes: Router) {
     // A delta or a keystroke must not wait for the one before to be acknowledged.
     let _ = stream.set_nodelay(true);
+    // What waits in the kernel can't be passed by a reply, nor be counted against a limit.
+    #[cfg(target_os = "linux")]
+    let _ = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(128 << 10);
     let mut server = http1::Builder::new();
     server.timer(TokioTimer::new()).header_read_timeout(Duration::from_secs(HANDSHAKE_SECONDS));
     // A client that hangs up or probes the port is no fault of ours.

@@ -762,6 +762,10 @@ fast?: boolean | null,
  */
 thinking?: boolean | null,
 /**
+ * `true` is refused: this daemon has no gateway, and must not bill another login in its place.
+ */
+jucode_gateway?: boolean | null,
+/**
  * ACP: the agent's program.
  */
 command?: string | null,

@@ -131,6 +131,8 @@ pub struct SessionOptions {
     pub fast: Option<bool>,
     /// Whether summaries of the reasoning are shown.
     pub thinking: Option<bool>,
+    /// `true` is refused: this daemon has no gateway, and must not bill another login in its place.
+    pub jucode_gateway: Option<bool>,
     #[serde(flatten)]
     pub program: ProgramOptions,
 }
@@ -150,6 +152,7 @@ impl SessionOptions {
         take(&mut self.ultracode, &change.ultracode);
         take(&mut self.fast, &change.fast);
         take(&mut self.thinking, &change.thinking);
+        take(&mut self.jucode_gateway, &change.jucode_gateway);
         take(&mut self.program.command, &change.program.command);
         take(&mut self.program.args, &change.program.args);
         take(&mut self.program.bin, &change.program.bin);

@@ -71,6 +71,9 @@ impl Shared {
         options: SessionOptions,
     ) -> Result<(Started, Scope)> {
         let engine = self.engine(&place.engine)?;
+        if options.jucode_gateway == Some(true) {
+            return Err(Error::unavailable("this daemon can't run a session through the JuCode gateway"));
+        }
         options.approval_mode.map_or(Ok(()), |mode| gate::check_mode(mode, engine.abilities()))?;
         let (home, cwd) = (self.home.clone(), place.cwd.clone());
         let cwd = blocking(move || saved::resolve_dir(&home, &cwd)).await?;

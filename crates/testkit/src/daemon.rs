@@ -18,6 +18,7 @@ use crate::{Client, FaultProxy, Process, ScriptedModel, processes, within};
 
 /// The dummy key that the daemon finds in `SCRIPTED_KEY`.
 pub const API_KEY: &str = "sk-scripted-0123456789";
+const NOBODY: u32 = 65534;
 
 /// `jucode` with a temporary home, an emptied environment and a scripted model; dropping it ends all that it started.
 pub struct Daemon {
@@ -30,6 +31,8 @@ pub struct Daemon {
     config: Value,
     environment: BTreeMap<String, OsString>,
     flags: Vec<String>,
+    /// The binary's copy, if it runs as `nobody`.
+    unprivileged: Option<PathBuf>,
     running: Option<(Child, SocketAddr)>,
     _folder: TempDir,
 }
@@ -43,8 +46,9 @@ impl Daemon {
         fs::create_dir(&project).unwrap();
         fs::create_dir(home.join(".jucode")).unwrap();
         let (model, environment, flags) = (ScriptedModel::start().await, BTreeMap::new(), Vec::new());
+        let (config, unprivileged) = (json!({}), None);
         let mut daemon =
-            Self { model, home, project, config: json!({}), environment, flags, running: None, _folder: folder };
+            Self { model, home, project, config, environment, flags, unprivileged, running: None, _folder: folder };
         daemon.env("HOME", daemon.home.clone()).env("PATH", std::env::var_os("PATH").unwrap_or_default());
         daemon.env("SHELL", "/bin/sh").env("TZ", "UTC").env("SCRIPTED_KEY", API_KEY);
         daemon.configure(json!({
@@ -77,6 +81,23 @@ impl Daemon {
     pub fn env(&mut self, name: &str, value: impl AsRef<OsStr>) -> &mut Self {
         self.environment.insert(name.to_owned(), value.as_ref().to_owned());
         self
+    }
+
+    /// If the test runs as root, gives the home to `nobody` and starts everything as that user, with these engines.
+    pub fn without_privileges(&mut self, engines: &[&str]) -> &mut Self {
+        if !rustix::process::getuid().is_root() {
+            return self;
+        }
+        let run = |command: &mut std::process::Command| assert!(command.status().unwrap().success(), "{command:?}");
+        run(std::process::Command::new("chown").args(["-R", &NOBODY.to_string()]).arg(&self.home));
+        // The checkout may be out of that user's reach.
+        let folder = self.home.join("bin");
+        fs::create_dir(&folder).unwrap();
+        for program in engines.iter().map(|name| crate::real_engines().join(name)).chain([BINARY.clone()]) {
+            run(std::process::Command::new("cp").arg(program).arg(&folder));
+        }
+        self.unprivileged = Some(folder.join(BINARY.file_name().unwrap()));
+        self.env("PATH", format!("{}:/usr/bin:/bin", folder.display()))
     }
 
     /// Adds arguments for the daemon's next starts.
@@ -168,7 +189,10 @@ impl Daemon {
 
     /// `jucode` with these arguments in the project folder, with no input and piped output, ready to spawn.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&*BINARY);
+        let mut command = Command::new(self.unprivileged.as_ref().unwrap_or(&BINARY));
+        if self.unprivileged.is_some() {
+            command.uid(NOBODY).gid(NOBODY);
+        }
         command.args(arguments).env_clear().envs(&self.environment).current_dir(&self.project);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         command

@@ -15,6 +15,7 @@ mod model;
 mod processes;
 mod puppet;
 mod script;
+mod tls;
 mod wait;
 
 pub use client::{Client, contains, text_of};
@@ -28,4 +29,5 @@ pub use processes::Process;
 pub use puppet::{Puppet, PuppetProcess};
 pub use rustix::process::Signal;
 pub use script::*;
+pub use tls::TlsFront;
 pub use wait::{PATIENCE, eventually, within};

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::net::unix::pipe::{OpenOptions, Receiver, Sender};
 
 use crate::{Daemon, contains, eventually, processes, within};
@@ -58,7 +58,7 @@ impl Puppet {
             untaken: Vec::new(),
             home: self.home.clone(),
             // In the order in which the program opens them.
-            input: receiver("input"),
+            input: receiver("input").lines(),
             results: receiver("results"),
             output: Some(sender(&own.join("output")).await),
             orders: sender(&own.join("orders")).await,
@@ -95,7 +95,7 @@ pub struct PuppetProcess {
     pub lines: Vec<Value>,
     untaken: Vec<usize>,
     home: PathBuf,
-    input: BufReader<Receiver>,
+    input: Lines<BufReader<Receiver>>,
     results: BufReader<Receiver>,
     output: Option<Sender>,
     orders: Sender,
@@ -109,8 +109,9 @@ impl PuppetProcess {
                 return self.lines[self.untaken.remove(found)].clone();
             }
             let last: String = self.lines.last().map(Value::to_string).unwrap_or_default().chars().take(400).collect();
-            let (mut line, what) = (String::new(), format!("the puppet reads {pattern}; the last line: {last}"));
-            assert!(within(&what, self.input.read_line(&mut line)).await.unwrap() > 0, "its input ended before {what}");
+            let what = format!("the puppet reads {pattern}; the last line: {last}");
+            let line = within(&what, self.input.next_line()).await.unwrap();
+            let line = line.unwrap_or_else(|| panic!("its input ended before {what}"));
             self.untaken.push(self.lines.len());
             self.lines.push(serde_json::from_str(&line).expect("a line is JSON"));
         }

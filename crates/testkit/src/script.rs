@@ -127,7 +127,7 @@ pub fn redacted(data: &str) -> Step {
     Act::Redacted(data.into()).into()
 }
 
-/// Calls a tool; join several with [`Step::then`].
+/// Calls a tool; join several with [`Step::then`]. For Responses, `namespace::name` calls one in a namespace.
 pub fn tool(name: &str, arguments: Value) -> Step {
     raw_tool(name, &arguments.to_string())
 }

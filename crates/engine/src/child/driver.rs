@@ -18,6 +18,7 @@ use super::{
     Order, Output, Pool, Program,
     pipes::when,
     process::{Launched, Process},
+    updates::Updates,
 };
 use crate::{Answer, BoxFuture, Command, Host, Report, Setup};
 
@@ -55,6 +56,7 @@ pub(super) struct Live {
     pub(super) own_turn: bool,
     pub(super) background_tasks: bool,
     pub(super) kill_at: Option<Instant>,
+    pub(super) updates: Updates,
     idle_since: Option<Instant>,
     awake_until: Option<Instant>,
 }
@@ -72,7 +74,7 @@ impl Driver {
             self.launch_if_needed();
             self.note_idleness();
             let rest_at = self.process.as_ref().and_then(|it| self.live.idle_since?.checked_add(it.idle_limit?));
-            let seat = self.process.as_ref().map(|process| process.seat.clone());
+            let seat = self.process.as_ref().map(|process| process.seat.clone()).zip(self.live.idle_since);
             tokio::select! {
                 // An interrupt must reach the process before the cards that it expires.
                 biased;
@@ -87,6 +89,7 @@ impl Driver {
                     self.host.emit(Event::info(WAS_KILLED)).await;
                     self.stop(Ok(Outcome::Interrupted)).await;
                 }
+                () = when(self.live.updates.due.map(sleep_until)) => self.release_updates().await,
                 launched = when(self.launching.as_mut().map(|(launch, _)| launch)) => self.launched(launched).await,
                 outputs = when(self.process.as_mut().map(Process::next)) => match outputs {
                     Ok(outputs) => self.relay(outputs).await,
@@ -94,7 +97,7 @@ impl Driver {
                 },
                 () = when(self.live.awake_until.map(sleep_until)) => self.live.awake_until = None,
                 () = when(rest_at.map(sleep_until)) => self.rest().await,
-                () = when(seat.map(|seat| async move { seat.asked_to_stop().await })) => self.rest().await,
+                () = when(seat.map(async |(seat, since)| seat.asked_to_stop(since).await)) => self.rest().await,
             }
         }
         self.stop(Ok(Outcome::Interrupted)).await;

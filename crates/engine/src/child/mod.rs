@@ -15,6 +15,7 @@ mod relay;
 pub mod rpc;
 mod start;
 mod translate;
+mod updates;
 
 use std::sync::Arc;
 

@@ -1,12 +1,17 @@
 //! Keeps the number of live engine processes within `max_live_engines`, by asking idle ones to stop.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use tokio::{sync::Notify, time::Instant};
+use tokio::{
+    sync::Notify,
+    time::{Instant, timeout, timeout_at},
+};
 
 /// How long a new process waits for an idle one to make room.
 const ROOM_DEADLINE: Duration = Duration::from_secs(5);
+/// How long a process that went past the limit may wait for its first turn, unless another needs its place.
+const FIRST_TURN_DEADLINE: Duration = Duration::from_secs(10);
 
 /// The live processes of all engines. Clones share them.
 #[derive(Clone, Default)]
@@ -20,48 +25,39 @@ struct Shared {
 
 #[derive(Default)]
 struct Members {
-    live: Vec<Member>,
+    live: BTreeMap<u64, Member>,
+    last_id: u64,
     limit: usize,
 }
 
+#[derive(Default)]
 struct Member {
-    ask_to_stop: Arc<Notify>,
+    waits_for_room: bool,
     idle_since: Option<Instant>,
-    asked: bool,
+    has_worked: bool,
 }
 
 impl Members {
-    /// Asks the longest idle to stop until that would be enough. Returns whether any is still to go.
-    fn trim(&mut self) -> bool {
-        while self.live.iter().filter(|member| !member.asked).count() > self.limit {
-            let idle = self.live.iter_mut().filter(|member| !member.asked && member.idle_since.is_some());
-            let Some(longest) = idle.min_by_key(|member| member.idle_since) else { break };
-            longest.asked = true;
-            longest.ask_to_stop.notify_one();
-        }
-        self.live.len() > self.limit && self.live.iter().any(|member| member.asked)
+    /// Those that are to stop: the longest idle, as many as there are too many.
+    fn surplus(&self) -> Vec<u64> {
+        let mut idle: Vec<_> = self.live.iter().filter_map(|(id, member)| Some((member.idle_since?, *id))).collect();
+        idle.sort_unstable();
+        idle.into_iter().take(self.live.len().saturating_sub(self.limit)).map(|(_, id)| id).collect()
     }
 }
 
 impl Pool {
     /// Makes room for a process. If none is idle it goes past the limit, since work never waits for other work.
     pub(super) async fn seat(&self, limit: usize) -> Seat {
-        let seat = Seat { pool: self.0.clone(), ask_to_stop: Arc::default() };
-        {
+        let id = {
             let mut members = self.0.members.lock();
-            members.limit = limit;
-            members.live.push(Member { ask_to_stop: seat.ask_to_stop.clone(), idle_since: None, asked: false });
-        }
-        let room = async {
-            loop {
-                let changed = self.0.changed.notified();
-                if !self.0.members.lock().trim() {
-                    break;
-                }
-                changed.await;
-            }
+            (members.limit, members.last_id) = (limit, members.last_id + 1);
+            members.last_id
         };
-        let _ = tokio::time::timeout(ROOM_DEADLINE, room).await;
+        let seat = Seat { pool: self.0.clone(), id };
+        seat.change(|own| own.waits_for_room = true);
+        let _ = timeout(ROOM_DEADLINE, seat.until(|members| members.surplus().is_empty())).await;
+        seat.change(|own| own.waits_for_room = false);
         seat
     }
 }
@@ -69,34 +65,46 @@ impl Pool {
 /// A live process's place in the pool.
 pub(super) struct Seat {
     pool: Arc<Shared>,
-    ask_to_stop: Arc<Notify>,
+    id: u64,
 }
 
 impl Seat {
-    /// Says since when the process could stop, or that it can't. This also declines a request to stop.
+    /// Says since when the process could stop, or that it can't.
     pub(super) fn set_idle(&self, since: Option<Instant>) {
-        let mut members = self.pool.members.lock();
-        if let Some(own) = members.live.iter_mut().find(|member| Arc::ptr_eq(&member.ask_to_stop, &self.ask_to_stop)) {
-            (own.idle_since, own.asked) = (since, false);
+        self.change(|own| (own.idle_since, own.has_worked) = (since, own.has_worked || since.is_none()));
+    }
+
+    /// Waits until the process, idle since this time, is one too many. Safe to cancel.
+    pub(super) async fn asked_to_stop(&self, idle_since: Instant) {
+        let is_surplus = |members: &Members| members.surplus().contains(&self.id);
+        let is_due = |members: &Members| {
+            members.live.iter().any(|(id, member)| if *id == self.id { member.has_worked } else { member.waits_for_room })
+        };
+        let at_once = self.until(|members| is_surplus(members) && is_due(members));
+        if timeout_at(idle_since + FIRST_TURN_DEADLINE, at_once).await.is_err() {
+            self.until(is_surplus).await;
         }
-        members.trim();
+    }
+
+    fn change(&self, change: impl FnOnce(&mut Member)) {
+        change(self.pool.members.lock().live.entry(self.id).or_default());
         self.pool.changed.notify_waiters();
     }
 
-    pub(super) async fn asked_to_stop(&self) {
+    async fn until(&self, holds: impl Fn(&Members) -> bool) {
         loop {
-            self.ask_to_stop.notified().await;
-            let members = self.pool.members.lock();
-            if members.live.iter().any(|member| member.asked && Arc::ptr_eq(&member.ask_to_stop, &self.ask_to_stop)) {
+            let changed = self.pool.changed.notified();
+            if holds(&self.pool.members.lock()) {
                 return;
             }
+            changed.await;
         }
     }
 }
 
 impl Drop for Seat {
     fn drop(&mut self) {
-        self.pool.members.lock().live.retain(|member| !Arc::ptr_eq(&member.ask_to_stop, &self.ask_to_stop));
+        self.pool.members.lock().live.remove(&self.id);
         self.pool.changed.notify_waiters();
     }
 }

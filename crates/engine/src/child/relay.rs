@@ -15,6 +15,9 @@ const CARD_BYTES: usize = 128 << 10;
 impl Driver {
     pub(super) async fn relay(&mut self, outputs: Vec<Output>) {
         for output in outputs {
+            if matches!(output, Output::TurnEnded(_) | Output::OwnTurnEnded(_)) {
+                self.release_updates().await;
+            }
             if let Some(report) = self.report_of(output).await {
                 self.host.report(report).await;
             }
@@ -27,7 +30,7 @@ impl Driver {
     async fn report_of(&mut self, output: Output) -> Option<Report> {
         Some(match output {
             Output::Line(_) | Output::Ready(_) => return None,
-            Output::Event(event) => Report::Event(self.note(event)),
+            Output::Event(event) => Report::Event(self.live.updates.pass(event).map(|event| self.note(event))?),
             Output::Read(read) => Report::Event(blocking(read).await),
             Output::Text(delta) => Report::Text(delta),
             Output::Reasoning(delta) => Report::Reasoning(delta),
@@ -39,7 +42,10 @@ impl Driver {
             Output::ToolStarted { call_id, name, summary } => {
                 Report::ToolStarted(ToolCall { call_id, tool: name, target: summary, side_effects: false }, None)
             }
-            Output::ToolFinished(result) => Report::ToolFinished(self.shorten(result).await),
+            Output::ToolFinished(result) => {
+                self.live.updates.forget(&result.call_id);
+                Report::ToolFinished(self.shorten(result).await)
+            }
             Output::Ask(ask) => self.open_card(ask)?,
             Output::Withdraw(id) => self.live.cards.remove(&id).then(|| Report::Withdraw(self.card_id(&id)))?,
             Output::SteerRead(execution_id) => Report::SteerRead(execution_id),
@@ -76,6 +82,13 @@ impl Driver {
                 Report::TurnEnded(outcome)
             }
         })
+    }
+
+    pub(super) async fn release_updates(&mut self) {
+        for update in self.live.updates.release() {
+            let update = self.note(update);
+            self.host.emit(update).await;
+        }
     }
 
     fn note(&mut self, mut event: Event) -> Event {

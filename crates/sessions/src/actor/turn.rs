@@ -27,8 +27,9 @@ impl Actor {
         let execution_id = input.execution_id.clone();
         let turn = self.new_turn(execution_id.clone());
         self.mark_unfinished().await?;
-        // Not synced: if a power cut loses this, the turn had no side effect yet, and the message runs afresh.
-        self.recorder.write(vec![Record::TurnStarted(turn), Record::User(input.clone())], Durability::Written).await?;
+        // Our own tools sync before a side effect, so a turn that a power cut loses had none, and may run afresh.
+        let durability = if self.abilities.own_approvals { Durability::Synced } else { Durability::Written };
+        self.recorder.write(vec![Record::TurnStarted(turn), Record::User(input.clone())], durability).await?;
         self.steered.retain(|id| *id != execution_id);
         self.show_queue();
         self.stream.emit(Event::TurnStarted { execution_id });

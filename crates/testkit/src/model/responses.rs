@@ -50,7 +50,12 @@ impl Responses {
             Kind::Redacted { data } => json!({"type": "reasoning", "summary": [], "encrypted_content": data}),
             Kind::Tool { name } => {
                 let call_id = self.id("call", block);
-                json!({"type": "function_call", "call_id": call_id, "name": name, "arguments": block.content})
+                let mut call =
+                    json!({"type": "function_call", "call_id": call_id, "name": name, "arguments": block.content});
+                if let Some((namespace, name)) = name.split_once("::") {
+                    (call["namespace"], call["name"]) = (json!(namespace), json!(name));
+                }
+                call
             }
         };
         item["id"] = json!(self.id("item", block));

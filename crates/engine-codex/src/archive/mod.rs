@@ -1,0 +1,129 @@
+//! The conversations that Codex has saved, read from its files with no process.
+
+mod lines;
+mod rollout;
+
+use std::{
+    collections::HashMap,
+    fs::{self, File},
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use jucode_config::Home;
+use jucode_engine::{Archive, Record, SavedConversation, Wanted, child::variable};
+use jucode_protocol::{ProgramOptions, Result, SessionId, text};
+use jucode_store::unix_ms;
+use serde::Deserialize;
+use serde_json::Value;
+
+use self::{lines::Lines, rollout::Rollout};
+use crate::Codex;
+
+/// The part of a file in which its first message is looked for. Codex's own instructions come before it.
+const START_BYTES: u64 = 512 << 10;
+/// The part of a file that names its directory.
+const DIRECTORY_BYTES: u64 = 8 << 10;
+const TITLE_BYTES: usize = 200;
+
+/// The first line of a file.
+#[derive(Deserialize)]
+struct Header {
+    payload: Meta,
+}
+
+#[derive(Deserialize)]
+struct Meta {
+    id: SessionId,
+    cwd: PathBuf,
+    #[serde(default)]
+    source: Value,
+}
+
+#[derive(Deserialize)]
+struct Name {
+    id: String,
+    thread_name: String,
+}
+
+impl Archive for Codex {
+    fn list(&self, home: &Home, cwd: &Path) -> Vec<SavedConversation> {
+        let folder = codex_home(home, &ProgramOptions::default());
+        let mut saved: Vec<_> = rollouts(&folder).filter_map(|path| summarize(&path, cwd)).collect();
+        let mut names = if saved.is_empty() { HashMap::new() } else { names(&folder) };
+        for conversation in &mut saved {
+            conversation.title = names.remove(conversation.session.as_str()).or(conversation.title.take());
+        }
+        saved
+    }
+
+    fn read(&self, wanted: &Wanted) -> Result<Option<Vec<Record>>> {
+        let ending = format!("-{}.jsonl", wanted.engine_session);
+        let mut paths = rollouts(&codex_home(&wanted.home, &wanted.program));
+        let Some(path) = paths.find(|path| path.to_string_lossy().ends_with(&ending)) else { return Ok(None) };
+        let unreadable = || jucode_store::Error::io("read", &path);
+        let file = File::open(&path).map_err(unreadable())?;
+        let changed_at = file.metadata().and_then(|file| file.modified()).map_err(unreadable())?;
+        let mut lines = Lines::new(file);
+        if unix_ms(changed_at) <= wanted.changed_after
+            || conversation_in(&mut lines, &wanted.cwd).as_ref() != Some(&wanted.engine_session)
+        {
+            return Ok(None);
+        }
+        let mut rollout = Rollout::new(&wanted.cwd);
+        while let Some(line) = lines.next().map_err(unreadable())? {
+            rollout.take(line);
+        }
+        Ok(Some(rollout.into_records()))
+    }
+}
+
+fn codex_home(home: &Home, program: &ProgramOptions) -> PathBuf {
+    variable(program, "CODEX_HOME").map_or_else(|| home.user().join(".codex"), PathBuf::from)
+}
+
+/// The files under `sessions/<year>/<month>/<day>`.
+fn rollouts(codex_home: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let files = inside(codex_home.join("sessions")).flat_map(inside).flat_map(inside).flat_map(inside);
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "jsonl") && path.is_file())
+}
+
+/// The id in a file's first line, unless it is a subagent's or another directory's.
+fn conversation_in(lines: &mut Lines<impl Read>, cwd: &Path) -> Option<SessionId> {
+    let meta = serde_json::from_str::<Header>(lines.next().ok()??).ok()?.payload;
+    let is_spawned = ["subagent", "internal"].iter().any(|kind| meta.source.get(kind).is_some());
+    (meta.cwd == cwd && !is_spawned).then_some(meta.id)
+}
+
+/// As in Codex's own list, a thread with no message is left out.
+fn summarize(path: &Path, cwd: &Path) -> Option<SavedConversation> {
+    let (mut file, mut start) = (File::open(path).ok()?, Vec::new());
+    // Most files are other directories', and that shows long before the first line ends.
+    file.by_ref().take(DIRECTORY_BYTES).read_to_end(&mut start).ok()?;
+    String::from_utf8_lossy(&start).contains(&serde_json::to_string(cwd).ok()?).then_some(())?;
+    let metadata = file.metadata().ok()?;
+    let mut lines = Lines::new(start.as_slice().chain(file).take(START_BYTES));
+    let session = conversation_in(&mut lines, cwd)?;
+    let mut rollout = Rollout::new(cwd);
+    while rollout.first_message().is_none()
+        && let Ok(Some(line)) = lines.next()
+    {
+        rollout.take(line);
+    }
+    let message = rollout.first_message();
+    let title = message.and_then(|it| it.trim().lines().next()).map(|line| text::head(line, TITLE_BYTES).to_owned());
+    let updated_at = unix_ms(metadata.modified().ok()?);
+    (message.is_some() || metadata.len() > START_BYTES).then_some(SavedConversation { session, title, updated_at })
+}
+
+/// By thread. A later line replaces an earlier one.
+fn names(codex_home: &Path) -> HashMap<String, String> {
+    let mut names = HashMap::new();
+    let Ok(mut lines) = File::open(codex_home.join("session_index.jsonl")).map(Lines::new) else { return names };
+    while let Ok(Some(line)) = lines.next() {
+        names.extend(serde_json::from_str(line).map(|Name { id, thread_name }| (id, thread_name)));
+    }
+    names.retain(|_, name| !name.is_empty());
+    names
+}

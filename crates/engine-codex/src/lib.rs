@@ -1,0 +1,70 @@
+//! Codex as an engine: a translator for `codex app-server`, and a reader of the conversations that it saves.
+
+mod approvals;
+mod archive;
+mod calls;
+mod card;
+mod commands;
+mod failure;
+mod handshake;
+mod item;
+mod mcp;
+mod questions;
+mod reply;
+mod settings;
+mod subagents;
+mod translator;
+mod turn;
+mod usage;
+
+use jucode_config::Home;
+use jucode_engine::{
+    Abilities, Archive, Setup,
+    child::{Executable, Invocation, Program, Translator},
+};
+use jucode_protocol::{EngineInfo, Result};
+
+const OPS: &[&str] = &[
+    "steer",
+    "agent_runs",
+    "subagent_transcript",
+    "mcp_list",
+    "mcp_reconnect",
+    "mcp_login",
+    "stop_task",
+    "task_output",
+];
+
+/// The `codex` program.
+pub struct Codex;
+
+impl Program for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn abilities(&self) -> Abilities {
+        Abilities { ops: OPS, plan_mode: true, ..Abilities::default() }
+    }
+
+    fn describe(&self, home: &Home) -> EngineInfo {
+        executable().describe(home)
+    }
+
+    fn archive(&self) -> Option<&dyn Archive> {
+        Some(self)
+    }
+
+    fn launch(&self, setup: &Setup) -> Result<(Invocation, Box<dyn Translator>)> {
+        let invocation = Invocation { executable: executable(), args: vec!["app-server".to_owned()], env: Vec::new() };
+        Ok((invocation, Box::new(translator::AppServer::new(setup))))
+    }
+}
+
+fn executable() -> Executable {
+    Executable {
+        name: "codex".to_owned(),
+        variable: Some("CODEX_BIN"),
+        install: "Install it with `npm install -g @openai/codex`, or name it in CODEX_BIN.",
+    }
+}

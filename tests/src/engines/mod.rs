@@ -1,0 +1,8 @@
+//! Claude Code, Codex and ACP agents: the real programs, and a puppet for what those can't be made to do.
+
+mod acp;
+mod claude;
+mod codex;
+mod driver;
+mod support;
+mod table;

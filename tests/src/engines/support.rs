@@ -1,0 +1,80 @@
+//! What the tests of several engines share.
+
+use std::{fs, path::PathBuf};
+
+use base64::prelude::*;
+use jucode_testkit::{Client, Daemon, contains};
+use serde_json::{Value, json};
+
+/// One pixel, in base64.
+pub(super) const PNG: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
+pub(super) fn image(daemon: &Daemon) -> PathBuf {
+    let path = daemon.project.join("pixel.png");
+    fs::write(&path, BASE64_STANDARD.decode(PNG).unwrap()).unwrap();
+    path
+}
+
+/// Creates a session in the project from these fields, and watches it.
+pub(super) async fn create(daemon: &Daemon, client: &mut Client, fields: &Value) -> String {
+    let mut fields = fields.clone();
+    fields["cwd"] = json!(daemon.project);
+    let session = client.call("session_create", fields).await["session"].as_str().unwrap().to_owned();
+    client.transcript(&session).await;
+    session
+}
+
+/// Sends a message, and returns its execution id.
+pub(super) async fn send(client: &mut Client, session: &str, content: &str) -> String {
+    let admitted = client.call("user_message", json!({"session": session, "content": content})).await;
+    admitted["execution_id"].as_str().unwrap().to_owned()
+}
+
+/// Answers the next card with these fields, and returns the card.
+pub(super) async fn answer(client: &mut Client, session: &str, mut fields: Value) -> Value {
+    let card = client.take(json!({"type": "approval_request", "session": session})).await;
+    (fields["session"], fields["call_id"]) = (json!(session), card["call_id"].clone());
+    client.call("approve", fields).await;
+    card
+}
+
+pub(super) async fn close(client: &mut Client, session: &str) {
+    client.send("session_close", json!({"session": session})).await;
+    client.take(json!({"type": "session_closed", "session": session})).await;
+}
+
+/// Waits for a frame of this type whose message has these words.
+pub(super) async fn told(client: &mut Client, kind: &str, words: &str) -> Value {
+    loop {
+        let frame = client.take(json!({"type": kind})).await;
+        if frame["message"].as_str().unwrap().contains(words) {
+            return frame;
+        }
+    }
+}
+
+pub(super) fn of_type<'a>(frames: &'a [Value], kind: &str) -> Vec<&'a Value> {
+    frames.iter().filter(|frame| frame["type"] == kind).collect()
+}
+
+/// The cards of the tool calls that these frames end.
+pub(super) fn cards(frames: &[Value]) -> Vec<Value> {
+    let outputs = of_type(frames, "tool_output").into_iter();
+    outputs.map(|frame| serde_json::from_str(frame["output"].as_str().unwrap()).unwrap()).collect()
+}
+
+/// The contents of a transcript's items in this role.
+pub(super) fn said<'a>(items: &'a [Value], role: &str) -> Vec<&'a str> {
+    items.iter().filter(|item| item["role"] == role).map(|item| item["content"].as_str().unwrap()).collect()
+}
+
+#[track_caller]
+pub(super) fn assert_has(value: &Value, pattern: Value) {
+    assert!(contains(value, &pattern), "{value}\nlacks\n{pattern}");
+}
+
+#[track_caller]
+pub(super) fn assert_says(frame: &Value, words: &str) {
+    assert!(frame["message"].as_str().is_some_and(|message| message.contains(words)), "{frame} does not say {words:?}");
+}
