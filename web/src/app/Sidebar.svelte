@@ -1,0 +1,89 @@
+<script lang="ts">
+  import { History, House, Settings, SquarePen, type IconNode } from 'lucide';
+  import { useComputer } from '../features/computers/computer.svelte';
+  import ComputerSwitcher from '../features/computers/ComputerSwitcher.svelte';
+  import StateMark from '../features/sessions/StateMark.svelte';
+  import { t } from '../i18n/index.svelte';
+  import Icon from '../ui/Icon.svelte';
+  import { route } from './router.svelte';
+
+  const SESSIONS_A_PROJECT = 6;
+  const computer = useComputer();
+  const groups = $derived(computer.projects.group(computer.sessions.current).filter(({ rows }) => rows.length));
+</script>
+
+{#snippet place(screen: 'home' | 'new' | 'history' | 'settings', icon: IconNode, label: string, count = 0)}
+  <a href={computer.link(screen)} aria-current={route.screen === screen ? 'page' : undefined}>
+    <Icon {icon} size={17} />
+    <span class="grow clip">{label}</span>
+    {#if count}<span class="badge">{count}</span>{/if}
+  </a>
+{/snippet}
+
+<nav aria-label={t.sessions}>
+  <div class="top"><ComputerSwitcher /></div>
+  {@render place('new', SquarePen, t.newSession)}
+  {@render place('home', House, t.home, computer.waiting)}
+  {@render place('history', History, t.history)}
+  <div class="scroll">
+    {#each groups as { cwd, name, rows } (cwd)}
+      <a class="project" href={cwd ? computer.link('project', { cwd }) : computer.link('history')}>
+        <span class="clip">{name}</span>
+      </a>
+      {#each rows.slice(0, SESSIONS_A_PROJECT) as row (row.session)}
+        <a
+          href={computer.link('session', { id: row.session })}
+          aria-current={route.params.id === row.session ? 'page' : undefined}
+        >
+          <span class="grow clip">{row.title ?? t.untitled}</span>
+          <StateMark state={computer.stateOf(row)} />
+        </a>
+      {/each}
+    {/each}
+  </div>
+  {@render place('settings', Settings, t.settings)}
+</nav>
+
+<style>
+  nav {
+    display: flex;
+    flex-direction: column;
+    gap: 1px;
+    flex: none;
+    width: 268px;
+    padding: 0 10px calc(10px + var(--safe-bottom));
+    background: var(--sunken);
+    border-right: 1px solid var(--line);
+  }
+  .top {
+    display: flex;
+    align-items: center;
+    height: var(--bar);
+    margin-bottom: 4px;
+  }
+  a {
+    display: flex;
+    flex: none;
+    align-items: center;
+    gap: 10px;
+    height: 34px;
+    padding: 0 10px;
+    border-radius: var(--radius-s);
+    font-size: var(--text-s);
+    outline-offset: -2px;
+  }
+  a:hover,
+  a[aria-current] {
+    background: var(--hover);
+  }
+  a[aria-current] {
+    font-weight: 550;
+  }
+  .project {
+    height: 28px;
+    margin-top: 16px;
+    color: var(--muted);
+    font-size: var(--text-xs);
+    font-weight: 600;
+  }
+</style>

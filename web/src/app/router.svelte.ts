@@ -1,0 +1,56 @@
+// Routes live in the fragment, as `#/<computer>/<screen>?<params>`, so they work under any path prefix.
+
+/** The screens, with the parameters that each takes. */
+export interface Screens {
+  home: object;
+  new: { cwd?: string };
+  session: { id: string; panel?: Panel };
+  project: { cwd: string; panel?: Panel };
+  history: object;
+  settings: object;
+  pair: object;
+}
+
+/** A view of a folder. */
+export type Panel = 'changes' | 'files' | 'terminal';
+
+function parse() {
+  const [, computer = '', screen = 'home', query = ''] = /^#\/([^/]*)\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  return {
+    computer,
+    screen,
+    params: Object.fromEntries(new URLSearchParams(query)) as Partial<Record<string, string>>,
+  };
+}
+
+let current = $state.raw(parse());
+addEventListener('hashchange', () => (current = parse()));
+
+/** Where the user is. */
+export const route = {
+  get computer() {
+    return current.computer;
+  },
+  get screen() {
+    return current.screen;
+  },
+  get params() {
+    return current.params;
+  },
+  get panel() {
+    return (['changes', 'files', 'terminal'] as const).find((panel) => panel === current.params.panel);
+  },
+};
+
+/** The link to a screen of a computer. */
+export function linkTo<S extends keyof Screens>(computer: string, screen: S, params?: Screens[S]): string {
+  const given = Object.entries(params ?? {}).filter(([, value]) => value !== undefined);
+  const query = String(new URLSearchParams(given as string[][]));
+  return `#/${computer}/${screen}${query && '?'}${query}`;
+}
+
+/** Follows a link. With `replace`, Back skips the screen that is left. */
+export function go(link: string, { replace = false } = {}) {
+  history[replace ? 'replaceState' : 'pushState'](null, '', link);
+  current = parse();
+}

@@ -1,0 +1,33 @@
+import { t } from '../../i18n/index.svelte';
+import { parseFields, textField, type Fields } from '../../lib/json';
+import { familyOf, toolName } from '../conversation/tools';
+
+/** The question that a card puts about a tool. */
+export function questionFor(name: string): string {
+  const family = familyOf(name);
+  return family === 'command' || family === 'edit' || family === 'plan' ? t.ask[family] : t.askTool(toolName(name));
+}
+
+const marked = (mark: string, text: string) =>
+  (text ? text.replace(/\n$/, '').split('\n') : []).map((line) => mark + line);
+
+/** What an edit's arguments would change, for cards that come with no diff. It has no line numbers. */
+function diffOf(fields: Fields): string {
+  const edits = (Array.isArray(fields.edits) ? fields.edits : [fields]) as Fields[];
+  const hunks = edits.map((edit) => [
+    ...marked('-', textField(edit, 'oldText', 'old_string')),
+    ...marked('+', textField(edit, 'newText', 'new_string', 'content')),
+  ]);
+  return hunks.flatMap((lines) => (lines.length ? ['@@', ...lines] : [])).join('\n');
+}
+
+/** Everything that a person needs to judge a call. What has no view of its own is shown as JSON. */
+export function readCall(name: string, json: string) {
+  const fields = parseFields(json) ?? {};
+  const family = familyOf(name);
+  const command = family === 'command' ? textField(fields, 'command') : '';
+  const diff = family === 'edit' ? diffOf(fields) : '';
+  const plan = family === 'plan' ? textField(fields, 'plan', 'markdown') : '';
+  const other = command || diff || plan || !Object.keys(fields).length ? '' : JSON.stringify(fields, null, 2);
+  return { command, diff, plan, other, reason: textField(fields, 'justification', 'reason', 'description') };
+}

@@ -1,0 +1,83 @@
+import { createContext } from 'svelte';
+import { linkTo, type Screens } from '../../app/router.svelte';
+import { withTilde } from '../../lib/paths';
+import { Connection } from '../../link/connection.svelte';
+import type { Transport } from '../../link/transport';
+import type { SessionRow, SessionState } from '../../protocol';
+import { Actions } from '../approvals/actions.svelte';
+import { Drafts } from '../composer/drafts.svelte';
+import { Outbox } from '../composer/outbox.svelte';
+import { Conversations } from '../conversation/conversation.svelte';
+import { Engines } from '../sessions/engines.svelte';
+import { Projects } from '../sessions/projects.svelte';
+import { Sessions } from '../sessions/sessions.svelte';
+
+/** What the browser keeps about a computer. Everything else that it keeps for one is under `<id>.`. */
+export interface SavedComputer {
+  id: string;
+  address: string;
+  token: string;
+  name: string;
+}
+
+/** One daemon: its connection, and each feature's store. */
+export class Computer {
+  readonly connection: Connection;
+  readonly sessions: Sessions;
+  readonly projects: Projects;
+  readonly engines: Engines;
+  readonly actions: Actions;
+  readonly outbox: Outbox;
+  readonly drafts: Drafts;
+  readonly conversations: Conversations;
+  readonly saved: SavedComputer;
+
+  constructor(saved: SavedComputer, transport: Transport) {
+    this.saved = saved;
+    this.connection = new Connection(transport);
+    this.sessions = new Sessions(this.connection);
+    this.projects = new Projects(this.connection);
+    this.engines = new Engines(this.connection);
+    this.actions = new Actions(this.connection);
+    this.outbox = new Outbox(this.connection, `${saved.id}.outbox.`);
+    this.drafts = new Drafts(this.connection, `${saved.id}.draft.`);
+    this.conversations = new Conversations(this.connection);
+  }
+
+  get name() {
+    return this.connection.hello?.host || this.saved.name;
+  }
+
+  /** Whether this page has a local client's rights. */
+  get isLocal() {
+    return this.connection.hello?.role === 'local';
+  }
+
+  /** The sessions that stand still until a person answers. */
+  get stalled() {
+    return this.sessions.current.filter(({ state }) => state === 'waiting' || state === 'blocked');
+  }
+
+  /** How many things wait for the user. */
+  get waiting() {
+    return this.actions.open.length + this.stalled.length;
+  }
+
+  /** A session's state, counting a deferred action as waiting. */
+  stateOf(row: SessionRow): SessionState {
+    return row.state === 'idle' && this.actions.of(row.session).length ? 'waiting' : row.state;
+  }
+
+  /** The link to one of this computer's screens. */
+  link<S extends keyof Screens>(screen: S, params?: Screens[S]) {
+    return linkTo(this.saved.id, screen, params);
+  }
+
+  /** A path as its owner would write it. */
+  shortPath(path: string) {
+    return withTilde(path, this.connection.hello?.home ?? '');
+  }
+}
+
+/** The computer whose screens are shown. */
+export const [useComputer, provideComputer] = createContext<Computer>();

@@ -1,0 +1,83 @@
+<!-- @component Everything under the conversation that the user acts on, within reach of a thumb. -->
+<script lang="ts">
+  import { t } from '../../i18n/index.svelte';
+  import type { ApprovalMode } from '../../protocol';
+  import { attempt } from '../../ui/toasts.svelte';
+  import ActionCard from '../approvals/ActionCard.svelte';
+  import ApprovalCard from '../approvals/ApprovalCard.svelte';
+  import BlockedCard from '../approvals/BlockedCard.svelte';
+  import QuestionCard from '../approvals/QuestionCard.svelte';
+  import Composer from '../composer/Composer.svelte';
+  import ModelPicker from '../composer/ModelPicker.svelte';
+  import ModePicker from '../composer/ModePicker.svelte';
+  import Queue from '../composer/Queue.svelte';
+  import { submit } from '../composer/submit';
+  import { useComputer } from '../computers/computer.svelte';
+  import Activity from './Activity.svelte';
+  import ContextRing from './ContextRing.svelte';
+  import { useConversation } from './conversation.svelte';
+
+  const computer = useComputer();
+  const { connection } = computer;
+  const { id: session, facts } = useConversation();
+  const draft = computer.drafts.of(session);
+
+  const row = $derived(computer.sessions.get(session));
+  const engine = $derived(computer.engines.get(row?.engine));
+  const actions = $derived(computer.actions.of(session));
+  const blocked = $derived(facts.uncertain.length > 0 && (!row || row.state === 'blocked'));
+  const mode = $derived(facts.latest('approval_mode_pending')?.mode ?? facts.latest('approval_mode')?.mode);
+
+  const stop = () => attempt(() => connection.call('interrupt', { session }));
+  const setMode = (mode: ApprovalMode) => attempt(() => connection.call('set_approval_mode', { session, mode }));
+</script>
+
+<div class="cards measure stack">
+  <Activity {engine} />
+  <Queue {draft} canSteer={facts.running && (row?.engine === 'jucode' || Boolean(engine?.ops.includes('steer')))} />
+  {#if blocked}<BlockedCard {session} calls={facts.uncertain} />{/if}
+  {#each facts.approvals as request (request.call_id)}
+    {#if request.questions?.length}
+      <QuestionCard {session} {request} />
+    {:else}
+      <ApprovalCard {session} {request} />
+    {/if}
+  {/each}
+  {#each actions as action (action.id)}<ActionCard {action} />{/each}
+</div>
+<Composer
+  {draft}
+  placeholder={facts.running ? t.queueMessage : t.reply}
+  commands={facts.latest('command_list')?.commands}
+  suggestion={facts.latest('prompt_suggestion')?.text}
+  onsend={() => attempt(() => submit(computer, session, draft))}
+  onstop={facts.running ? stop : undefined}
+>
+  <ModePicker {mode} withPlan={engine?.plan_mode} onpick={setMode} />
+  <ModelPicker {engine} />
+  <ContextRing />
+</Composer>
+
+<style>
+  .cards {
+    position: relative;
+    flex: 0 1 auto;
+    gap: 8px;
+    min-height: 0;
+    max-height: 62%;
+    padding-inline: 10px;
+    overflow-y: auto;
+    overscroll-behavior: contain;
+  }
+  .cards > :global(*) {
+    flex: none;
+  }
+  .cards > :global(:last-child) {
+    margin-bottom: 8px;
+  }
+  /* A lone card shrinks, and scrolls inside, so that its buttons stay in view. */
+  .cards > :global(.ask:only-of-type) {
+    flex: 0 1 auto;
+    min-height: 110px;
+  }
+</style>

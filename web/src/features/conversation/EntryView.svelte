@@ -1,0 +1,56 @@
+<script lang="ts">
+  import { Lightbulb } from 'lucide';
+  import { t } from '../../i18n/index.svelte';
+  import Notice from '../../ui/Notice.svelte';
+  import { useComputer } from '../computers/computer.svelte';
+  import Markdown from '../markdown/Markdown.svelte';
+  import { useConversation } from './conversation.svelte';
+  import DecidedAction from './DecidedAction.svelte';
+  import type { Entry } from './entry.svelte';
+  import Fold from './Fold.svelte';
+  import Reply from './Reply.svelte';
+  import ToolCard from './ToolCard.svelte';
+  import UserBubble from './UserBubble.svelte';
+
+  const { entry, cwd }: { entry: Entry; cwd: string } = $props();
+  const { connection } = useComputer();
+  const conversation = useConversation();
+
+  $effect(() => {
+    const wanted = entry.rest && entry.kind !== 'tool' && (entry.kind !== 'reasoning' || entry.expanded);
+    // After a failure the start of the text stays, and the next connection tries again.
+    if (wanted && connection.online) conversation.loadWhole(entry).catch(console.warn);
+  });
+</script>
+
+{#if entry.kind === 'user' && entry.text.startsWith('[deferred action ')}
+  <DecidedAction {entry} />
+{:else if entry.kind === 'user'}
+  <UserBubble text={entry.text} images={entry.images} />
+{:else if entry.kind === 'assistant'}
+  <Reply {entry} />
+{:else if entry.kind === 'reasoning'}
+  <Fold {entry} icon={Lightbulb} title={entry.live ? t.thinking : t.thought}>
+    <div class="thought note"><Markdown text={entry.text} streaming={entry.live} /></div>
+  </Fold>
+{:else if entry.kind === 'tool'}
+  <ToolCard {entry} {cwd} />
+{:else if entry.kind === 'branch'}
+  <p class="row note divider">{entry.text}</p>
+{:else}
+  <Notice tone={entry.kind === 'error' ? 'danger' : 'info'}>{entry.text}</Notice>
+{/if}
+
+<style>
+  .thought {
+    margin-left: 7px;
+    padding: 2px 0 2px 15px;
+    border-left: 2px solid var(--line);
+  }
+  .divider::before,
+  .divider::after {
+    content: '';
+    flex: 1;
+    border-top: 1px solid var(--line);
+  }
+</style>

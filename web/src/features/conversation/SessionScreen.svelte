@@ -1,0 +1,57 @@
+<script lang="ts">
+  import { Ellipsis, MessageCircleOff } from 'lucide';
+  import { untrack } from 'svelte';
+  import type { Panel } from '../../app/router.svelte';
+  import { t } from '../../i18n/index.svelte';
+  import { tab } from '../../lib/environment.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Empty from '../../ui/Empty.svelte';
+  import Loaded from '../../ui/Loaded.svelte';
+  import TopBar from '../../ui/TopBar.svelte';
+  import { useComputer } from '../computers/computer.svelte';
+  import PanelLinks from '../files/PanelLinks.svelte';
+  import WithPanel from '../files/WithPanel.svelte';
+  import { engineName } from '../sessions/engines.svelte';
+  import SessionMenu from '../sessions/SessionMenu.svelte';
+  import { provideConversation } from './conversation.svelte';
+  import Dock from './Dock.svelte';
+  import Timeline from './Timeline.svelte';
+  import Usage from './Usage.svelte';
+
+  const { id }: { id: string } = $props();
+  const computer = useComputer();
+  const { connection, sessions, projects } = computer;
+  const conversation = provideConversation(computer.conversations.open(untrack(() => id)));
+
+  const row = $derived(sessions.get(id));
+  const cwd = $derived(row?.cwd ?? conversation.facts.latest('startup')?.cwd);
+  const detail = $derived(row && `${projects.nameOf(projects.folderOf(row))} · ${engineName(row.engine)}`);
+  const attending = $derived(connection.online && tab.visible);
+  const link = (panel?: Panel) => computer.link('session', { id, panel });
+  let menu = $state(false);
+
+  $effect(() => {
+    if (attending) return untrack(() => conversation.watch());
+  });
+</script>
+
+<WithPanel {cwd} {link}>
+  <TopBar title={row?.title ?? t.untitled} {detail} back={computer.link('home')}>
+    {#if cwd && !row?.chat}<PanelLinks {link} />{/if}
+    {#if row}<Button icon={Ellipsis} label={t.sessionOptions} onclick={() => (menu = true)} />{/if}
+  </TopBar>
+  {#if conversation.missing}
+    <Empty icon={MessageCircleOff} title={t.sessionGone}>
+      <Button href={computer.link('home')}>{t.home}</Button>
+    </Empty>
+  {:else}
+    <div class="column">
+      <Loaded query={{ value: conversation.loaded || undefined, error: conversation.error }}>
+        <Timeline cwd={cwd ?? ''} />
+      </Loaded>
+    </div>
+    <Dock />
+  {/if}
+</WithPanel>
+
+{#if menu && row}<SessionMenu {row} onclose={() => (menu = false)}><Usage /></SessionMenu>{/if}

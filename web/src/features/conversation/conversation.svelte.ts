@@ -1,0 +1,162 @@
+import { createContext, untrack } from 'svelte';
+import { causeOf } from '../../lib/format';
+import type { Connection } from '../../link/connection.svelte';
+import { Refused } from '../../link/errors';
+import type { Event, ServerFrame, SessionEvent, Watching } from '../../protocol';
+import type { Entry } from './entry.svelte';
+import { Facts } from './facts.svelte';
+import { Transcript } from './transcript.svelte';
+
+const TAIL_ITEMS = 30;
+const PAGE_ITEMS = 40;
+/** Deltas are gathered this long, so that a fast stream is drawn some 25 times a second and no more. */
+const GATHER_MS = 40;
+const KEPT_CONVERSATIONS = 6;
+/** No more of one item is fetched: a tool can write 64 MiB. */
+const LONGEST_TEXT = 2_000_000;
+
+/** One session, kept in step with the daemon by snapshot, replay and live events. */
+export class Conversation {
+  readonly id: string;
+  readonly transcript = new Transcript();
+  readonly facts = new Facts();
+  loaded = $state(false);
+  missing = $state(false);
+  error = $state<string>();
+
+  #connection: Connection;
+  /** The last event that was taken in. */
+  #cursor?: { epoch: string; after: number };
+  #snapshot?: { watching: Watching; events: Event[] };
+  #gathered: Event[] = [];
+  #timer?: ReturnType<typeof setTimeout>;
+
+  constructor(connection: Connection, id: string) {
+    this.#connection = connection;
+    this.id = id;
+  }
+
+  /** Attends the session, from where it was left, until the returned function is called. */
+  watch(): () => void {
+    const stop = this.#connection.listen(
+      (frame) => 'session' in frame && frame.session === this.id && this.#hear(frame),
+    );
+    this.#ask(this.#cursor);
+    return () => {
+      stop();
+      this.#snapshot = undefined;
+      this.#connection.tell('unwatch', { session: this.id });
+    };
+  }
+
+  /** Lets go of all but the newest entries. Only a snapshot can name the cursor of what comes before them. */
+  shorten() {
+    this.#ask();
+  }
+
+  async loadEarlier() {
+    const { before } = this.transcript;
+    if (!before) return;
+    const page = await this.#connection.call('transcript_page', { session: this.id, before, limit: PAGE_ITEMS });
+    if (this.transcript.before === before) this.transcript.prepend(page.items, page.before);
+  }
+
+  /** The whole text behind an output id, and whether it ends early. */
+  async readOutput(output_id: string) {
+    let text = '';
+    let offset: number | null = 0;
+    while (offset !== null && text.length < LONGEST_TEXT) {
+      const part: { text: string; next_offset: number | null } = await this.#connection.call('output_read', {
+        session: this.id,
+        output_id,
+        offset,
+      });
+      text += part.text;
+      offset = part.next_offset;
+    }
+    return { text, truncated: offset !== null };
+  }
+
+  /** Completes a message that was cut, and keeps what has streamed in since. */
+  async loadWhole(entry: Entry) {
+    const { rest } = entry;
+    if (!rest) return;
+    const { text } = await this.readOutput(rest.outputId);
+    if (entry.rest === rest) entry.setText(text + entry.text.slice(rest.replaces));
+  }
+
+  #ask(cursor?: { epoch: string; after: number }) {
+    this.#connection.call('watch', { session: this.id, tail: TAIL_ITEMS, ...cursor }).catch((error) => {
+      if (error instanceof Refused) this.error = causeOf(error);
+    });
+  }
+
+  #hear(frame: ServerFrame) {
+    if (frame.type === 'watching') {
+      this.missing = frame.state == null;
+      if (frame.watching) this.#snapshot = { watching: frame, events: [] };
+    } else if (frame.type === 'replay_begin') {
+      this.#snapshot = undefined;
+    } else if (frame.type === 'session_closed') {
+      this.#flush();
+      this.facts.running = false;
+    } else if ('seq' in frame && frame.seq !== undefined) {
+      this.#hearEvent(frame, frame.seq);
+    } else if (this.#snapshot && !('id' in frame && typeof frame.id === 'number')) {
+      this.#snapshot.events.push(frame as SessionEvent);
+      if (frame.type === 'attended') this.#applySnapshot(this.#snapshot);
+    }
+  }
+
+  /** An event out of order is from an earlier watch; the replay that is on its way has it again. */
+  #hearEvent(event: Event, seq: number) {
+    if (!this.#cursor || seq !== this.#cursor.after + 1) return;
+    this.#cursor.after = seq;
+    this.#gathered.push(event);
+    this.#timer ??= setTimeout(() => this.#flush(), event.type.endsWith('_delta') ? GATHER_MS : 0);
+  }
+
+  #flush() {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    for (const event of this.#gathered.splice(0)) this.#apply(event, this.facts.running);
+  }
+
+  #apply(event: Event, midTurn: boolean) {
+    if (event.type === 'transcript') this.transcript.reset(event.items, event.before, midTurn);
+    this.transcript.apply(event);
+    this.facts.apply(event);
+  }
+
+  /** All at once, so that a connection that dies half way leaves the old view and its cursor whole. */
+  #applySnapshot({ watching, events }: { watching: Watching; events: Event[] }) {
+    const running = Boolean(watching.execution_id);
+    this.#flush();
+    this.facts.reset(running);
+    for (const event of events) this.#apply(event, running);
+    if (watching.failure) this.transcript.note('error', watching.failure);
+    this.#cursor = { epoch: watching.epoch, after: watching.seq };
+    this.#snapshot = this.error = undefined;
+    this.loaded = true;
+  }
+}
+
+/** The conversations that were opened last, so that going back to one is instant. */
+export class Conversations {
+  #recent: Conversation[] = [];
+  #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
+
+  open(session: string): Conversation {
+    const opened =
+      this.#recent.find(({ id }) => id === session) ?? untrack(() => new Conversation(this.#connection, session));
+    this.#recent = [opened, ...this.#recent.filter((other) => other !== opened)].slice(0, KEPT_CONVERSATIONS);
+    return opened;
+  }
+}
+
+/** The conversation on screen. */
+export const [useConversation, provideConversation] = createContext<Conversation>();

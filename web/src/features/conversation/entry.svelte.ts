@@ -1,0 +1,61 @@
+import type { Item, SubagentItem } from '../../protocol';
+
+let lastKey = 0;
+
+/** What an entry shows. */
+export type Kind = 'user' | 'assistant' | 'reasoning' | 'tool' | 'branch' | 'info' | 'error';
+
+/** One row of a conversation. */
+export class Entry {
+  readonly key = ++lastKey;
+  readonly kind: Kind;
+  text = $state('');
+  /** A reply that is being written, or a tool that runs. */
+  live = $state(false);
+  /** A tool that failed, or a reply that was cut off. */
+  failed = $state(false);
+  /** The user's choice, which outlives the row's time on screen. */
+  expanded = $state<boolean>();
+  /** Set while `text` is only a part: where the whole is, and how much of `text` it replaces. */
+  rest = $state.raw<{ outputId: string; replaces: number }>();
+  images: string[] = [];
+  tool = { callId: '', name: '', summary: '' };
+
+  constructor(kind: Kind, text = '', outputId?: string | null) {
+    this.kind = kind;
+    this.setText(text, outputId);
+  }
+
+  setText(text: string, outputId?: string | null) {
+    this.text = text;
+    this.rest = outputId ? { outputId, replaces: text.length } : undefined;
+  }
+}
+
+/** The entries for a transcript's items. Roles that this page does not know are left out. */
+export function entriesOf(items: (Item | SubagentItem)[]): Entry[] {
+  return items.flatMap((item) => entryOf(item) ?? []);
+}
+
+function entryOf(item: Item | SubagentItem): Entry | undefined {
+  const outputId = 'output_id' in item ? item.output_id : undefined;
+  switch (item.role) {
+    case 'user':
+      return Object.assign(new Entry('user', item.content, outputId), {
+        images: ('images' in item && item.images) || [],
+      });
+    case 'assistant':
+    case 'reasoning':
+      return Object.assign(new Entry(item.role, item.content, outputId), {
+        failed: Boolean('cut_off' in item && item.cut_off),
+      });
+    case 'tool':
+      return Object.assign(new Entry('tool', item.output, outputId), {
+        tool: { callId: item.call_id, name: item.name, summary: ('summary' in item && item.summary) || '' },
+        failed: item.is_error,
+        live: 'running' in item && item.running,
+      });
+    case 'branch':
+      return new Entry('branch', item.label);
+  }
+}

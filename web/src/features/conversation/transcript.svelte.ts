@@ -1,0 +1,114 @@
+import { t } from '../../i18n/index.svelte';
+import type { Event, Item } from '../../protocol';
+import { entriesOf, Entry } from './entry.svelte';
+
+/** The newest part of a conversation, built from events. It does no I/O. */
+export class Transcript {
+  entries = $state.raw<Entry[]>([]);
+  /** The cursor of the items before these. */
+  before = $state<string | null>(null);
+  /** The reply or reasoning that deltas go on from. */
+  #open?: Entry;
+  #runningTools = new Map<string, Entry>();
+
+  /** Starts over. In mid-turn the last item may be the reply so far. */
+  reset(items: Item[], before: string | null, midTurn: boolean) {
+    this.entries = entriesOf(items);
+    this.before = before;
+    this.#runningTools.clear();
+    const last = this.entries.at(-1);
+    const goesOn = midTurn && (last?.kind === 'assistant' || last?.kind === 'reasoning') && !last.failed;
+    this.#open = goesOn ? Object.assign(last, { live: true }) : undefined;
+  }
+
+  prepend(items: Item[], before: string | null) {
+    this.entries = [...entriesOf(items), ...this.entries];
+    this.before = before;
+  }
+
+  /** Adds a line that is no part of the saved conversation. */
+  note(kind: 'info' | 'error' | 'branch', text: string) {
+    this.#push(new Entry(kind, text));
+  }
+
+  apply(event: Event) {
+    switch (event.type) {
+      case 'user_message':
+        this.#closeReply();
+        return this.#push(Object.assign(new Entry('user', event.content), { images: event.images ?? [] }));
+      case 'assistant_delta':
+        return this.#extend('assistant', event.delta);
+      case 'reasoning_delta':
+        return this.#extend('reasoning', event.delta);
+      case 'assistant_start':
+      case 'thinking_start':
+        return this.#closeReply();
+      case 'retrying':
+        return this.#closeReply(true);
+      case 'tool_start':
+      case 'tool_update':
+      case 'tool_output':
+        return this.#applyToTool(event);
+      case 'turn_ended':
+        return this.#endTurn(event.outcome === 'interrupted' || event.outcome === 'failed');
+      case 'info':
+      case 'error':
+        return this.note(event.type, event.message);
+      case 'model_fallback':
+        return this.note('info', t.modelFallback(event.from, event.to, event.reason));
+      case 'compaction_end':
+        return this.note('branch', t.compacted);
+      case 'compaction_failed':
+        return this.note('error', event.error);
+      case 'task_done':
+        return this.note('info', event.summary || event.status);
+      case 'side_answer':
+        return this.note('info', `${event.question}\n${event.answer ?? event.error}`);
+    }
+  }
+
+  #push(entry: Entry) {
+    this.entries = [...this.entries, entry];
+  }
+
+  #extend(kind: 'assistant' | 'reasoning', delta: string) {
+    if (this.#open?.kind === kind) {
+      this.#open.text += delta;
+    } else if (delta) {
+      this.#closeReply();
+      this.#open = Object.assign(new Entry(kind, delta), { live: true });
+      this.#push(this.#open);
+    }
+  }
+
+  #closeReply(cutOff = false) {
+    if (this.#open) Object.assign(this.#open, { live: false, failed: cutOff && this.#open.kind === 'assistant' });
+    this.#open = undefined;
+  }
+
+  #applyToTool(event: Extract<Event, { type: 'tool_start' | 'tool_update' | 'tool_output' }>) {
+    let entry = this.#runningTools.get(event.call_id);
+    if (!entry) {
+      const summary = event.type === 'tool_start' ? event.summary : '';
+      entry = Object.assign(new Entry('tool'), {
+        live: true,
+        tool: { callId: event.call_id, name: event.name, summary },
+      });
+      this.#runningTools.set(event.call_id, entry);
+      // A subagent's calls belong to its own conversation.
+      if (event.type === 'tool_start' && event.subagent) return;
+      this.#closeReply();
+      this.#push(entry);
+    }
+    if (event.type === 'tool_update') entry.text = event.output;
+    if (event.type !== 'tool_output') return;
+    entry.setText(event.output, event.output_id);
+    Object.assign(entry, { live: false, failed: event.is_error });
+    this.#runningTools.delete(event.call_id);
+  }
+
+  #endTurn(cutOff: boolean) {
+    this.#closeReply(cutOff);
+    for (const entry of this.#runningTools.values()) entry.live = false;
+  }
+}

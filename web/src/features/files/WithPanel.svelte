@@ -1,0 +1,85 @@
+<!-- @component A screen with a folder's changes, files and terminals beside it, or over it where there is no room. -->
+<script lang="ts">
+  import { ChevronLeft, X } from 'lucide';
+  import type { Snippet } from 'svelte';
+  import { go, route, type Panel } from '../../app/router.svelte';
+  import { t } from '../../i18n/index.svelte';
+  import { roomy } from '../../lib/environment.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Lazy from '../../ui/Lazy.svelte';
+  import Segmented from '../../ui/Segmented.svelte';
+  import Changes from './Changes.svelte';
+  import Files from './Files.svelte';
+
+  const { cwd, link, children }: { cwd?: string; link(panel?: Panel): string; children: Snippet } = $props();
+  const panel = $derived(cwd ? route.panel : undefined);
+  const covers = $derived(Boolean(panel) && !roomy.current);
+</script>
+
+<div class="split">
+  <div class="column" inert={covers}>{@render children()}</div>
+  {#if panel && cwd}
+    <section class={['column', { covers }]} aria-label={t.panels[panel]}>
+      <div class="row bar">
+        {#if covers}
+          <Button icon={ChevronLeft} label={t.back} href={link()} />
+          <h1 class="unseen">{t.panels[panel]}</h1>
+        {/if}
+        <div class="grow tabs">
+          <Segmented
+            label={t.project}
+            options={Object.entries(t.panels) as [Panel, string][]}
+            value={panel}
+            onchange={(panel) => go(link(panel), { replace: true })}
+          />
+        </div>
+        {#if !covers}<Button icon={X} label={t.close} href={link()} />{/if}
+      </div>
+      {#if panel === 'changes'}
+        <Changes {cwd} />
+      {:else if panel === 'files'}
+        <Files {cwd} />
+      {:else}
+        <Lazy load={() => import('../terminal/Terminals.svelte')}>
+          {#snippet children({ default: Terminals })}<Terminals {cwd} />{/snippet}
+        </Lazy>
+      {/if}
+    </section>
+  {/if}
+</div>
+
+<style>
+  .split {
+    position: relative;
+    display: flex;
+    flex: 1;
+    min-height: 0;
+  }
+  [inert] {
+    visibility: hidden;
+  }
+  section {
+    flex: 0 0 46%;
+    border-left: 1px solid var(--line);
+    background: var(--page);
+  }
+  .covers {
+    position: absolute;
+    inset: 0;
+    border: 0;
+  }
+  .bar {
+    flex: none;
+    justify-content: space-between;
+    height: var(--bar);
+    padding-inline: 12px;
+    border-bottom: 1px solid var(--line);
+  }
+  .covers .bar {
+    justify-content: start;
+    padding-left: 4px;
+  }
+  .tabs {
+    max-width: 340px;
+  }
+</style>

@@ -1,0 +1,36 @@
+<script lang="ts">
+  import { CircleCheck, CircleDashed } from 'lucide';
+  import { t } from '../../i18n/index.svelte';
+  import Button from '../../ui/Button.svelte';
+  import Row from '../../ui/Row.svelte';
+  import Section from '../../ui/Section.svelte';
+  import { useComputer } from '../computers/computer.svelte';
+  import { engineName } from './engines.svelte';
+
+  const { engines } = useComputer();
+</script>
+
+<Section title={t.engines}>
+  {#snippet action()}<Button small kind="quiet" onclick={() => engines.refresh()}>{t.lookAgain}</Button>{/snippet}
+  <div class="card">
+    {#each engines.startable as { engine, ready, detail, models } (engine)}
+      <Row
+        icon={ready ? CircleCheck : CircleDashed}
+        title={engineName(engine)}
+        detail={ready && models.length ? models.join(', ') : detail}
+      >
+        <span class={['note', { ready }]}>{ready ? t.ready : t.notFound}</span>
+      </Row>
+    {/each}
+  </div>
+</Section>
+
+<style>
+  span {
+    flex: none;
+  }
+  .ready {
+    color: var(--accent);
+    font-weight: 550;
+  }
+</style>

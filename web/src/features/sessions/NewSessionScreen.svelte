@@ -1,0 +1,148 @@
+<script lang="ts">
+  import { Bot, ChevronRight, Cpu, Folder, GitBranch, MessageCircle } from 'lucide';
+  import { untrack } from 'svelte';
+  import { go } from '../../app/router.svelte';
+  import { t } from '../../i18n/index.svelte';
+  import { keep, recall } from '../../lib/storage';
+  import { Query } from '../../link/query.svelte';
+  import type { ApprovalMode } from '../../protocol';
+  import Icon from '../../ui/Icon.svelte';
+  import Notice from '../../ui/Notice.svelte';
+  import Row from '../../ui/Row.svelte';
+  import Sheet from '../../ui/Sheet.svelte';
+  import Switch from '../../ui/Switch.svelte';
+  import { attempt } from '../../ui/toasts.svelte';
+  import TopBar from '../../ui/TopBar.svelte';
+  import Composer from '../composer/Composer.svelte';
+  import ModelList from '../composer/ModelList.svelte';
+  import ModePicker from '../composer/ModePicker.svelte';
+  import { submit } from '../composer/submit';
+  import { useComputer } from '../computers/computer.svelte';
+  import { engineName } from './engines.svelte';
+  import FolderPicker from './FolderPicker.svelte';
+
+  /** An empty `cwd` is a chat. What is left out is the computer's default. */
+  type Choices = { cwd?: string; engine?: string; model?: string; mode?: ApprovalMode };
+
+  const { cwd: asked }: { cwd?: string } = $props();
+  const computer = useComputer();
+  const { connection, engines, projects } = computer;
+  const key = `${computer.saved.id}.new-session`;
+  const draft = computer.drafts.of('');
+  const choices = $state<Choices>(recall(key) ?? {});
+  choices.cwd = untrack(() => asked) ?? choices.cwd;
+  let worktree = $state(false);
+  let picking = $state<'folder' | 'engine' | 'model'>();
+
+  const cwd = $derived(choices.cwd ?? projects.all[0]?.path ?? '');
+  const engine = $derived(engines.get(choices.engine) ?? engines.startable.find(({ ready }) => ready));
+  const info = $derived(engine ?? engines.get('jucode'));
+  const mode = $derived(choices.mode === 'plan' && !info?.plan_mode ? undefined : choices.mode);
+  const folder = new Query(connection, async () => cwd && connection.call('fs_list', { path: cwd, dirs_only: true }));
+  const inRepository = $derived(Boolean(folder.value && folder.value.git));
+
+  function choose(change: Choices) {
+    keep(key, Object.assign(choices, change));
+    picking = undefined;
+  }
+
+  const start = () =>
+    attempt(async () => {
+      const place = cwd ? { cwd, worktree: worktree && inRepository } : { chat: true };
+      const options = { model: choices.model, approval_mode: mode };
+      const { session } = await connection.call('session_create', { ...place, engine: info?.engine, options });
+      choose({ cwd });
+      await attempt(() => submit(computer, session, draft));
+      go(computer.link('session', { id: session }), { replace: true });
+    });
+</script>
+
+{#snippet value(text: string)}
+  <span class="value clip">{text}</span>
+  <span class="note"><Icon icon={ChevronRight} size={16} /></span>
+{/snippet}
+
+<TopBar title={t.newSession} back={computer.link('home')} />
+<div class="column screen">
+  <div class="scroll">
+    <div class="measure stack">
+      <h2>{t.newHeading}</h2>
+      <div class="card">
+        <Row icon={cwd ? Folder : MessageCircle} title={t.project} onclick={() => (picking = 'folder')}>
+          {@render value(cwd ? projects.nameOf(cwd) : t.plainChat)}
+        </Row>
+        <Row icon={Bot} title={t.engine} onclick={() => (picking = 'engine')}>
+          {@render value(engineName(info?.engine ?? 'jucode'))}
+        </Row>
+        <Row icon={Cpu} title={t.model} onclick={() => (picking = 'model')}>
+          {@render value(choices.model ?? info?.models[0] ?? t.default)}
+        </Row>
+        {#if inRepository}
+          <Row icon={GitBranch} title={t.worktree} detail={t.worktreeDetail}>
+            {#snippet action()}<Switch label={t.worktree} bind:checked={worktree} />{/snippet}
+          </Row>
+        {/if}
+      </div>
+      {#if info && !info.ready}<Notice tone="warn">{info.detail}</Notice>{/if}
+    </div>
+  </div>
+  <Composer {draft} placeholder={t.firstMessage} onsend={start}>
+    <ModePicker {mode} withPlan={info?.plan_mode} onpick={(mode) => choose({ mode })} />
+  </Composer>
+</div>
+
+{#if picking === 'folder'}
+  <FolderPicker {cwd} onpick={(cwd) => choose({ cwd })} onclose={() => (picking = undefined)} />
+{:else if picking === 'engine'}
+  <Sheet title={t.engine} onclose={() => (picking = undefined)}>
+    <div class="card">
+      {#each engines.startable as { engine, ready, detail } (engine)}
+        <Row
+          title={engineName(engine)}
+          detail={ready ? undefined : detail}
+          selected={engine === info?.engine}
+          onclick={() => choose({ engine, model: undefined })}
+        />
+      {/each}
+    </div>
+  </Sheet>
+{:else if picking === 'model'}
+  <Sheet title={t.model} onclose={() => (picking = undefined)}>
+    <ModelList
+      models={info?.models.map((model) => ({ model })) ?? []}
+      current={choices.model ?? info?.models[0]}
+      onpick={(model) => choose({ engine: info?.engine, model })}
+    />
+  </Sheet>
+{/if}
+
+<style>
+  .scroll {
+    display: flex;
+  }
+  .stack {
+    margin-top: auto;
+    padding-block: 16px 12px;
+  }
+  h2 {
+    margin: 0 4px 8px;
+    font-size: var(--text-xl);
+    letter-spacing: -0.02em;
+    line-height: 1.2;
+  }
+  .value {
+    max-width: 55%;
+    margin-right: -6px;
+    color: var(--muted);
+  }
+  @media (min-width: 860px) {
+    .screen {
+      --measure: 680px;
+      justify-content: center;
+      padding-bottom: 10vh;
+    }
+    .scroll {
+      flex: 0 1 auto;
+    }
+  }
+</style>

@@ -1,0 +1,38 @@
+<script lang="ts">
+  import { Ellipsis } from 'lucide';
+  import { t } from '../../i18n/index.svelte';
+  import { tab } from '../../lib/environment.svelte';
+  import { ago } from '../../lib/format';
+  import type { SessionRow } from '../../protocol';
+  import Button from '../../ui/Button.svelte';
+  import Row from '../../ui/Row.svelte';
+  import { useComputer } from '../computers/computer.svelte';
+  import { engineName } from './engines.svelte';
+  import SessionMenu from './SessionMenu.svelte';
+  import StateMark from './StateMark.svelte';
+
+  const { rows, withProject = false }: { rows: SessionRow[]; withProject?: boolean } = $props();
+  const computer = useComputer();
+  let menuFor = $state.raw<SessionRow>();
+
+  function describe(row: SessionRow) {
+    const state = computer.stateOf(row);
+    const project = withProject && computer.projects.nameOf(computer.projects.folderOf(row));
+    const parts = [state !== 'idle' && t.state[state], project, engineName(row.engine), ago(row.updated_at, tab.now)];
+    return parts.filter(Boolean).join(' · ');
+  }
+</script>
+
+<div class="card">
+  {#each rows as row (row.session)}
+    {const title = $derived(row.title ?? t.untitled)}
+    <Row {title} detail={describe(row)} href={computer.link('session', { id: row.session })}>
+      <StateMark state={computer.stateOf(row)} />
+      {#snippet action()}
+        <Button small icon={Ellipsis} label={t.optionsFor(title)} onclick={() => (menuFor = row)} />
+      {/snippet}
+    </Row>
+  {/each}
+</div>
+
+{#if menuFor}<SessionMenu row={menuFor} onclose={() => (menuFor = undefined)} />{/if}

@@ -1,0 +1,46 @@
+import { SvelteMap } from 'svelte/reactivity';
+import type { Connection } from '../../link/connection.svelte';
+import type { ServerFrame, SessionRow } from '../../protocol';
+
+const PAGE_ROWS = 200;
+
+/** A computer's sessions: the newest at once, and older ones when they are asked for. */
+export class Sessions {
+  /** Whether the first list has come. */
+  loaded = $state(false);
+  #rows = new SvelteMap<string, SessionRow>();
+  #cursor = $state<string | null>();
+  #connection: Connection;
+
+  /** Latest activity first. */
+  readonly all = $derived([...this.#rows.values()].sort((a, b) => b.updated_at - a.updated_at));
+  /** Those that are not archived. */
+  readonly current = $derived(this.all.filter(({ archived }) => !archived));
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    connection.listen((frame) => this.#hear(frame));
+  }
+
+  get hasMore() {
+    return Boolean(this.#cursor);
+  }
+
+  get(session: string) {
+    return this.#rows.get(session);
+  }
+
+  loadMore() {
+    return this.#connection.call('session_list', { limit: PAGE_ROWS, cursor: this.#cursor });
+  }
+
+  #hear(frame: ServerFrame) {
+    if (frame.type === 'session_updated') this.#rows.set(frame.row.session, frame.row);
+    if (frame.type === 'session_removed') this.#rows.delete(frame.session);
+    if (frame.type !== 'sessions') return;
+    if (frame.id === undefined) this.#rows.clear();
+    for (const row of frame.sessions) this.#rows.set(row.session, row);
+    this.#cursor = frame.next_cursor;
+    this.loaded = true;
+  }
+}

@@ -1,0 +1,28 @@
+import { t } from '../i18n/index.svelte';
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+
+/** How long ago a time was, in a word or two. */
+export function ago(time: number, now: number): string {
+  const passed = now - time;
+  if (passed < MINUTE) return t.justNow;
+  if (passed < HOUR) return t.minutesAgo(Math.floor(passed / MINUTE));
+  if (passed < DAY) return t.hoursAgo(Math.floor(passed / HOUR));
+  if (passed < 7 * DAY) return t.daysAgo(Math.floor(passed / DAY));
+  return new Date(time).toLocaleDateString(t.locale, { month: 'short', day: 'numeric' });
+}
+
+/** A count such as 12.4K. */
+export const compact = (count: number) =>
+  count.toLocaleString(t.locale, { notation: 'compact', maximumFractionDigits: 1 });
+
+/** A file's size such as 1.2 MB. */
+export function fileSize(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1e6 ? `${Math.round(bytes / 1000)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/** What went wrong, for people. */
+export const causeOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

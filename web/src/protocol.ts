@@ -1,0 +1,1 @@
+export type * from '../../crates/protocol/generated/protocol';

@@ -1,0 +1,36 @@
+<!-- @component Asks before something that can't be undone. -->
+<script lang="ts">
+  import { t } from '../i18n/index.svelte';
+  import Button from './Button.svelte';
+  import Sheet from './Sheet.svelte';
+
+  interface Props {
+    title: string;
+    text: string;
+    action: string;
+    onconfirm(): unknown;
+    onclose(): void;
+  }
+
+  const { title, text, action, onconfirm, onclose }: Props = $props();
+
+  async function confirm() {
+    await onconfirm();
+    onclose();
+  }
+</script>
+
+<Sheet {title} {onclose}>
+  <p>{text}</p>
+  {#snippet footer()}
+    <Button onclick={onclose}>{t.cancel}</Button>
+    <Button kind="danger" onclick={confirm}>{action}</Button>
+  {/snippet}
+</Sheet>
+
+<style>
+  p {
+    padding-inline: 4px;
+    color: var(--muted);
+  }
+</style>

@@ -1,0 +1,24 @@
+import { svelte } from '@sveltejs/vite-plugin-svelte';
+import { defineConfig } from 'vite';
+
+/** Tells the service worker which files make up this build. A new list also makes browsers update it. */
+const precache = {
+  name: 'precache',
+  generateBundle(_options, bundle) {
+    const assets = Object.keys(bundle).filter((name) => name.startsWith('assets/'));
+    bundle['sw.js'].code = `const ASSETS=${JSON.stringify(assets.sort())};${bundle['sw.js'].code}`;
+  },
+};
+
+export default defineConfig({
+  base: './',
+  plugins: [svelte(), precache],
+  build: {
+    modulePreload: { polyfill: false },
+    reportCompressedSize: false,
+    rolldownOptions: {
+      input: { page: 'index.html', sw: 'src/worker/sw.ts' },
+      output: { entryFileNames: ({ name }) => (name === 'sw' ? 'sw.js' : 'assets/[name]-[hash].js') },
+    },
+  },
+});
