@@ -5,6 +5,8 @@ mod cli;
 #[cfg(test)]
 mod devices;
 #[cfg(test)]
+mod docs;
+#[cfg(test)]
 mod engine;
 #[cfg(test)]
 mod engines;
