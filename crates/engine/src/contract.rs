@@ -3,11 +3,14 @@
 use std::{
     path::{Path, PathBuf},
     pin::Pin,
+    sync::Arc,
 };
 
 use jucode_config::Home;
 use jucode_process::Scope;
-use jucode_protocol::{Action, ApprovalMode, EngineInfo, Event, ProgramOptions, Result, SessionId, SessionOptions};
+use jucode_protocol::{
+    Action, ApprovalMode, Confinement, EngineInfo, Event, ProgramOptions, Result, SessionId, SessionOptions,
+};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
@@ -84,6 +87,9 @@ pub struct Wanted {
     pub changed_after: u64,
 }
 
+/// An agent's limits as they are now. It is asked at each turn, so it must not block.
+pub type CurrentConfinement = Arc<dyn Fn() -> Confinement + Send + Sync>;
+
 /// What an engine starts from.
 #[derive(Clone)]
 pub struct Setup {
@@ -99,6 +105,8 @@ pub struct Setup {
     pub cwd: PathBuf,
     /// The other directories of its project, which count as its workspace too.
     pub extra_dirs: Vec<PathBuf>,
+    /// Given for an agent's session. It alone rules then, and an engine that can't enforce it refuses to start.
+    pub confinement: Option<CurrentConfinement>,
     /// A conversation with no project.
     pub chat: bool,
     /// What clients have asked for, now or earlier.

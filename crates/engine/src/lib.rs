@@ -10,7 +10,7 @@ mod host;
 mod record;
 
 pub use card::cut_card;
-pub use contract::{Abilities, Archive, BoxFuture, Channel, Command, Conversation, Engine, EngineOp, SavedConversation, Setup, Started, Wanted};
+pub use contract::{Abilities, Archive, BoxFuture, Channel, Command, Conversation, CurrentConfinement, Engine, EngineOp, SavedConversation, Setup, Started, Wanted};
 pub use folder::Folder;
 pub use host::{Answer, Ask, Call, Effect, Host, Report, Verdict};
 pub use record::{Image, Input, Origin, Record, Reply, ToolCall, ToolResult, ToolStatus, Turn, Usage};

@@ -86,6 +86,7 @@ impl Shared {
             session: resumed.map(|it| it.session),
             extra_dirs: self.policy.extra_dirs(cwd.clone().into()).await,
             cwd: cwd.into(),
+            confinement: None,
             chat,
             options,
             processes: processes.clone(),
