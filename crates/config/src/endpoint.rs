@@ -93,7 +93,8 @@ fn with_scheme(typed: &str) -> Option<Url> {
     Url::parse(&format!("https://{typed}")).ok().filter(|_| is_address)
 }
 
-pub(crate) fn is_loopback(url: &Url) -> bool {
+/// Whether a URL's host is this computer.
+pub fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name.trim_end_matches('.') == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),

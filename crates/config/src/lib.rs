@@ -15,7 +15,7 @@ mod settings;
 mod text;
 
 pub use config::Config;
-pub use endpoint::Protocol;
+pub use endpoint::{Protocol, is_loopback};
 pub use error::Error;
 pub use home::Home;
 pub use model::ModelSettings;

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use jucode_config::Home;
 use jucode_outbox::{Client, Clients, Closing, Reply, Text};
+use jucode_page::Page;
 use jucode_protocol::{
     DeviceRevoke, DeviceRevoked, Hello, Login, PROTOCOL, Pairing, Result, Role, TermOpen, TermOpened,
 };
@@ -12,7 +13,7 @@ use jucode_terminals::Terminals;
 use jucode_workspace::Workspace;
 use tokio_util::task::TaskTracker;
 
-use crate::{Options, devices::DeviceLog, engines, page::Page, pairing::Codes, restart::Restart, token::Token};
+use crate::{Options, devices::DeviceLog, engines, pairing::Codes, restart::Restart, token::Token};
 
 const FEATURES: &[&str] = &[
     "admission",
@@ -149,6 +150,7 @@ impl App {
         self.codes.void_all();
         self.login_codes.void_all();
         self.clients.close(Closing::Revoked, |client| client.role() == Role::Local && client.id() != asker.id());
+        self.terminals.token_rotated();
         Ok(())
     }
 

@@ -9,7 +9,6 @@ mod engines;
 mod entry;
 mod http;
 mod listener;
-mod page;
 mod pairing;
 mod restart;
 mod socket;
@@ -27,14 +26,17 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use jucode_config::Home;
 use jucode_outbox::Closing;
+use jucode_page::Page;
 use jucode_protocol::DaemonRestarting;
 use jucode_store::{FileLock, create_private_dir, write_atomic};
 use tokio::net::TcpListener;
 
-use crate::{app::App, page::Page, token::Token};
+use crate::{app::App, token::Token};
 
 /// How long clients have to take their last frames when the daemon stops.
 const FAREWELL: Duration = Duration::from_secs(1);
+/// Each connection and each open session holds a descriptor. macOS allows no more than this.
+const OPEN_FILES: u64 = 10_240;
 
 /// How a daemon runs.
 #[derive(Debug, Clone)]
@@ -81,7 +83,7 @@ impl Daemon {
         if let Err(error) = write_atomic(&home.address(), format!("{}\n", dialable(address)).as_bytes()) {
             tracing::warn!("{error}");
         }
-        listener::raise_file_limit();
+        jucode_net::raise_file_limit(OPEN_FILES);
         let app = Arc::new(App::start(home, token, page, &options).await?);
         Ok(Self { app, listener, address, _lock: lock })
     }

@@ -12,7 +12,6 @@ use jucode_protocol::{
     Error,
     limits::{CONNECTIONS, HANDSHAKE_SECONDS},
 };
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::{
     net::{TcpListener, TcpStream},
     sync::{OwnedSemaphorePermit, Semaphore},
@@ -26,8 +25,6 @@ use crate::{
 
 /// Connections past the limit that may be waiting for their refusal. Any more are dropped unanswered.
 const REFUSALS: usize = 64;
-/// Each connection and each open session holds a descriptor. macOS allows no more than this.
-const OPEN_FILES: u64 = 10_240;
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// A connection's place among those allowed. It lasts through an upgrade to a WebSocket.
@@ -74,14 +71,4 @@ async fn speak_http(stream: TcpStream, routes: Router) {
     server.timer(TokioTimer::new()).header_read_timeout(Duration::from_secs(HANDSHAKE_SECONDS));
     // A client that hangs up or probes the port is no fault of ours.
     let _ = server.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes)).with_upgrades().await;
-}
-
-pub(crate) fn raise_file_limit() {
-    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = maximum.unwrap_or(u64::MAX).min(OPEN_FILES);
-    if current.is_some_and(|current| current < wanted)
-        && let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum })
-    {
-        tracing::warn!("can't raise the limit of open files: {error}");
-    }
 }

@@ -95,7 +95,9 @@ impl<'a> Attempt<'a> {
                 Err(error) => self.outcome = Some(Err(error)),
             },
             Ok(None) => self.end_of_body(),
-            Err(error) => self.end(Error::passing(&format!("The reply was cut off: {}", http::root_cause(&error)))),
+            Err(error) => {
+                self.end(Error::passing(&format!("The reply was cut off: {}", jucode_net::root_cause(&error))))
+            }
         }
     }
 

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use jucode_config::{ModelSettings, Protocol};
+use jucode_net::{Route, root_cause};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
-use reqwest::{Client, Response, Url, redirect};
+use reqwest::{Client, Response, Url};
 use tokio::sync::Mutex;
 
 use crate::Error;
@@ -15,24 +16,12 @@ const ANTHROPIC_VERSION: &str = "2023-06-01";
 /// One client, and so one pool of connections, for each route; with the connect timeout that it was built for.
 static CLIENTS: [Mutex<Option<(Duration, Client)>>; 3] = [const { Mutex::const_new(None) }; 3];
 
-#[derive(Clone, Copy)]
-enum Route {
-    Loopback,
-    LoopbackTls,
-    Remote,
-}
-
 /// Posts a body, and returns once the answer's headers have come.
 pub(crate) async fn post(settings: &ModelSettings, body: Bytes) -> Result<Response, Error> {
     let url =
         Url::parse(&settings.endpoint()).map_err(|error| Error::fatal(&format!("base_url is no URL: {error}")))?;
     let host = url.origin().ascii_serialization();
-    let route = match (settings.is_loopback(), url.scheme()) {
-        (true, "http") => Route::Loopback,
-        (true, _) => Route::LoopbackTls,
-        (false, _) => Route::Remote,
-    };
-    let mut request = client(route, settings.connect_timeout).await?.post(url).body(body);
+    let mut request = client(Route::to(&url), settings.connect_timeout).await?.post(url).body(body);
     request = request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
     if settings.protocol == Protocol::Anthropic {
         request = request.header("anthropic-version", ANTHROPIC_VERSION);
@@ -63,21 +52,13 @@ fn key_header(protocol: Protocol, key: &str) -> Result<(&'static str, HeaderValu
     Ok((name, value))
 }
 
-/// The innermost error, since the outer ones only say that sending failed, and quote the URL.
-pub(crate) fn root_cause(mut error: &dyn std::error::Error) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
-}
-
 async fn client(route: Route, connect_timeout: Duration) -> Result<Client, Error> {
     let mut shared = CLIENTS[route as usize].lock().await;
     if let Some((_, client)) = shared.as_ref().filter(|(timeout, _)| *timeout == connect_timeout) {
         return Ok(client.clone());
     }
     let failed = |error: &dyn std::error::Error| Error::fatal(&format!("Cannot set up HTTP: {}", root_cause(error)));
-    let build = move || build(route, connect_timeout);
+    let build = move || route.client().connect_timeout(connect_timeout).build();
     let built = match route {
         Route::Loopback => build(),
         // These read the system's root certificates from disk.
@@ -88,20 +69,4 @@ async fn client(route: Route, connect_timeout: Duration) -> Result<Client, Error
     let client = built.map_err(|error| failed(&error))?;
     *shared = Some((connect_timeout, client.clone()));
     Ok(client)
-}
-
-fn build(route: Route, connect_timeout: Duration) -> reqwest::Result<Client> {
-    // This fails only where a provider is installed already.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is far lighter than aws-lc")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let builder = Client::builder()
-        .user_agent(concat!("jucode/", env!("CARGO_PKG_VERSION")))
-        .connect_timeout(connect_timeout)
-        .redirect(redirect::Policy::none());
-    match route {
-        Route::Loopback => builder.no_proxy().tls_certs_only([]),
-        Route::LoopbackTls => builder.no_proxy(),
-        Route::Remote => builder,
-    }
-    .build()
 }

@@ -47,9 +47,17 @@ pub fn timed_id(prefix: &str) -> String {
 }
 
 /// So many bytes from the system's secure generator, in hex.
-#[expect(clippy::expect_used, reason = "nothing is safe to do without randomness")]
 pub fn random_hex(bytes: usize) -> String {
-    let mut random = vec![0; bytes];
-    getrandom::fill(&mut random).expect("the system gives random bytes");
-    hex::encode(random)
+    hex::encode(randomized(vec![0; bytes]))
+}
+
+/// Bytes from the system's secure generator.
+pub fn random_bytes<const N: usize>() -> [u8; N] {
+    randomized([0; N])
+}
+
+#[expect(clippy::expect_used, reason = "nothing is safe to do without randomness")]
+fn randomized<T: AsMut<[u8]>>(mut bytes: T) -> T {
+    getrandom::fill(bytes.as_mut()).expect("the system gives random bytes");
+    bytes
 }

@@ -15,13 +15,17 @@ use jucode_store::blocking;
 use percent_encoding::percent_decode_str;
 use tower_http::services::ServeFile;
 
-pub(crate) struct Page {
+use crate::FILES;
+
+/// Where the page's files come from.
+#[derive(Debug)]
+pub struct Page {
     folder: Option<PathBuf>,
 }
 
 impl Page {
     /// The folder that was asked for, or else `web` beside the binary, or else the page in the binary.
-    pub(crate) fn find(asked: Option<&Path>) -> Result<Self> {
+    pub fn find(asked: Option<&Path>) -> Result<Self> {
         let Some(folder) = asked else {
             let beside = std::env::current_exe().ok().map(|binary| binary.with_file_name("web"));
             return Ok(Self { folder: beside.filter(|folder| folder.is_dir()) });
@@ -31,7 +35,8 @@ impl Page {
         Ok(Self { folder: Some(std::path::absolute(folder)?) })
     }
 
-    pub(crate) async fn serve(&self, request: Request) -> Response {
+    /// Answers a request for one of its files or routes.
+    pub async fn serve(&self, request: Request) -> Response {
         if !matches!(*request.method(), Method::GET | Method::HEAD) {
             return (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, HEAD")]).into_response();
         }
@@ -78,7 +83,7 @@ async fn from_folder(folder: PathBuf, name: String, request: Request) -> Option<
 }
 
 fn from_binary(name: &str, asked: &HeaderMap) -> Option<Response> {
-    let file = jucode_page::find(name)?;
+    let file = FILES.iter().find(|file| file.path == name)?;
     let has = |name, word| asked.get(name).and_then(|value| value.to_str().ok()).is_some_and(|it| it.contains(word));
     let headers = [(header::CONTENT_TYPE, file.mime), (header::ETAG, file.etag), (header::VARY, "accept-encoding")];
     Some(match file.gzip.filter(|_| has(header::ACCEPT_ENCODING, "gzip")) {
