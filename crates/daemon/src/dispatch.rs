@@ -11,11 +11,12 @@ use jucode_store::now_ms;
 use jucode_workspace::UploadReply;
 use tokio::sync::Semaphore;
 
-use crate::{app::App, call::Call, worktrees};
+use crate::{app::App, call::Call, push, worktrees};
 
 pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_ops: &Arc<Semaphore>) {
     let (sessions, client, role) = (&app.sessions, call.client.clone(), call.client.role());
     let slow = Slow { app, call: &call, limit: slow_ops };
+    let device = call.client.device().unwrap_or_default();
     match request {
         Request::Ping(_) => call.answer(Ok(Pong {})),
         Request::Subscribe(op) => sessions.subscribe(&client, &op, call.into_reply()),
@@ -33,6 +34,14 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
             call.answer(rotated.clone().map(|()| Done {}));
             rotated.iter().for_each(|()| client.close(Closing::TokenRotated));
         }
+
+        Request::RelayStatusGet(_) => call.answer(Ok(app.relay.status().await)),
+        Request::RelaySet(op) => call.answer(app.relay.set(op.enabled).await),
+        Request::PairLinkGet(_) => call.answer(app.relay.pair_link(|| app.codes.issue(now_ms())).await),
+        Request::PushKeyGet(_) => slow.run(push::key).await,
+        Request::PushSubscribe(op) => call.answer(app.push.subscribe(device, op.subscription).await),
+        Request::PushUnsubscribe(op) => call.answer(app.push.unsubscribe(device, op).await),
+        Request::PushTest(_) => slow.run(|app| push::test(app, device.to_owned())).await,
 
         Request::SessionList(op) => sessions.session_list(&op, call.into_reply()),
         Request::SessionHistory(op) => slow.run(|app| async move { app.sessions.session_history(op).await }).await,
@@ -94,6 +103,26 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::ItemClose(op) if op.kind == ItemKind::Action => call.answer(sessions.close_action(op).await),
         Request::ItemReopen(op) if op.kind == ItemKind::Action => call.answer(sessions.reopen_action(op).await),
         Request::ItemClose(_) | Request::ItemReopen(_) => call.refuse(&Error::not_found("there is no such question")),
+
+        Request::AgentList(_)
+        | Request::AgentCreate(_)
+        | Request::AgentGet(_)
+        | Request::AgentUpdate(_)
+        | Request::AgentDelete(_)
+        | Request::AgentMemoryRead(_)
+        | Request::AgentFileSave(_)
+        | Request::MessageSend(_)
+        | Request::MessageList(_)
+        | Request::TimerList(_)
+        | Request::TimerCancel(_)
+        | Request::ScheduleList(_)
+        | Request::ScheduleSave(_)
+        | Request::ScheduleDelete(_)
+        | Request::ScheduleRun(_)
+        | Request::QuestionList(_)
+        | Request::QuestionAnswer(_)
+        | Request::ReportList(_)
+        | Request::ReportRead(_) => call.refuse(&Error::unavailable("this daemon hosts no agents")),
 
         Request::WorkspacesGet(_) => call.answer(Ok(app.workspace.workspaces())),
         Request::WorkspacesSet(op) => call.answer(app.workspace.workspaces_set(op).await),

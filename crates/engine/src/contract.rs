@@ -14,7 +14,7 @@ use jucode_protocol::{
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
-use crate::{Host, Input, Record};
+use crate::{Host, Input, Lent, Record};
 
 /// A future that a trait object can return.
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
@@ -50,6 +50,8 @@ pub struct Abilities {
     pub own_approvals: bool,
     /// Starting it runs whatever program a client names.
     pub local_only: bool,
+    /// It honours [`Setup::confinement`] and [`Setup::lent`]. No other engine is asked to start an agent's session.
+    pub agents: bool,
 }
 
 /// The conversations that an engine keeps in files of its own. Every method blocks.
@@ -107,6 +109,8 @@ pub struct Setup {
     pub extra_dirs: Vec<PathBuf>,
     /// Given for an agent's session. It alone rules then, and an engine that can't enforce it refuses to start.
     pub confinement: Option<CurrentConfinement>,
+    /// Given for an agent's session: its brief and its tools.
+    pub lent: Option<Arc<dyn Lent>>,
     /// A conversation with no project.
     pub chat: bool,
     /// What clients have asked for, now or earlier.

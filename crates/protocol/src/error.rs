@@ -65,6 +65,13 @@ constructors! {
     internal => Internal,
 }
 
+impl Error {
+    /// The daemon is about to close the connection. The op has not run, and the next daemon will take it.
+    pub fn stopping() -> Self {
+        Self::unavailable("the daemon is stopping")
+    }
+}
+
 /// An op was refused or failed.
 #[apply(wire!)]
 pub struct ErrorFrame {

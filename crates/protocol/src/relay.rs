@@ -65,6 +65,8 @@ pub struct PushKeyGet {}
 #[apply(wire!)]
 pub struct PushKey {
     pub key: String,
+    /// The `host` by which notifications name this daemon.
+    pub host: String,
 }
 
 #[apply(request!)]

@@ -23,6 +23,8 @@ pub enum Access {
     Any,
     /// Local clients only.
     Local,
+    /// Paired devices only.
+    Device,
 }
 
 /// A request, tied to its name and its reply.
@@ -86,6 +88,9 @@ fn read_op<T: DeserializeOwned>(name: &str, access: Access, role: Role, fields: 
     if access == Access::Local && role != Role::Local {
         return Err(Error::forbidden(format!("only a local client may send `{name}`")));
     }
+    if access == Access::Device && role != Role::Device {
+        return Err(Error::forbidden(format!("only a paired device may send `{name}`")));
+    }
     serde_path_to_error::deserialize(fields)
         .map_err(|error| Error::bad_request(format!("{name}: {}", text::head(&error.to_string(), 400))))
 }
@@ -106,8 +111,23 @@ ops! {
     "device_list", Local, DeviceList => Devices;
     /// Unpairs a device, and ends its connections and terminals at once.
     "device_revoke", Local, DeviceRevoke => DeviceRevoked;
-    /// Replaces the daemon's token, voids the open pairing codes, and ends every local connection.
+    /// Replaces the daemon's token, voids the open pairing codes, and ends every local connection and terminal.
     "token_rotate", Local, TokenRotate => Done;
+
+    /// Says whether the link to the relay is on and connected.
+    "relay_status", Local, RelayStatusGet => RelayStatus;
+    /// Turns the link to the relay on or off, for good.
+    "relay_set", Local, RelaySet => RelayStatus;
+    /// Makes a link that pairs one device through the relay within 5 minutes.
+    "pair_link", Local, PairLinkGet => PairLink;
+    /// Gets the key with which a browser subscribes to the relay's notifications.
+    "push_key", Any, PushKeyGet => PushKey;
+    /// Has notifications sent to this device. A subscription that another device had moves to this one.
+    "push_subscribe", Device, PushSubscribe => PushSubscribed;
+    /// Removes one of this device's subscriptions.
+    "push_unsubscribe", Device, PushUnsubscribe => PushUnsubscribed;
+    /// Sends a notification to each of this device's subscriptions.
+    "push_test", Device, PushTest => PushTested;
 
     /// Lists the sessions.
     "session_list", Any, SessionList => Sessions;
@@ -184,6 +204,45 @@ ops! {
     /// Puts a closed item back, and takes its session out of the archive.
     "item_reopen", Any, ItemReopen => ItemReopened;
 
+    /// Lists the long-lived agents.
+    "agent_list", Any, AgentList => Agents;
+    /// Makes an agent and its folder.
+    "agent_create", Any, AgentCreate => AgentCreated;
+    /// Reads an agent's settings, brief, memory index and sessions.
+    "agent_get", Any, AgentGet => AgentDetail;
+    /// Changes an agent's settings or role.
+    "agent_update", Any, AgentUpdate => AgentUpdated;
+    /// Removes an agent that is not working, with its folder, timers and questions. Its sessions stay listed.
+    "agent_delete", Any, AgentDelete => AgentDeleted;
+    /// Reads one of an agent's notes.
+    "agent_memory_read", Any, AgentMemoryRead => AgentMemory;
+    /// Rewrites a file of an agent's brief or memory.
+    "agent_file_save", Any, AgentFileSave => Done;
+    /// Records a message to an agent. `message_delivered` tells when it has reached a session.
+    "message_send", Any, MessageSend => MessageAccepted;
+    /// Lists the latest messages to agents, and what became of each.
+    "message_list", Any, MessageList => Messages;
+    /// Lists the agents' active timers.
+    "timer_list", Any, TimerList => Timers;
+    /// Cancels a timer that has not fired.
+    "timer_cancel", Any, TimerCancel => TimerCancelled;
+    /// Lists the scheduled tasks.
+    "schedule_list", Any, ScheduleList => Schedules;
+    /// Makes or changes a scheduled task.
+    "schedule_save", Any, ScheduleSave => ScheduleSaved;
+    /// Removes a scheduled task.
+    "schedule_delete", Any, ScheduleDelete => ScheduleDeleted;
+    /// Runs a scheduled task now, enabled or not. Its next run stays as it is.
+    "schedule_run", Any, ScheduleRun => ScheduleStarted;
+    /// Lists the agents' questions.
+    "question_list", Any, QuestionList => Questions;
+    /// Answers a question, and wakes the session that asked it.
+    "question_answer", Any, QuestionAnswer => QuestionAnswered;
+    /// Lists the latest reports.
+    "report_list", Any, ReportList => Reports;
+    /// Marks a report as read.
+    "report_read", Any, ReportRead => ReportWasRead;
+
     /// Lists the workspaces and their projects.
     "workspaces", Any, WorkspacesGet => Workspaces;
     /// Replaces the workspaces, unless another client has changed them since `rev`.
@@ -236,6 +295,12 @@ frames! {
     "login" => Login,
     "devices" => Devices,
     "device_revoked" => DeviceRevoked,
+    "relay_status" => RelayStatus,
+    "pair_link" => PairLink,
+    "push_key" => PushKey,
+    "push_subscribed" => PushSubscribed,
+    "push_unsubscribed" => PushUnsubscribed,
+    "push_tested" => PushTested,
 
     "sessions" => Sessions,
     "session_updated" => SessionUpdated,
@@ -259,6 +324,27 @@ frames! {
     "actions" => Actions,
     "item_closed" => ItemClosed,
     "item_reopened" => ItemReopened,
+
+    "agents" => Agents,
+    "agent_created" => AgentCreated,
+    "agent" => AgentDetail,
+    "agent_updated" => AgentUpdated,
+    "agent_deleted" => AgentDeleted,
+    "agent_memory" => AgentMemory,
+    "message_accepted" => MessageAccepted,
+    "message_delivered" => MessageDelivered,
+    "messages" => Messages,
+    "timers" => Timers,
+    "timer_cancelled" => TimerCancelled,
+    "schedules" => Schedules,
+    "schedule_saved" => ScheduleSaved,
+    "schedule_deleted" => ScheduleDeleted,
+    "schedule_started" => ScheduleStarted,
+    "questions" => Questions,
+    "question_answered" => QuestionAnswered,
+    "reports" => Reports,
+    "report_posted" => ReportPosted,
+    "report_read" => ReportWasRead,
 
     "workspaces" => Workspaces,
     "fs_list" => Listing,

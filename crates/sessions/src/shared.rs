@@ -87,6 +87,7 @@ impl Shared {
             extra_dirs: self.policy.extra_dirs(cwd.clone().into()).await,
             cwd: cwd.into(),
             confinement: None,
+            lent: None,
             chat,
             options,
             processes: processes.clone(),

@@ -15,7 +15,11 @@ pub(super) fn render(schema: &Value) -> String {
     let named = |prefix| definitions.iter().filter_map(move |(key, schema)| Some((key.strip_prefix(prefix)?, schema)));
     let mut page = format!("{INTRO}\n## Ops\n\n| op | fields | reply | what it does |\n|---|---|---|---|\n");
     for (name, op) in named("op.") {
-        let local = if op["x-access"] == "local" { " Local clients only." } else { "" };
+        let local = match op["x-access"].as_str() {
+            Some("local") => " Local clients only.",
+            Some("device") => " Paired devices only.",
+            _ => "",
+        };
         let reply = op["x-reply"].as_str().unwrap();
         page += &format!("| `{name}` | {} | `{reply}` | {}{local} |\n", fields(op, schema), description(op));
     }
