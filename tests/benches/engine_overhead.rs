@@ -25,7 +25,9 @@ const TARGET_KB: usize = 1000;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    println!("the median of {DELTAS} deltas, in ms; resident memory for each of {SESSIONS} sessions in mid-turn, in kB");
+    println!(
+        "the median of {DELTAS} deltas, in ms; resident memory for each of {SESSIONS} sessions in mid-turn, in kB"
+    );
     println!("{:<8}{:>8}{:>9}{:>8}{:>8}", "engine", "direct", "through", "added", "memory");
     let mut met = true;
     for engine in ["claude", "codex", "acp"] {

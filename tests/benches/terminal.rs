@@ -105,7 +105,9 @@ impl Terminal {
 
     async fn write(&mut self, bytes: &[u8]) {
         let frame = match &self.term {
-            Some(term) => json!({"op": "term_input", "term": term, "data": BASE64_STANDARD.encode(bytes)}).to_string().into(),
+            Some(term) => {
+                json!({"op": "term_input", "term": term, "data": BASE64_STANDARD.encode(bytes)}).to_string().into()
+            }
             None => Message::binary([b"0", bytes].concat()),
         };
         self.socket.send(frame).await.unwrap();

@@ -7,12 +7,13 @@ use std::{
 
 use jucode_engine::child::{
     Order, Output, Translator,
+    json::first_text,
     rpc::{self, Failure, Message, Pending},
 };
 use jucode_protocol::{ApprovalMode, Error, Event, ModelStatus, SessionId, SessionOptions, text::head};
 use serde_json::Value;
 
-use crate::{changes::Change, handshake::Offer, json::first_text, permissions::Permissions, settings::Settings, turn::Turn};
+use crate::{changes::Change, handshake::Offer, permissions::Permissions, settings::Settings, turn::Turn};
 
 /// The error with which an agent asks for a login.
 pub(crate) const AUTH_REQUIRED: i64 = -32000;
@@ -28,7 +29,6 @@ pub(crate) struct Start {
     /// The agent's id for the conversation, once something was said in it.
     pub(crate) bookmark: Option<String>,
     pub(crate) cwd: PathBuf,
-    pub(crate) extra_dirs: Vec<PathBuf>,
     pub(crate) options: SessionOptions,
 }
 
@@ -103,7 +103,9 @@ impl Agent {
         if failure.code == AUTH_REQUIRED {
             let ways = self.offer.logins.iter().map(|way| format!("\n- {way}")).collect::<String>();
             let command = &self.start.command;
-            words += &format!("\nSign in to `{command}` in a terminal on the daemon's computer, or set its key in `env`.{ways}");
+            words += &format!(
+                "\nSign in to `{command}` in a terminal on the daemon's computer, or set its key in `env`.{ways}"
+            );
         }
         Error::unavailable(jucode_config::redact(&words))
     }
@@ -156,7 +158,11 @@ impl Translator for Agent {
             }
             None => {
                 let line = jucode_config::redact(line);
-                let notice = format!("{} wrote a line that is not ACP. Such lines are skipped: {}", self.name(), head(&line, 500));
+                let notice = format!(
+                    "{} wrote a line that is not ACP. Such lines are skipped: {}",
+                    self.name(),
+                    head(&line, 500)
+                );
                 self.notice_once("", notice, out);
             }
         }

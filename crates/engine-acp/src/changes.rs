@@ -22,7 +22,9 @@ impl Agent {
     pub(crate) fn want(&mut self, change: Change, out: &mut Vec<Output>) {
         match self.changes.len() < WAITING_CHANGES {
             true => self.changes.push_back(change),
-            false => out.push(Output::Failure(Error::rate_limited("the agent has not answered the changes before this one"))),
+            false => {
+                out.push(Output::Failure(Error::rate_limited("the agent has not answered the changes before this one")))
+            }
         }
     }
 
@@ -37,10 +39,15 @@ impl Agent {
             (Setting::Model, _) if wanted.is_empty() => out.push(Output::Event(self.settings.model_view())),
             _ if wanted.is_empty() => {
                 let (name, all) = (setting.name(), selector.ids().join(", "));
-                out.push(Output::Event(Event::info(format!("The agent's {name} is {}. It has: {all}.", selector.current))));
+                out.push(Output::Event(Event::info(format!(
+                    "The agent's {name} is {}. It has: {all}.",
+                    selector.current
+                ))));
             }
             // A model's name may itself have a space in it.
-            (Setting::Model, Some((model, effort))) if selector.find(wanted).is_none() && selector.find(model).is_some() => {
+            (Setting::Model, Some((model, effort)))
+                if selector.find(wanted).is_none() && selector.find(model).is_some() =>
+            {
                 self.want(Change::Pick(Setting::Model, model.to_owned()), out);
                 self.want(Change::Pick(Setting::Effort, effort.to_owned()), out);
             }
@@ -137,7 +144,10 @@ impl Agent {
         // While a change is on its way, its answer decides the mode.
         if !self.changing && self.settings.is_planning() != (self.mode == ApprovalMode::Plan) {
             self.mode = if self.settings.is_planning() { ApprovalMode::Plan } else { ApprovalMode::Manual };
-            out.push(Output::Options(Box::new(SessionOptions { approval_mode: Some(self.mode), ..Default::default() })));
+            out.push(Output::Options(Box::new(SessionOptions {
+                approval_mode: Some(self.mode),
+                ..Default::default()
+            })));
         }
         self.show_model(out);
     }

@@ -2,7 +2,11 @@
 
 use jucode_engine::{
     Channel,
-    child::{Output, Ready, rpc::Failure},
+    child::{
+        Output, Ready,
+        json::{first_text, items},
+        rpc::Failure,
+    },
 };
 use jucode_protocol::{ApprovalMode, Error, Event};
 use serde_json::{Value, json};
@@ -10,7 +14,6 @@ use serde_json::{Value, json};
 use crate::{
     agent::{AUTH_REQUIRED, Agent, Purpose},
     changes::Change,
-    json::{first_text, list},
     settings::Setting,
 };
 
@@ -23,7 +26,6 @@ pub(crate) struct Offer {
     /// The request that takes up an earlier conversation.
     pub(crate) resume_method: Option<&'static str>,
     pub(crate) images: bool,
-    extra_dirs: bool,
     /// Its ways to sign in, for people.
     pub(crate) logins: Vec<String>,
 }
@@ -31,14 +33,15 @@ pub(crate) struct Offer {
 impl Offer {
     fn read(result: &Value) -> Self {
         let can = &result["agentCapabilities"];
-        let has = |name: &str| can["sessionCapabilities"][name].is_object();
+        let resumes = can["sessionCapabilities"]["resume"].is_object();
         let login = |way| first_text(way, &["description", "name"]).map(str::to_owned);
         Self {
             name: first_text(&result["agentInfo"], &["title", "name"]).map(str::to_owned),
-            resume_method: (can["loadSession"] == true).then_some("session/load").or(has("resume").then_some("session/resume")),
+            resume_method: (can["loadSession"] == true)
+                .then_some("session/load")
+                .or(resumes.then_some("session/resume")),
             images: can["promptCapabilities"]["image"] == true,
-            extra_dirs: has("additionalDirectories"),
-            logins: list(&result["authMethods"]).iter().filter_map(login).collect(),
+            logins: items(&result["authMethods"]).filter_map(login).collect(),
         }
     }
 }
@@ -82,11 +85,7 @@ impl Agent {
     }
 
     fn place(&self) -> Value {
-        let mut place = json!({"cwd": self.start.cwd.to_string_lossy(), "mcpServers": []});
-        if self.offer.extra_dirs && !self.start.extra_dirs.is_empty() {
-            place["additionalDirectories"] = self.start.extra_dirs.iter().map(|dir| dir.to_string_lossy()).collect();
-        }
-        place
+        json!({"cwd": self.start.cwd.to_string_lossy(), "mcpServers": []})
     }
 
     fn create(&mut self, out: &mut Vec<Output>) {
@@ -105,7 +104,9 @@ impl Agent {
             Ok(result) => self.opened(self.start.bookmark.clone(), &result, out),
             // The conversation is still there for whoever signs in.
             Err(failure) if failure.code == AUTH_REQUIRED => out.push(Output::Refused(self.error(&failure))),
-            Err(failure) => self.start_over(&format!("The conversation could not be resumed ({})", self.error(&failure)), out),
+            Err(failure) => {
+                self.start_over(&format!("The conversation could not be resumed ({})", self.error(&failure)), out)
+            }
         }
     }
 

@@ -5,8 +5,8 @@
 
 mod agent;
 mod changes;
+mod content;
 mod handshake;
-mod json;
 mod permissions;
 #[cfg(test)]
 mod schema;
@@ -53,7 +53,6 @@ impl Program for Acp {
             session: setup.session.clone().map_or_else(|| jucode_store::random_hex(16).parse(), Ok)?,
             bookmark: bookmark.transpose()?.flatten(),
             cwd: setup.cwd.clone(),
-            extra_dirs: setup.extra_dirs.clone(),
             options: setup.options.clone(),
         };
         let install = "Install the agent, or give its whole path as `command` and its arguments as `args`.";

@@ -7,16 +7,16 @@ use std::{
 
 use jucode_engine::{
     Answer, Ask,
-    child::{Output, rpc},
+    child::{
+        Output,
+        json::{first_text, items, text},
+        rpc,
+    },
 };
 use jucode_protocol::{AlwaysScope, ApprovalMode, ApprovalRequest, Event, Question, QuestionOption};
 use serde_json::{Value, json};
 
-use crate::{
-    agent::Agent,
-    json::{first_text, list, text},
-    tool::Tool,
-};
+use crate::{agent::Agent, tool::Tool};
 
 /// Past this many open requests, more are cancelled at once.
 const OPEN_REQUESTS: usize = 256;
@@ -74,7 +74,8 @@ impl Request {
         if self.is_question() {
             let option = |option| QuestionOption { label: label(option).to_owned(), description: String::new() };
             let question = Some(tool.summary()).filter(|it| !it.is_empty()).unwrap_or_else(|| "Which one?".to_owned());
-            card.questions = vec![Question { question, options: self.options.iter().map(option).collect(), ..Default::default() }];
+            card.questions =
+                vec![Question { question, options: self.options.iter().map(option).collect(), ..Default::default() }];
             "ask_question".clone_into(&mut card.name);
         } else if !for_person && self.of_kind("allow_always").next().is_some() {
             card.scopes = vec![AlwaysScope::Session];
@@ -102,7 +103,7 @@ impl Permissions {
 
 impl Agent {
     pub(crate) fn permission_asked(&mut self, id: Value, params: &Value, out: &mut Vec<Output>) {
-        let options = list(&params["options"]).iter().filter(|option| option["optionId"].is_string());
+        let options = items(&params["options"]).filter(|option| option["optionId"].is_string());
         let request = Request { id, options: options.cloned().collect() };
         // Before the handshake's end no card can be shown.
         if request.options.is_empty() || !self.ready || self.permissions.open.len() >= OPEN_REQUESTS {
@@ -137,9 +138,8 @@ impl Agent {
 
     /// Hidden files and folders are left out: they hold git's hooks and the agents' own permissions.
     fn is_plain_workspace_file(&self, path: &Path) -> bool {
-        let is_plain = |part| matches!(part, Component::Normal(name) if !name.to_string_lossy().starts_with(['.', '~']));
-        let path = self.start.cwd.join(path);
-        let mut below = [&self.start.cwd].into_iter().chain(&self.start.extra_dirs).filter_map(|dir| path.strip_prefix(dir).ok());
-        below.any(|rest| rest.components().all(is_plain))
+        let is_plain =
+            |part| matches!(part, Component::Normal(name) if !name.to_string_lossy().starts_with(['.', '~']));
+        self.start.cwd.join(path).strip_prefix(&self.start.cwd).is_ok_and(|rest| rest.components().all(is_plain))
     }
 }

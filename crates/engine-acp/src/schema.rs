@@ -40,7 +40,6 @@ impl Peer {
             session: "ours".parse().unwrap(),
             bookmark: bookmark.map(str::to_owned),
             cwd: "/project".into(),
-            extra_dirs: vec!["/docs".into()],
             options: Default::default(),
         });
         let mut peer = Self { agent, out: Vec::new() };
@@ -88,9 +87,9 @@ impl Peer {
 
 #[test]
 fn resuming_and_prompting() {
-    let loads = json!({"loadSession": true, "sessionCapabilities": {"additionalDirectories": {}}});
+    let loads = json!({"loadSession": true});
     let mut peer = Peer::initialized(Some("s"), loads);
-    assert_eq!(peer.answer::<acp::LoadSessionRequest>("session/load", json!({}))["additionalDirectories"], json!(["/docs"]));
+    assert_eq!(peer.answer::<acp::LoadSessionRequest>("session/load", json!({}))["cwd"], "/project");
     peer.prompt();
     assert_eq!(peer.answer::<acp::PromptRequest>("session/prompt", json!({}))["prompt"][1]["uri"], "file:///a%20b.png");
 
@@ -108,8 +107,10 @@ fn resuming_and_prompting() {
 #[test]
 fn modes_and_grouped_models() {
     let mut peer = Peer::initialized(None, json!({}));
-    let group = json!({"group": "g", "name": "G", "options": [{"value": "a", "name": "A"}, {"value": "b", "name": "B"}]});
-    let model = json!({"id": "m", "name": "M", "category": "model", "type": "select", "currentValue": "a", "options": [group]});
+    let group =
+        json!({"group": "g", "name": "G", "options": [{"value": "a", "name": "A"}, {"value": "b", "name": "B"}]});
+    let model =
+        json!({"id": "m", "name": "M", "category": "model", "type": "select", "currentValue": "a", "options": [group]});
     let modes = json!({"currentModeId": "code", "availableModes": [{"id": "code", "name": "C"}, {"id": "architect", "name": "A"}]});
     let opened = valid::<acp::NewSessionResponse>(json!({"sessionId": "s", "modes": modes, "configOptions": [model]}));
     peer.answer::<acp::NewSessionRequest>("session/new", opened);
@@ -146,11 +147,16 @@ fn updates_and_permissions() {
     }
 
     let options = json!([{"optionId": "y", "name": "Y", "kind": "allow_once"}, {"optionId": "n", "name": "N", "kind": "reject_once"}]);
-    let params = valid::<acp::RequestPermissionRequest>(json!({"sessionId": "s", "toolCall": {"toolCallId": "u"}, "options": options}));
+    let params = valid::<acp::RequestPermissionRequest>(
+        json!({"sessionId": "s", "toolCall": {"toolCallId": "u"}, "options": options}),
+    );
     for (answer, outcome) in [(Answer::Deny, "selected"), (Answer::Expired, "cancelled")] {
         peer.write(json!({"id": 0, "method": "session/request_permission", "params": params}));
         let Some(Output::Ask(ask)) = peer.out.pop() else { panic!("no card") };
         peer.order(Order::Answer { call_id: ask.card.call_id, answer });
-        assert_eq!(valid::<acp::RequestPermissionResponse>(peer.sent()["result"].clone())["outcome"]["outcome"], outcome);
+        assert_eq!(
+            valid::<acp::RequestPermissionResponse>(peer.sent()["result"].clone())["outcome"]["outcome"],
+            outcome
+        );
     }
 }

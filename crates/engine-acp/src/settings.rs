@@ -1,9 +1,11 @@
 //! The models, efforts, modes and commands that an agent offers, in either of the protocol's two ways.
 
+use jucode_engine::child::{
+    command_info,
+    json::{first_text, items, text},
+};
 use jucode_protocol::{ApprovalMode, CommandInfo, Event, ModelChoice};
 use serde_json::{Value, json};
-
-use crate::json::{first_text, list, text};
 
 /// What agents call a mode that only plans.
 const PLAN_MODES: &[&str] = &["plan", "architect"];
@@ -51,7 +53,11 @@ pub(crate) struct Selector {
 impl Selector {
     fn read<'a>(current: &Value, choices: impl IntoIterator<Item = &'a Value>, id: &str) -> Self {
         let choice = |choice: &Value| Some((choice[id].as_str()?.to_owned(), text(&choice["name"]).to_owned()));
-        Self { current: text(current).to_owned(), choices: choices.into_iter().filter_map(choice).collect(), config_id: None }
+        Self {
+            current: text(current).to_owned(),
+            choices: choices.into_iter().filter_map(choice).collect(),
+            config_id: None,
+        }
     }
 
     pub(crate) fn ids(&self) -> Vec<String> {
@@ -88,18 +94,20 @@ impl Settings {
             self.selectors.iter_mut().filter(|old| old.config_id.is_some()).for_each(|old| *old = Selector::default());
         }
         if modes.is_object() {
-            self.selectors[Setting::Mode as usize] = Selector::read(&modes["currentModeId"], list(&modes["availableModes"]), "id");
+            self.selectors[Setting::Mode as usize] =
+                Selector::read(&modes["currentModeId"], items(&modes["availableModes"]), "id");
         }
         if models.is_object() {
-            let choices = list(&models["availableModels"]);
+            let choices = items(&models["availableModels"]);
             self.selectors[Setting::Model as usize] = Selector::read(&models["currentModelId"], choices, "modelId");
         }
         // Of several in one category, the first is the main one.
-        for option in list(options).iter().rev().filter(|option| option["type"] == "select") {
+        for option in items(options).rev().filter(|option| option["type"] == "select") {
             let Some(setting) = Setting::of(option) else { continue };
-            let ungrouped = list(&option["options"]).iter().flat_map(|one| list(&one["options"]).iter().chain([one]));
+            let ungrouped = items(&option["options"]).flat_map(|one| items(&one["options"]).chain([one]));
             let config_id = Some(text(&option["id"]).to_owned());
-            self.selectors[setting as usize] = Selector { config_id, ..Selector::read(&option["currentValue"], ungrouped, "value") };
+            self.selectors[setting as usize] =
+                Selector { config_id, ..Selector::read(&option["currentValue"], ungrouped, "value") };
         }
     }
 
@@ -136,7 +144,12 @@ impl Settings {
             let label = Some(name.clone()).filter(|name| !name.is_empty() && name != id);
             let listed = ModelChoice { model: id.clone(), label, ..ModelChoice::default() };
             match *id == models.current {
-                true => ModelChoice { active: true, context_window: self.context_window, reasoning_efforts: efforts.ids(), ..listed },
+                true => ModelChoice {
+                    active: true,
+                    context_window: self.context_window,
+                    reasoning_efforts: efforts.ids(),
+                    ..listed
+                },
                 false => listed,
             }
         };
@@ -148,21 +161,17 @@ impl Settings {
             let name = first_text(command, &["name"])?;
             Some(command_info(name, text(&command["input"]["hint"]), text(&command["description"])))
         };
-        self.commands = list(commands).iter().filter_map(command).collect();
+        self.commands = items(commands).filter_map(command).collect();
     }
 
     /// Ours for what can be picked, then the agent's.
     pub(crate) fn command_list(&self) -> Event {
         let offered = Setting::ALL.into_iter().filter(|setting| !self.get(*setting).choices.is_empty());
-        let ours = offered.map(|it| command_info(it.name(), "[name]", &format!("Show or change the agent's {}", it.name())));
+        let ours =
+            offered.map(|it| command_info(it.name(), "[name]", &format!("Show or change the agent's {}", it.name())));
         let mut commands: Vec<_> = ours.collect();
         let theirs = self.commands.iter().filter(|theirs| commands.iter().all(|ours| ours.command != theirs.command));
         commands.extend(theirs.cloned().collect::<Vec<_>>());
         Event::CommandList { commands }
     }
-}
-
-fn command_info(name: &str, args: &str, description: &str) -> CommandInfo {
-    let command = format!("/{}", name.trim_start_matches('/'));
-    CommandInfo { command, marker: None, args: args.to_owned(), description: description.to_owned() }
 }

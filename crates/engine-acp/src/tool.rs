@@ -2,12 +2,18 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use jucode_engine::{ToolResult, ToolStatus, child::Output};
+use jucode_engine::{
+    ToolResult, ToolStatus,
+    child::{
+        Output,
+        json::{first_text, items, text},
+    },
+};
 use jucode_protocol::Event;
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use crate::json::{content, first_text, list, text};
+use crate::content::content;
 
 /// Calls that are remembered in one turn.
 const CALLS: usize = 4096;
@@ -38,7 +44,11 @@ impl Tools {
             out.push(Output::ToolFinished(tool.result(name, status == "failed" || was_killed)));
             *slot = None;
         } else if update["content"].is_array() || before != (tool.output.len(), tool.diff.len()) {
-            out.push(Output::Event(Event::ToolUpdate { call_id: tool.id.clone(), name, output: tool.card().to_string() }));
+            out.push(Output::Event(Event::ToolUpdate {
+                call_id: tool.id.clone(),
+                name,
+                output: tool.card().to_string(),
+            }));
         }
     }
 
@@ -95,7 +105,12 @@ impl Tool {
     }
 
     fn merge(&mut self, update: &Value) {
-        let texts = [("toolCallId", &mut self.id), ("kind", &mut self.kind), ("title", &mut self.title), ("name", &mut self.own_name)];
+        let texts = [
+            ("toolCallId", &mut self.id),
+            ("kind", &mut self.kind),
+            ("title", &mut self.title),
+            ("name", &mut self.own_name),
+        ];
         for (field, own) in texts {
             first_text(update, &[field]).inspect(|new| (*new).clone_into(own));
         }
@@ -165,10 +180,12 @@ impl Tool {
     }
 
     pub(crate) fn summary(&self) -> String {
-        let words = list(&self.input["command"]).iter().map(text).collect::<Vec<_>>().join(" ");
+        let words = items(&self.input["command"]).map(text).collect::<Vec<_>>().join(" ");
         let paths = self.paths();
         let subject = match self.kind.as_str() {
-            "execute" => first_text(&self.input, &["command", "cmd"]).or(Some(words.as_str()).filter(|it| !it.is_empty())),
+            "execute" => {
+                first_text(&self.input, &["command", "cmd"]).or(Some(words.as_str()).filter(|it| !it.is_empty()))
+            }
             "edit" | "read" | "delete" => paths.first().copied(),
             "search" => first_text(&self.input, &["pattern", "query"]),
             "fetch" => first_text(&self.input, &["url"]),
@@ -208,7 +225,8 @@ impl Tool {
             _ if failed => json!({"title": self.summary(), "error": reason}),
             _ => self.card(),
         };
-        let status = if failed || self.exit_code.is_some_and(|code| code != 0) { ToolStatus::Error } else { ToolStatus::Ok };
+        let status =
+            if failed || self.exit_code.is_some_and(|code| code != 0) { ToolStatus::Error } else { ToolStatus::Ok };
         let (call_id, text) = (self.id.clone(), card.to_string());
         ToolResult { call_id, tool: name, status, text, exit_code: self.exit_code, ..ToolResult::default() }
     }

@@ -7,6 +7,7 @@ use jucode_engine::{
     Usage,
     child::{
         Output, Prompt, PromptImage,
+        json::text,
         rpc::{self, Failure},
     },
 };
@@ -16,7 +17,7 @@ use url::Url;
 
 use crate::{
     agent::{Agent, Purpose},
-    json::{content, text},
+    content::content,
     settings::Setting,
     tool::Tools,
 };
@@ -85,7 +86,8 @@ impl Agent {
             out.extend(self.conversation.clone().map(Output::Bookmark));
         }
         let words = (!prompt.text.is_empty()).then(|| json!({"type": "text", "text": prompt.text}));
-        let blocks: Vec<_> = words.into_iter().chain(prompt.images.iter().map(|image| self.image_block(image))).collect();
+        let blocks: Vec<_> =
+            words.into_iter().chain(prompt.images.iter().map(|image| self.image_block(image))).collect();
         out.push(Output::Event(Event::Connecting));
         self.request("session/prompt", json!({"sessionId": self.conversation, "prompt": blocks}), Purpose::Prompt, out);
     }
@@ -138,7 +140,8 @@ impl Agent {
     }
 
     fn count(&mut self, turn: &Turn, usage: &Value, out: &mut Vec<Output>) {
-        let cost_usd = turn.total_usd.and_then(|total| Some(total - self.spent_usd.replace(total)?)).filter(|cost| *cost > 0.0);
+        let cost_usd =
+            turn.total_usd.and_then(|total| Some(total - self.spent_usd.replace(total)?)).filter(|cost| *cost > 0.0);
         let usage = tokens(usage);
         if usage != Tokens::default() || cost_usd.is_some() {
             let (provider, model) = (self.name().to_owned(), self.settings.get(Setting::Model).current.clone());
@@ -174,7 +177,11 @@ mod tests {
         for (input, output) in [(100, 10), (60, 10), (100, 6), (60, 6)] {
             let usage = json!({"totalTokens": 110, "inputTokens": input, "outputTokens": output, "cachedReadTokens": 40, "thoughtTokens": 4});
             let Tokens { input_tokens, cached_input_tokens, output_tokens, reasoning_tokens, .. } = tokens(&usage);
-            assert_eq!((input_tokens, cached_input_tokens, output_tokens, reasoning_tokens), (100, 40, 10, 4), "{usage}");
+            assert_eq!(
+                (input_tokens, cached_input_tokens, output_tokens, reasoning_tokens),
+                (100, 40, 10, 4),
+                "{usage}"
+            );
         }
     }
 }

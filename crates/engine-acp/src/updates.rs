@@ -1,14 +1,13 @@
 //! What an agent reports by `session/update`.
 
-use jucode_engine::child::Output;
+use jucode_engine::child::{
+    Output,
+    json::{first_text, items, text},
+};
 use jucode_protocol::{Event, PlanStep};
 use serde_json::Value;
 
-use crate::{
-    agent::Agent,
-    json::{content, first_text, list, text},
-    settings::Setting,
-};
+use crate::{agent::Agent, content::content, settings::Setting};
 
 impl Agent {
     pub(crate) fn updated(&mut self, params: &Value, out: &mut Vec<Output>) {
@@ -30,7 +29,9 @@ impl Agent {
                 self.settings.read(update);
                 self.follow_agent(out);
             }
-            "session_info_update" => out.extend(first_text(update, &["title"]).map(|title| Output::Title(title.to_owned()))),
+            "session_info_update" => {
+                out.extend(first_text(update, &["title"]).map(|title| Output::Title(title.to_owned())))
+            }
             "usage_update" => self.used(update, out),
             kind => self.said(kind, update, out),
         }
@@ -50,7 +51,7 @@ impl Agent {
             (_, None) if self.deaf => {}
             // The protocol gives a turn that the agent begins no end, so this can't be one.
             ("agent_message_chunk", None) => notice(content(&update["content"]), out),
-            ("plan", _) => out.push(Output::Event(Event::Plan { plan: list(&update["entries"]).iter().map(step).collect() })),
+            ("plan", _) => out.push(Output::Event(Event::Plan { plan: items(&update["entries"]).map(step).collect() })),
             ("notice", _) => notice(format!("{}\n{}", text(&update["title"]), text(&update["description"])), out),
             _ => {}
         }

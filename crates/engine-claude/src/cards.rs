@@ -2,15 +2,15 @@
 
 use std::{fmt::Write, time::Duration};
 
-use jucode_engine::{ToolResult, ToolStatus};
+use jucode_engine::{
+    ToolResult, ToolStatus,
+    child::json::{items, text},
+};
 use jucode_protocol::text::head;
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use crate::{
-    message::tagged,
-    tolerant::{items, text},
-};
+use crate::message::tagged;
 
 /// The fields that say what a call acts on, the most telling first.
 const TARGETS: [&str; 9] =
@@ -57,12 +57,12 @@ impl Call {
     /// What an edit asks to change, as far as its arguments tell.
     pub(crate) fn diff(&self) -> Option<String> {
         let input = &self.input;
-        let replacement = |edit: &Value| hunks(text(edit, "old_string"), text(edit, "new_string"));
+        let replacement = |edit: &Value| hunks(text(&edit["old_string"]), text(&edit["new_string"]));
         let hunks = match self.tool.as_str() {
-            "Write" => hunks("", text(input, "content")),
+            "Write" => hunks("", text(&input["content"])),
             "Edit" => replacement(input),
             "MultiEdit" => items(&input["edits"]).map(replacement).collect(),
-            "NotebookEdit" => hunks("", text(input, "new_source")),
+            "NotebookEdit" => hunks("", text(&input["new_source"])),
             _ => return None,
         };
         Some(self.with_header(&hunks))
@@ -88,7 +88,7 @@ impl Call {
     fn success(&self, output: &str, details: &Value) -> Value {
         let (input, path) = (&self.input, self.path());
         match self.name() {
-            "bash" => command_card(text(input, "command"), output, details),
+            "bash" => command_card(text(&input["command"]), output, details),
             "read" => read_card(path, output, details),
             "write" | "str_replace" => json!({"path": path, "diff": self.applied_diff(details)}),
             "ripgrep" => {
@@ -112,7 +112,7 @@ impl Call {
         let error = tagged(output, "tool_use_error").unwrap_or(output);
         let (first, rest) = error.split_once('\n').unwrap_or((error, ""));
         let exit_code = first.strip_prefix("Exit code ").and_then(|code| code.parse::<i32>().ok());
-        let command = text(&self.input, "command");
+        let command = text(&self.input["command"]);
         match (self.name(), exit_code) {
             ("bash", Some(code)) => json!({"command": command, "exit_code": code, "stdout": rest, "stderr": ""}),
             ("bash", None) => json!({"command": command, "error": error}),
@@ -145,7 +145,7 @@ fn hunks(old: &str, new: &str) -> String {
 
 fn command_card(command: &str, output: &str, details: &Value) -> Value {
     let stdout = details["stdout"].as_str().unwrap_or(output);
-    let mut card = json!({"command": command, "stdout": stdout, "stderr": text(details, "stderr")});
+    let mut card = json!({"command": command, "stdout": stdout, "stderr": text(&details["stderr"])});
     match details["backgroundTaskId"].as_str() {
         Some(task) => (card["running"], card["task_id"]) = (true.into(), task.into()),
         None => card["exit_code"] = 0.into(),
@@ -155,7 +155,7 @@ fn command_card(command: &str, output: &str, details: &Value) -> Value {
 
 fn read_card(path: &str, output: &str, details: &Value) -> Value {
     let file = &details["file"];
-    match text(details, "type") {
+    match text(&details["type"]) {
         "image" => json!({"path": path, "kind": "image", "mime": file["type"], "bytes": file["originalSize"]}),
         "pdf" => json!({"path": path, "kind": "binary", "bytes": file["originalSize"]}),
         _ => json!({

@@ -1,5 +1,6 @@
 //! A message of the conversation, as both the stream and the saved files hold it.
 
+use jucode_engine::child::json::text;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -46,7 +47,7 @@ pub(crate) fn text_of(content: Value) -> String {
 
 fn block(mut block: Value) -> Option<Block> {
     let (input, content) = (tolerant::take(&mut block, "input"), tolerant::take(&mut block, "content"));
-    let field = |name| tolerant::text(&block, name).to_owned();
+    let field = |name| text(&block[name]).to_owned();
     Some(match block["type"].as_str()? {
         "text" => Block::Text(field("text")),
         "thinking" => Block::Thinking(field("thinking")),

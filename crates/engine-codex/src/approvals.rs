@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use jucode_engine::{
     Answer, Ask,
-    child::{Output, rpc},
+    child::{Form, Output, rpc},
 };
 use jucode_protocol::{AlwaysScope, ApprovalRequest, Error, Event};
 use serde::Deserialize;
@@ -13,7 +13,6 @@ use serde_json::{Value, json, value::RawValue};
 use crate::{
     card::{PATCH, SHELL, script_of},
     item::snake_case,
-    questions::Form,
     translator::AppServer,
 };
 
@@ -165,7 +164,10 @@ impl Kind {
             (Self::McpTool, _) => {
                 json!({ "action": "accept", "content": {}, "_meta": always.map(|_| json!({ "persist": "session" })) })
             }
-            (Self::Questions(form), _) => json!({ "answers": form.fill(answers)? }),
+            (Self::Questions(form), _) => {
+                let listed = form.fill(answers)?.into_iter().map(|(id, answer)| (id, json!({ "answers": [answer] })));
+                json!({ "answers": listed.collect::<Value>() })
+            }
             (Self::Elicitation(form), _) => json!({ "action": "accept", "content": form.fill(answers)? }),
         })
     }
@@ -215,7 +217,7 @@ fn permissions(request: Request) -> Asking {
 }
 
 fn questions(request: Request) -> Option<Asking> {
-    let form = Form::of_questions(&request.questions)?;
+    let form = Form::of_questions(&request.questions);
     let questions = form.questions();
     let card = card("ask_question", questions.first()?.question.clone(), json!({ "questions": request.questions }));
     Some((ApprovalRequest { questions, ..card }, Kind::Questions(form)))
@@ -235,8 +237,7 @@ fn elicitation(request: Request) -> Option<Asking> {
         return None;
     }
     let form = Form::of_schema(&request.requested_schema);
-    let card = card("mcp_elicitation", format!("{server}: {message}"), json!({ "server": server, "message": message }));
-    Some((ApprovalRequest { questions: form.questions(), url, ..card }, Kind::Elicitation(form)))
+    Some((form.elicitation_card(&server, &message, url), Kind::Elicitation(form)))
 }
 
 /// An approval of a kind that a later Codex has.

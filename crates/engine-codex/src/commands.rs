@@ -1,7 +1,7 @@
 //! Slash commands.
 
-use jucode_engine::child::Output;
-use jucode_protocol::{CommandInfo, Error, Event, Result, SessionOptions};
+use jucode_engine::child::{Commands, Output};
+use jucode_protocol::{Error, Event, Result, SessionOptions};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::json;
 
@@ -10,14 +10,15 @@ use crate::translator::{AppServer, Purpose, Response, read};
 /// It waits in the queue like a message, because Codex runs it as a turn.
 pub(crate) const COMPACT: &str = "/compact";
 
-const COMMANDS: [(&str, &str, &str); 6] = [
+pub(crate) const COMMANDS: Commands = Commands(&[
     ("/model", "[name [effort]]", "Show the models, or pick one for the next turn"),
     ("/effort", "[level]", "Show or set how hard the model reasons"),
     ("/fast", "[on|off]", "Switch fast mode"),
     ("/thinking", "[on|off]", "Show or hide summaries of the reasoning"),
     (COMPACT, "", "Shorten the model's context"),
+    ("/rename", "<name>", "Name the thread and its session"),
     ("/login", "", "Sign Codex in to ChatGPT with a device code"),
-];
+]);
 
 #[derive(Default)]
 pub(crate) struct Account {
@@ -62,49 +63,52 @@ impl Account {
     }
 }
 
-pub(crate) fn list() -> Vec<CommandInfo> {
-    let info = |(command, args, description): (&str, &str, &str)| CommandInfo {
-        command: command.to_owned(),
-        marker: None,
-        args: args.to_owned(),
-        description: description.to_owned(),
-    };
-    COMMANDS.map(info).into()
-}
-
 impl AppServer {
     pub(crate) fn slash(&mut self, input: &str) {
-        let words: Vec<_> = input.split_whitespace().collect();
-        let change = match words[..] {
-            ["/model" | "/effort"] => return self.emit(self.settings.view()),
-            [COMPACT] => return self.out.push(Output::Message(COMPACT.to_owned())),
-            ["/login"] => {
-                return self.request("account/login/start", json!({ "type": "chatgptDeviceCode" }), Purpose::Login);
-            }
-            ["/model", model] => self.pick(model, None),
-            ["/model", model, effort] => self.pick(model, Some(effort)),
-            ["/effort", effort] => self.pick(&self.settings.model, Some(effort)),
-            ["/fast"] | ["/fast", "on" | "off"] => {
-                let fast = switch(&words, self.settings.is_fast());
-                if fast && !self.settings.has_fast_mode() {
-                    self.emit(Event::info(format!("{} has no fast mode.", self.settings.model)));
-                    return self.show_model();
-                }
-                Ok(SessionOptions { fast: Some(fast), ..SessionOptions::default() })
-            }
-            ["/thinking"] | ["/thinking", "on" | "off"] => {
-                let thinking = Some(switch(&words, self.settings.shows_thinking()));
-                Ok(SessionOptions { thinking, ..SessionOptions::default() })
-            }
-            _ => Err(misuse(words.first().unwrap_or(&""))),
-        };
-        match change {
-            Ok(change) => {
-                self.change(change);
-                self.show_model();
-            }
-            Err(error) => self.fail(error),
+        if let Err(error) = self.run_command(input) {
+            self.fail(error);
         }
+    }
+
+    fn run_command(&mut self, input: &str) -> Result<()> {
+        let (mut words, unset) = (input.split_whitespace(), SessionOptions::default());
+        let (name, words) = (words.next().unwrap_or_default(), words.collect::<Vec<_>>());
+        match (name, words.as_slice()) {
+            ("/model" | "/effort", []) => self.emit(self.settings.view()),
+            ("/model", [model]) => self.choose(self.pick(model, None)?),
+            ("/model", [model, effort]) => self.choose(self.pick(model, Some(effort))?),
+            ("/effort", [effort]) => self.choose(self.pick(&self.settings.model, Some(effort))?),
+            ("/fast", switch) => match COMMANDS.switch(name, switch, self.settings.is_fast())? {
+                true if !self.settings.has_fast_mode() => {
+                    self.emit(Event::info(format!("{} has no fast mode.", self.settings.model)));
+                    self.show_model();
+                }
+                fast => self.choose(SessionOptions { fast: Some(fast), ..unset }),
+            },
+            ("/thinking", switch) => {
+                let thinking = Some(COMMANDS.switch(name, switch, self.settings.shows_thinking())?);
+                self.choose(SessionOptions { thinking, ..unset });
+            }
+            (COMPACT, []) => self.out.push(Output::Message(COMPACT.to_owned())),
+            ("/rename", [_, ..]) => {
+                self.rename(words.join(" "));
+                self.out.push(Output::Title(words.join(" ")));
+            }
+            ("/login", []) => {
+                self.request("account/login/start", json!({ "type": "chatgptDeviceCode" }), Purpose::Login)
+            }
+            _ if COMMANDS.names().any(|known| known == name) => return Err(COMMANDS.usage(name)),
+            _ => {
+                let known = COMMANDS.names().collect::<Vec<_>>().join(", ");
+                return Err(Error::bad_request(format!("Codex has no command {name}; it has {known}")));
+            }
+        }
+        Ok(())
+    }
+
+    fn choose(&mut self, change: SessionOptions) {
+        self.change(change);
+        self.show_model();
     }
 
     /// Any name is taken, since Codex does not list the models of other providers.
@@ -141,16 +145,4 @@ impl AppServer {
             self.fail(ended.failure("ChatGPT"));
         }
     }
-}
-
-/// What `on`, `off` or neither makes of a switch.
-fn switch(words: &[&str], now: bool) -> bool {
-    words.get(1).map_or(!now, |word| *word == "on")
-}
-
-fn misuse(name: &str) -> Error {
-    Error::bad_request(match COMMANDS.iter().find(|(command, ..)| *command == name) {
-        Some((command, args, _)) => format!("usage: {command} {args}").trim_end().to_owned(),
-        None => format!("Codex has no command {name}; it has {}", COMMANDS.map(|(command, ..)| command).join(", ")),
-    })
 }

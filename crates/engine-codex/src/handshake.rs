@@ -162,7 +162,7 @@ impl AppServer {
 
     fn ready(&mut self, engine_session: SessionId) {
         self.show_model();
-        self.emit(Event::CommandList { commands: commands::list() });
+        self.emit(Event::CommandList { commands: commands::COMMANDS.list() });
         self.show_servers();
         self.out.push(Output::Ready(Ready {
             engine_session,

@@ -9,7 +9,6 @@ mod failure;
 mod handshake;
 mod item;
 mod mcp;
-mod questions;
 mod reply;
 mod settings;
 mod subagents;

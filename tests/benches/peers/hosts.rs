@@ -53,7 +53,9 @@ impl Host {
             }
             "codex" => {
                 let mut socket = Socket::open(dial(address).await, format!("ws://{address}")).await;
-                socket.call(json!({"method": "initialize", "params": {"clientInfo": {"name": "bench", "version": "0"}}})).await;
+                socket
+                    .call(json!({"method": "initialize", "params": {"clientInfo": {"name": "bench", "version": "0"}}}))
+                    .await;
                 socket.send(json!({"method": "initialized"})).await;
                 Link::Codex(socket)
             }
@@ -83,7 +85,8 @@ impl Host {
                 session
             }
             Link::Codex(socket) => {
-                socket.call(json!({"method": "thread/start", "params": {"cwd": cwd}})).await["result"]["thread"]["id"].take()
+                socket.call(json!({"method": "thread/start", "params": {"cwd": cwd}})).await["result"]["thread"]["id"]
+                    .take()
             }
             Link::Opencode { address, .. } => {
                 let answer = post(*address, "/session", json!({"title": "bench"})).await;
@@ -97,9 +100,15 @@ impl Host {
     pub(crate) async fn send(&mut self, session: &str, text: &str) {
         let parts = json!([{"type": "text", "text": text}]);
         match &mut self.link {
-            Link::Jucode(socket) => socket.send(json!({"op": "user_message", "session": session, "content": text})).await,
+            Link::Jucode(socket) => {
+                socket.send(json!({"op": "user_message", "session": session, "content": text})).await
+            }
             Link::Codex(socket) => {
-                socket.send(json!({"id": "turn", "method": "turn/start", "params": {"threadId": session, "input": parts}})).await;
+                socket
+                    .send(
+                        json!({"id": "turn", "method": "turn/start", "params": {"threadId": session, "input": parts}}),
+                    )
+                    .await;
             }
             Link::Opencode { address, .. } => {
                 post(*address, &format!("/session/{session}/prompt_async"), json!({"parts": parts})).await;
@@ -155,11 +164,15 @@ fn codex(place: &Daemon, address: SocketAddr) -> Command {
 fn opencode(place: &Daemon, address: SocketAddr) -> Command {
     let options = json!({"baseURL": place.model.base_url(), "apiKey": API_KEY});
     let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"scripted": {}}});
-    let config = json!({"model": "s/scripted", "provider": {"s": provider}, "permission": "allow", "share": "disabled"});
+    let config =
+        json!({"model": "s/scripted", "provider": {"s": provider}, "permission": "allow", "share": "disabled"});
     let mut command = peer(place, real_engines().join("opencode"));
     command.args(["serve", "--pure", "--port", &address.port().to_string()]);
     command.env("OPENCODE_CONFIG_CONTENT", config.to_string()).env("npm_config_offline", "true");
-    command.envs(["AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH"].map(|it| (format!("OPENCODE_DISABLE_{it}"), "1")));
+    command.envs(
+        ["AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH"]
+            .map(|it| (format!("OPENCODE_DISABLE_{it}"), "1")),
+    );
     command
 }
 

@@ -25,7 +25,8 @@ const SETTLE: Duration = Duration::from_secs(3);
 
 #[tokio::main]
 async fn main() {
-    let chosen = |host: &&str| !std::env::args().any(|arg| HOSTS.contains(&&*arg)) || std::env::args().any(|arg| arg == *host);
+    let chosen =
+        |host: &&str| !std::env::args().any(|arg| HOSTS.contains(&&*arg)) || std::env::args().any(|arg| arg == *host);
     let mut columns = Vec::new();
     for name in HOSTS.into_iter().filter(chosen) {
         let mut runs = Vec::new();
@@ -34,7 +35,12 @@ async fn main() {
         }
         columns.push((name, std::array::from_fn::<_, 6, _>(|at| median(runs.iter().map(|run| run[at]).collect()))));
     }
-    println!("{:<22}{}{:>10}", "median of 3 runs", columns.iter().map(|(name, _)| format!("{name:>10}")).collect::<String>(), "ratio");
+    println!(
+        "{:<22}{}{:>10}",
+        "median of 3 runs",
+        columns.iter().map(|(name, _)| format!("{name:>10}")).collect::<String>(),
+        "ratio"
+    );
     for (at, figure) in FIGURES.iter().enumerate() {
         let cells: String = columns.iter().map(|(_, values)| format!("{:>10.3}", values[at])).collect();
         let better_peer = columns[1..].iter().map(|(_, values)| values[at]).reduce(f64::min);

@@ -55,7 +55,10 @@ async fn a_crash_reads_as_one_and_the_queue_goes_on() {
 
     let frames = stage.client.finish(&first, "failed").await;
     let error = of_type(&frames, "error")[0]["message"].as_str().unwrap();
-    assert!(error.contains("exit status: 3") && error.ends_with("é\nout of memory") && !error.contains("the start"), "{error}");
+    assert!(
+        error.contains("exit status: 3") && error.ends_with("é\nout of memory") && !error.contains("the start"),
+        "{error}"
+    );
     assert_eq!(text_of(&frames), "last words");
     assert_has(&json!(of_type(&frames, "approval_resolved")), json!([{"outcome": "expired"}]));
     assert!(!lives(&stage.daemon, grandchild));
@@ -79,7 +82,8 @@ async fn an_interrupt_ends_an_engine_that_neither_reads_nor_obeys_signals() {
     let frames = stage.client.finish(&execution, "interrupted").await;
     assert_says(of_type(&frames, "info")[0], "did not stop");
     assert!(!agent.process.is_alive() && other_agent.process.is_alive());
-    let (_, mut agent) = tokio::join!(send(&mut stage.client, &stuck, "next"), Agent::resumed(&mut stage.puppet, "stuck"));
+    let (_, mut agent) =
+        tokio::join!(send(&mut stage.client, &stuck, "next"), Agent::resumed(&mut stage.puppet, "stuck"));
     assert_eq!(agent.prompted().await[0]["text"], "next");
 }
 
@@ -106,7 +110,8 @@ async fn no_grandchild_outlives_a_close_or_the_start_after_a_crash() {
     let mut sessions = Vec::new();
     for number in 0..51 {
         // An agent that can't resume is never stopped for being idle.
-        let (session, mut agent) = stage.session_with(json!({}), json!({}), json!({"sessionId": format!("s{number}")})).await;
+        let (session, mut agent) =
+            stage.session_with(json!({}), json!({}), json!({"sessionId": format!("s{number}")})).await;
         sessions.push((session, [agent.process.pid, agent.process.leave_grandchild().await]));
     }
     let (_, last) = sessions.pop().unwrap();
@@ -131,14 +136,34 @@ async fn a_long_output_is_cut_and_kept_and_an_endless_line_is_skipped() {
     let execution = stage.prompt(&session, &mut agent, "go").await;
     agent.process.write_raw("x".repeat(65 << 20) + "\n").await;
     let mut call = command("cat");
-    (call["sessionUpdate"], call["status"], call["rawOutput"]) = (json!("tool_call"), json!("completed"), json!("项".repeat(100_000)));
+    (call["sessionUpdate"], call["status"], call["rawOutput"]) =
+        (json!("tool_call"), json!("completed"), json!("项".repeat(100_000)));
     agent.update(call).await;
     agent.stop("end_turn").await;
 
     let frames = stage.client.finish(&execution, "completed").await;
-    assert_has(&json!(of_type(&frames, "info")), json!([{"message": "The engine wrote a line of over 64 MiB, which is skipped."}]));
+    assert_has(
+        &json!(of_type(&frames, "info")),
+        json!([{"message": "The engine wrote a line of over 64 MiB, which is skipped."}]),
+    );
     assert_has(&cards(&frames)[0], json!({"command": "cat", "truncated": true}));
     let output_id = &of_type(&frames, "tool_output")[0]["output_id"];
     let whole = stage.client.call("output_read", json!({"session": session, "output_id": output_id})).await;
     assert!(whole["size"].as_u64().unwrap() > 300_000);
+}
+
+#[tokio::test]
+async fn what_an_engine_lacks_is_refused_and_never_reaches_it() {
+    let stage = &mut Stage::new().await;
+    let (session, mut agent) = stage.session("plain").await;
+    for op in ["steer", "mcp_list", "agent_runs", "permission_rules"] {
+        assert_says(&stage.client.refusal(op, json!({"session": session})).await, &format!("does not take `{op}`"));
+    }
+    stage.client.refusal("decide_action", json!({"session": session, "action": "a", "decision": "allow"})).await;
+    for input in ["/rewind", "/tree"] {
+        stage.client.send("command", json!({"session": session, "input": input})).await;
+        told(&mut stage.client, "error", &format!("only the built-in engine has {input}")).await;
+    }
+    send(&mut stage.client, &session, "first").await;
+    assert_eq!(agent.prompted().await[0]["text"], "first");
 }

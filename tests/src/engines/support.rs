@@ -16,6 +16,11 @@ pub(super) fn image(daemon: &Daemon) -> PathBuf {
     path
 }
 
+/// A script for `node`.
+pub(super) fn mcp_server() -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("src/engines/mcp_server.mjs")
+}
+
 /// Creates a session in the project from these fields, and watches it.
 pub(super) async fn create(daemon: &Daemon, client: &mut Client, fields: &Value) -> String {
     let mut fields = fields.clone();

@@ -3,8 +3,10 @@
 use std::fs;
 
 use jucode_testkit::{
-    Client, Daemon, Step, USAGE, bash, count, count_range, counted, eventually, fail_saying, gate, say, script, stall, text_of,
+    Client, Daemon, Step, USAGE, bash, count, count_range, counted, eventually, fail_saying, gate, say, script, stall,
+    text_of,
 };
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::support::*;
@@ -45,6 +47,11 @@ async fn check((mut daemon, fields): (Daemon, Value), shell: fn(&str) -> Step) {
     run.fails_in_the_provider_s_words().await;
     run.keeps_history_and_a_cut_off_reply_through_a_crash().await;
     run.closes_and_reopens().await;
+    run.refuses_to_become_another_conversation().await;
+    if fields["engine"] != "jucode" {
+        run.keeps_a_card_while_nobody_watches().await;
+        run.survives_a_killed_process_and_rests_when_idle().await;
+    }
     run.has_one_usage_row_for_each_turn(&fields["engine"]);
 }
 
@@ -64,7 +71,11 @@ impl Run {
         let numbers: Vec<_> = frames.iter().filter_map(|frame| frame["seq"].as_u64()).collect();
         assert!(numbers.windows(2).all(|pair| pair[1] == pair[0] + 1), "{numbers:?}");
         let at = |kind| frames.iter().position(|frame| frame["type"] == kind).unwrap_or_else(|| panic!("no {kind}"));
-        assert!(["turn_started", "user_message", "assistant_start", "assistant_delta", "usage", "turn_ended"].map(at).is_sorted());
+        assert!(
+            ["turn_started", "user_message", "assistant_start", "assistant_delta", "usage", "turn_ended"]
+                .map(at)
+                .is_sorted()
+        );
     }
 
     async fn runs_a_command_that_is_allowed(&mut self) {
@@ -119,7 +130,8 @@ impl Run {
     async fn resumes_from_a_cursor(&mut self) {
         let mut other = self.daemon.connect_with("events=watched").await;
         let epoch = other.call("watch", json!({"session": self.session})).await["epoch"].clone();
-        let execution = self.client.start(&self.session, &[count(50).then(gate("cursor")).then(count_range(50..100))]).await;
+        let execution =
+            self.client.start(&self.session, &[count(50).then(gate("cursor")).then(count_range(50..100))]).await;
         let seen = other.take(json!({"type": "assistant_delta"})).await;
         drop(other);
 
@@ -150,7 +162,8 @@ impl Run {
     async fn keeps_history_and_a_cut_off_reply_through_a_crash(&mut self) {
         self.start_endless_reply("unfinished").await;
         let journal = self.daemon.journal(&self.session);
-        eventually("the text is saved", || fs::read_to_string(&journal).unwrap().contains(r#""text":"unfinished"#)).await;
+        eventually("the text is saved", || fs::read_to_string(&journal).unwrap().contains(r#""text":"unfinished"#))
+            .await;
         self.daemon.crash().await;
         self.daemon.start().await;
         assert_eq!(self.daemon.processes().len(), 1, "{:?}", self.daemon.processes());
@@ -170,6 +183,45 @@ impl Run {
         self.client.call("session_open", json!({"session": self.session})).await;
         self.goes_on_with_its_history(&items, "reopened").await;
         assert!(self.last_request().matches("recovered").count() >= 2, "the last reply before the close is lost");
+    }
+
+    async fn refuses_to_become_another_conversation(&mut self) {
+        for input in ["/new", "/resume other"] {
+            let refusal = self.client.refusal("command", json!({"session": self.session, "input": input})).await;
+            assert_says(&refusal, "keeps one conversation");
+        }
+    }
+
+    async fn keeps_a_card_while_nobody_watches(&mut self) {
+        self.client.call("unwatch", json!({"session": self.session})).await;
+        let execution = self.client.start(&self.session, &[(self.shell)("touch unwatched")]).await;
+        self.client.take(json!({"type": "approval_request"})).await;
+        assert_eq!(self.client.row(&self.session).await["state"], "waiting");
+        self.client.transcript(&self.session).await;
+        answer(&mut self.client, &self.session, json!({"decision": "allow"})).await;
+        self.client.finish(&execution, "completed").await;
+        assert!(self.daemon.project.join("unwatched").exists());
+    }
+
+    /// Left to themselves, an engine's shells outlive it.
+    async fn survives_a_killed_process_and_rests_when_idle(&mut self) {
+        let execution = self.client.start(&self.session, &[(self.shell)("touch doomed; sleep 602")]).await;
+        answer(&mut self.client, &self.session, json!({"decision": "allow"})).await;
+        eventually("the command runs", || self.daemon.running("602") > 0).await;
+        let is_engine = |argument: &String| matches!(argument.as_str(), "--print" | "app-server" | "acp");
+        let engine = self.daemon.processes().into_iter().find(|it| it.command.iter().any(is_engine)).unwrap();
+        kill_process(Pid::from_raw(engine.pid.try_into().unwrap()).unwrap(), Signal::KILL).unwrap();
+        assert_says(of_type(&self.client.finish(&execution, "failed").await, "error")[0], "SIGKILL");
+        assert_eq!(self.daemon.processes().len(), 1, "{:?}", self.daemon.processes());
+
+        fs::write(self.daemon.state().join("settings.json"), r#"{"engine_idle_minutes": 0.001}"#).unwrap();
+        for reply in ["revived", "rested"] {
+            let items = self.daemon.connect().await.transcript(&self.session).await;
+            self.goes_on_with_its_history(&items, reply).await;
+            eventually("the idle engine is gone", || self.daemon.processes().len() == 1).await;
+        }
+        assert!(self.last_request().matches("revived").count() >= 2, "the last reply before the rest is lost");
+        assert_has(&self.client.row(&self.session).await, json!({"open": true, "state": "idle"}));
     }
 
     fn has_one_usage_row_for_each_turn(&self, engine: &Value) {

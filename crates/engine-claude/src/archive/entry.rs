@@ -1,5 +1,6 @@
 //! One line of a saved conversation.
 
+use jucode_engine::child::json::items;
 use jucode_protocol::text::mend_json;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -64,7 +65,7 @@ impl Entry {
             return Some(format!("{name} {}", arguments.unwrap_or_default()).trim_end().to_owned());
         }
         if text.is_empty() {
-            return tolerant::items(content).any(|block| block["type"] == "image").then(|| "[image]".to_owned());
+            return items(content).any(|block| block["type"] == "image").then(|| "[image]".to_owned());
         }
         (!NOT_TYPED.iter().any(|start| text.starts_with(start))).then_some(text)
     }

@@ -2,22 +2,26 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use jucode_engine::{Answer, Ask, child::Output};
-use jucode_protocol::{AlwaysScope, ApprovalRequest, Question, QuestionOption};
+use jucode_engine::{
+    Answer, Ask,
+    child::{Form, Output, json::items},
+};
+use jucode_protocol::{AlwaysScope, ApprovalRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Claude, elicitation::Elicitation};
-use crate::{
-    cards::Call,
-    tolerant::{items, text},
-};
+use crate::cards::Call;
 
 /// A further request is refused while so many are open.
 const OPEN_CARDS: usize = 256;
 
-/// By the request's id as text, each with that id as it came.
-pub(super) type Cards = HashMap<String, (Value, Card)>;
+#[derive(Default)]
+pub(super) struct Cards {
+    /// By the card's id, each with its request's. One request may take several cards.
+    open: HashMap<String, (Value, Card)>,
+    asked: u64,
+}
 
 /// What answering a card needs.
 pub(super) enum Card {
@@ -75,7 +79,7 @@ impl Claude {
             _ => Some(call.summary()).filter(|summary| !summary.is_empty()).unwrap_or(request.description),
         };
         let scopes = [AlwaysScope::Session, AlwaysScope::Project, AlwaysScope::User];
-        let questions = items(&call.input["questions"]).filter(|_| call.tool == "AskUserQuestion");
+        let asked = if call.tool == "AskUserQuestion" { &call.input["questions"] } else { &Value::Null };
         let card = ApprovalRequest {
             name: call.name().to_owned(),
             summary,
@@ -83,31 +87,37 @@ impl Claude {
             subagent_id: request.agent_id,
             diff: call.diff(),
             scopes: if rules.is_empty() { Vec::new() } else { scopes.into() },
-            questions: questions.map(question).collect(),
+            questions: Form::of_questions(asked).questions(),
             ..ApprovalRequest::default()
         };
         self.open_card(id, Ask { card, for_person }, Card::Permission { input: call.input, rules });
     }
 
     pub(super) fn open_card(&mut self, id: Value, mut ask: Ask, card: Card) {
-        if self.cards.len() >= OPEN_CARDS {
+        if self.cards.open.len() >= OPEN_CARDS {
             return self.refuse_request(&id, "too many are open");
         }
-        ask.card.call_id = key(&id);
-        self.cards.insert(key(&id), (id, card));
+        self.cards.asked += 1;
+        ask.card.call_id = self.cards.asked.to_string();
+        self.cards.open.insert(ask.card.call_id.clone(), (id, card));
         self.out.push(Output::Ask(Box::new(ask)));
     }
 
     pub(super) fn withdraw_card(&mut self, id: &Value) {
-        if self.cards.remove(&key(id)).is_some() {
-            self.out.push(Output::Withdraw(key(id)));
-        }
+        let withdrawn = self.cards.open.extract_if(|_, (request, _)| request == id);
+        self.out.extend(withdrawn.map(|(call_id, _)| Output::Withdraw(call_id)));
     }
 
     pub(super) fn answer_card(&mut self, call_id: &str, answer: Answer) {
-        let Some((id, card)) = self.cards.remove(call_id) else { return };
+        let Some((id, card)) = self.cards.open.remove(call_id) else { return };
         let response = match (card, answer) {
-            (Card::Elicitation(elicitation), answer) => elicitation.response(answer),
+            (Card::Elicitation(elicitation), answer) => match elicitation.response(answer) {
+                Ok(response) => response,
+                Err(error) => {
+                    self.out.push(Output::Failure(error));
+                    return self.ask_elicitation(id, elicitation);
+                }
+            },
             (Card::Permission { input, rules }, Answer::Allow { always, answers }) => {
                 allow(input, rules, always, answers)
             }
@@ -115,21 +125,6 @@ impl Claude {
             (_, Answer::Expired) => json!({"behavior": "deny", "message": "The user interrupted the turn."}),
         };
         self.respond(&id, response);
-    }
-}
-
-fn key(id: &Value) -> String {
-    id.as_str().map_or_else(|| id.to_string(), str::to_owned)
-}
-
-fn question(asked: &Value) -> Question {
-    let option =
-        |it| QuestionOption { label: text(it, "label").to_owned(), description: text(it, "description").to_owned() };
-    Question {
-        question: text(asked, "question").to_owned(),
-        header: text(asked, "header").to_owned(),
-        options: items(&asked["options"]).map(option).collect(),
-        multi_select: asked["multiSelect"] == true,
     }
 }
 

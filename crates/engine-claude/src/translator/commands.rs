@@ -1,20 +1,20 @@
 //! Slash commands. Those that Claude Code does not take as text become control requests.
 
-use jucode_engine::child::Output;
-use jucode_protocol::{CommandInfo, Error, Event, Result, SessionOptions};
+use jucode_engine::child::{Commands, Output, command_info};
+use jucode_protocol::{Event, Result, SessionOptions};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Claude, control::Asked, model::thinking_request};
 use crate::launch::{checked_effort, checked_model};
 
-const OWN_COMMANDS: [(&str, &str, &str); 5] = [
+const OWN_COMMANDS: Commands = Commands(&[
     ("/model", "[name [effort]]", "Show the models, or pick one"),
     ("/effort", "[level | ultracode [on|off]]", "Set the thinking effort, or switch ultracode"),
     ("/fast", "[on|off]", "Switch fast mode"),
     ("/thinking", "[on|off]", "Show or hide summaries of the thinking"),
     ("/btw", "<question>", "Ask a side question, which stays out of the conversation"),
-];
+]);
 
 /// One of Claude Code's own commands or skills.
 #[derive(Default, Deserialize)]
@@ -28,19 +28,12 @@ pub(super) struct Offered {
 
 impl Claude {
     pub(super) fn list_commands(&mut self, offered: Vec<Offered>) {
-        let info = |command, args, description| CommandInfo { command, marker: None, args, description };
-        let mut commands =
-            Vec::from(OWN_COMMANDS.map(|(name, args, what)| info(name.into(), args.into(), what.into())));
-        for offered in offered.into_iter().filter(|it| !it.name.is_empty() && !it.name.starts_with("__")) {
-            let name = format!("/{}", offered.name);
-            if OWN_COMMANDS.iter().all(|(own, ..)| *own != name) {
-                commands.push(info(
-                    name,
-                    offered.argument_hint,
-                    offered.menu_description.unwrap_or(offered.description),
-                ));
-            }
-        }
+        let offered = offered.iter().filter(|it| !it.name.is_empty() && !it.name.starts_with("__"));
+        let info = |it: &Offered| {
+            command_info(&it.name, &it.argument_hint, it.menu_description.as_ref().unwrap_or(&it.description))
+        };
+        let mut commands = OWN_COMMANDS.list();
+        commands.extend(offered.map(info).filter(|theirs| OWN_COMMANDS.names().all(|own| own != theirs.command)));
         self.emit(Event::CommandList { commands });
     }
 
@@ -63,16 +56,16 @@ impl Claude {
                 self.set_effort(effort, ultracode);
             }
             ("/effort", ["ultracode", switch @ ..]) => {
-                let on = switched(name, switch, ultracode)?;
+                let on = OWN_COMMANDS.switch(name, switch, ultracode)?;
                 self.apply(SessionOptions { ultracode: Some(on), ..unset }, json!({"ultracode": on}));
             }
             ("/effort", [effort]) => self.set_effort(checked_effort(effort)?, ultracode),
             ("/fast", switch) => {
-                let on = switched(name, switch, self.model.is_fast())?;
+                let on = OWN_COMMANDS.switch(name, switch, self.model.is_fast())?;
                 self.apply(SessionOptions { fast: Some(on), ..unset }, json!({"fastMode": on}));
             }
             ("/thinking", switch) => {
-                let on = switched(name, switch, self.model.thinking)?;
+                let on = OWN_COMMANDS.switch(name, switch, self.model.thinking)?;
                 self.ask(Asked::Change(Box::new(SessionOptions { thinking: Some(on), ..unset })), thinking_request(on));
             }
             ("/btw", [_, ..]) => {
@@ -82,7 +75,7 @@ impl Claude {
                     json!({"subtype": "side_question", "question": question}),
                 );
             }
-            ("/model" | "/effort" | "/btw", _) => return Err(usage(name)),
+            ("/model" | "/effort" | "/btw", _) => return Err(OWN_COMMANDS.usage(name)),
             _ => self.out.push(Output::Message(input.to_owned())),
         }
         Ok(())
@@ -109,19 +102,4 @@ impl Claude {
         });
         self.emit(Event::SideAnswer { question, error: answer.clone().err(), answer: answer.ok() });
     }
-}
-
-/// With no word, a switch flips.
-fn switched(command: &str, words: &[&str], now: bool) -> Result<bool> {
-    match words {
-        [] => Ok(!now),
-        ["on"] => Ok(true),
-        ["off"] => Ok(false),
-        _ => Err(usage(command)),
-    }
-}
-
-fn usage(command: &str) -> Error {
-    let args = OWN_COMMANDS.iter().find(|(name, ..)| *name == command).map_or("", |(_, args, _)| args);
-    Error::bad_request(format!("usage: {command} {args}"))
 }

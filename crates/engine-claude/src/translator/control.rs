@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jucode_engine::{
     Channel,
-    child::{Output, Ready},
+    child::{Output, Ready, json::text},
 };
 use jucode_protocol::{ApprovalMode, Error, SessionOptions};
 use serde::Deserialize;
@@ -125,7 +125,7 @@ impl Claude {
 
     pub(super) fn control_request(&mut self, mut frame: Value) {
         let (id, request) = (tolerant::take(&mut frame, "request_id"), tolerant::take(&mut frame, "request"));
-        match tolerant::text(&request, "subtype") {
+        match text(&request["subtype"]) {
             "can_use_tool" => self.ask_permission(id, tolerant::read(request)),
             "elicitation" => self.ask_elicitation(id, tolerant::read(request)),
             other => self.refuse_request(&id, other),

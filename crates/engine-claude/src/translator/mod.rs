@@ -15,7 +15,7 @@ mod usage;
 
 use std::path::PathBuf;
 
-use jucode_engine::child::{Order, Output, Translator};
+use jucode_engine::child::{Order, Output, Translator, json::text};
 use jucode_protocol::{ApprovalMode, Event, SessionId, SessionOptions};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -23,8 +23,11 @@ use serde_json::{Value, json};
 use self::control::Asked;
 use crate::{
     launch::{self, Start},
-    tolerant::{self, text},
+    tolerant,
 };
+
+const FULL_ACCESS_WAITS: &str =
+    "Full access takes a restart of Claude Code, after this turn, and it may refuse. Until then it asks as before.";
 
 /// The state of one process.
 pub(crate) struct Claude {
@@ -115,12 +118,12 @@ impl Claude {
             "assistant" => self.assistant(tolerant::read(frame)),
             "user" => self.tool_results(tolerant::read(frame)),
             "result" => self.result(tolerant::read(frame)),
-            "command_lifecycle" => self.lifecycle(text(&frame, "command_uuid"), text(&frame, "state")),
+            "command_lifecycle" => self.lifecycle(text(&frame["command_uuid"]), text(&frame["state"])),
             "system" => self.system(frame),
             "control_request" => self.control_request(frame),
             "control_response" => self.control_response(tolerant::read(tolerant::take(&mut frame, "response"))),
             "control_cancel_request" => self.withdraw_card(&frame["request_id"]),
-            "prompt_suggestion" => self.emit(Event::PromptSuggestion { text: text(&frame, "suggestion").to_owned() }),
+            "prompt_suggestion" => self.emit(Event::PromptSuggestion { text: text(&frame["suggestion"]).to_owned() }),
             "conversation_reset" => self.cleared(),
             _ => {}
         }
@@ -128,7 +131,7 @@ impl Claude {
 
     fn system(&mut self, mut frame: Value) {
         let subtype = tolerant::take(&mut frame, "subtype");
-        let field = |name| text(&frame, name).to_owned();
+        let field = |name| text(&frame[name]).to_owned();
         match subtype.as_str().unwrap_or_default() {
             "init" => self.init(frame),
             "status" => self.status(&frame),
@@ -153,14 +156,14 @@ impl Claude {
 
     /// Comes with every turn, and says what may have changed since the last.
     fn init(&mut self, mut frame: Value) {
-        if let Ok(id) = text(&frame, "session_id").parse::<SessionId>()
+        if let Ok(id) = text(&frame["session_id"]).parse::<SessionId>()
             && id != self.conversation
         {
             self.conversation = id.clone();
             self.out.push(Output::EngineSession(id));
         }
-        self.mode_is(text(&frame, "permissionMode"));
-        self.model_is(text(&frame, "model"));
+        self.mode_is(text(&frame["permissionMode"]));
+        self.model_is(text(&frame["model"]));
         let servers = tolerant::take(&mut frame, "mcp_servers");
         if servers.is_array() && servers != self.servers {
             self.servers = servers;
@@ -169,10 +172,10 @@ impl Claude {
     }
 
     fn status(&mut self, frame: &Value) {
-        self.mode_is(text(frame, "permissionMode"));
-        match (text(frame, "status"), text(frame, "compact_result")) {
+        self.mode_is(text(&frame["permissionMode"]));
+        match (text(&frame["status"]), text(&frame["compact_result"])) {
             (_, "success") => self.emit(Event::CompactionEnd),
-            (_, "failed") => self.emit(Event::CompactionFailed { error: text(frame, "compact_error").to_owned() }),
+            (_, "failed") => self.emit(Event::CompactionFailed { error: text(&frame["compact_error"]).to_owned() }),
             ("compacting", _) => self.emit(Event::CompactionStart),
             ("requesting", _) => {
                 self.working();
@@ -205,8 +208,9 @@ impl Claude {
     fn set_mode(&mut self, mode: ApprovalMode) {
         let change = Box::new(SessionOptions { approval_mode: Some(mode), ..SessionOptions::default() });
         if mode == ApprovalMode::FullAccess && !self.may_bypass {
+            // Not `approval_mode_pending`, which would allow the turn's calls before Claude Code could refuse the mode.
             if !self.turns.is_idle() {
-                self.emit(Event::ApprovalModePending { mode: Some(mode) });
+                self.notice(FULL_ACCESS_WAITS);
             }
             self.out.push(Output::Restart(change));
         } else if mode == self.mode && !self.requests.any(|asked| matches!(asked, Asked::Mode(_))) {

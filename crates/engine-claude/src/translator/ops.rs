@@ -1,12 +1,15 @@
 //! The ops that only some engines take: MCP servers, tasks, subagents and permission rules.
 
-use jucode_engine::{EngineOp, child::Output};
+use jucode_engine::{
+    EngineOp,
+    child::{Output, json::text},
+};
 use jucode_protocol::{Error, Event, McpServer, McpTool, PermissionRule};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Claude, control::Asked};
-use crate::{archive, tolerant::text};
+use crate::archive;
 
 const MCP_SIGN_IN: &str = "It needs a sign-in: run `claude` in a terminal, and then /mcp.";
 
@@ -75,18 +78,18 @@ impl Claude {
 
     pub(super) fn show_task_output(&mut self, task_id: String, answer: Result<Value, String>) {
         let (error, answer) = (answer.as_ref().err().cloned(), answer.unwrap_or_default());
-        let (output, truncated) = (text(&answer, "output").to_owned(), answer["truncated"] == true);
+        let (output, truncated) = (text(&answer["output"]).to_owned(), answer["truncated"] == true);
         self.emit(Event::TaskOutput { task_id, output, truncated, error });
     }
 
     pub(super) fn show_rules(&mut self, state: Rules) {
         let rule = |rule: &Value| {
             let [behavior, source, rule, editability] =
-                ["behavior", "source", "rule", "editability"].map(|field| text(rule, field).to_owned());
+                ["behavior", "source", "rule", "editability"].map(|field| text(&rule[field]).to_owned());
             PermissionRule { behavior, source, rule, editability }
         };
         let directories =
-            state.workspace_directories.iter().map(|it| it.as_str().unwrap_or(text(it, "path")).to_owned());
+            state.workspace_directories.iter().map(|it| it.as_str().unwrap_or(text(&it["path"])).to_owned());
         self.emit(Event::PermissionRules {
             rules: state.rules.iter().map(rule).collect(),
             directories: directories.collect(),
@@ -102,7 +105,10 @@ impl Server {
             "needs-auth" => ("failed", Some(MCP_SIGN_IN)),
             _ => ("failed", self.error.as_deref()),
         };
-        let tool = |it| McpTool { name: text(it, "name").to_owned(), description: text(it, "description").to_owned() };
+        let tool = |it: &Value| McpTool {
+            name: text(&it["name"]).to_owned(),
+            description: text(&it["description"]).to_owned(),
+        };
         McpServer {
             name: self.name,
             transport: self.config["type"].as_str().unwrap_or("stdio").to_owned(),

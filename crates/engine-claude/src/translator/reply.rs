@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use jucode_engine::child::Output;
+use jucode_engine::child::{Output, json::text};
 use jucode_protocol::Event;
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,7 +11,7 @@ use super::Claude;
 use crate::{
     cards::Call,
     message::{self, Block, Message},
-    tolerant::{self, text},
+    tolerant,
 };
 
 /// How Claude Code ends what it says in the model's place when it has no valid login.
@@ -53,15 +53,15 @@ pub(super) struct Assistant {
 
 impl Claude {
     pub(super) fn stream_event(&mut self, mut event: Value) {
-        match text(&event, "type") {
+        match text(&event["type"]) {
             "content_block_delta" => self.delta(&event["delta"]),
             "message_start" => {
                 self.working();
                 self.cut_off_reply();
                 let mut message = tolerant::take(&mut event, "message");
-                self.reply.message_id = text(&message, "id").to_owned();
+                self.reply.message_id = text(&message["id"]).to_owned();
                 let usage = tolerant::read(tolerant::take(&mut message, "usage"));
-                self.request_began(text(&message, "model"), usage);
+                self.request_began(text(&message["model"]), usage);
             }
             "message_delta" => self.meter.update(tolerant::read(tolerant::take(&mut event, "usage"))),
             _ => {}
@@ -69,14 +69,14 @@ impl Claude {
     }
 
     fn delta(&mut self, delta: &Value) {
-        match text(delta, "type") {
+        match text(&delta["type"]) {
             "text_delta" => {
                 self.reply.text = true;
-                self.say(text(delta, "text").to_owned());
+                self.say(text(&delta["text"]).to_owned());
             }
             "thinking_delta" => {
                 self.reply.thinking = true;
-                self.think(text(delta, "thinking").to_owned());
+                self.think(text(&delta["thinking"]).to_owned());
             }
             _ => {}
         }

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use jucode_engine::child::Output;
+use jucode_engine::child::{
+    Output,
+    json::{items, text},
+};
 use jucode_protocol::{Event, PlanStep};
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,7 +14,6 @@ use super::Claude;
 use crate::{
     cards::Call,
     message::{self, Block, Message},
-    tolerant::{items, text},
 };
 
 /// Further calls are not shown while so many are running.
@@ -92,12 +94,13 @@ impl Claude {
             |id: &str, step: &str, status: &str| (id.to_owned(), PlanStep { step: step.into(), status: status.into() });
         match call.tool.as_str() {
             "TodoWrite" => {
-                *plan =
-                    items(&input["todos"]).map(|todo| step("", text(todo, "content"), text(todo, "status"))).collect();
+                *plan = items(&input["todos"])
+                    .map(|todo| step("", text(&todo["content"]), text(&todo["status"])))
+                    .collect();
             }
-            "TaskCreate" => plan.push(step(text(&details["task"], "id"), text(input, "subject"), "pending")),
+            "TaskCreate" => plan.push(step(text(&details["task"]["id"]), text(&input["subject"]), "pending")),
             "TaskUpdate" => {
-                let Some((id, old)) = plan.iter_mut().find(|(id, _)| id == text(input, "taskId")) else { return };
+                let Some((id, old)) = plan.iter_mut().find(|(id, _)| id == text(&input["taskId"])) else { return };
                 let subject = input["subject"].as_str().unwrap_or(&old.step);
                 *old = step(id, subject, input["status"].as_str().unwrap_or(&old.status)).1;
                 plan.retain(|(_, step)| step.status != "deleted");

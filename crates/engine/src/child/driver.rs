@@ -122,7 +122,10 @@ impl Driver {
     fn launch_if_needed(&mut self) {
         // A name is not worth a process: it waits for the next. Nor is a steer, which is the next turn.
         let needs_one = |order: &Order| !matches!(order, Order::Rename(_) | Order::Steer(_));
-        if self.process.is_none() && self.launching.is_none() && (self.restart.is_some() || self.waiting.iter().any(needs_one)) {
+        if self.process.is_none()
+            && self.launching.is_none()
+            && (self.restart.is_some() || self.waiting.iter().any(needs_one))
+        {
             let (change, mut setup) = (self.restart.take(), self.setup.clone());
             change.iter().for_each(|change| setup.options.merge(change));
             self.launching = Some((Box::pin(Process::launch(self.program.clone(), self.pool.clone(), setup)), change));

@@ -53,7 +53,8 @@ impl Executable {
 
     pub(super) fn find(&self, home: &Home, cwd: &Path, program: &ProgramOptions) -> Result<PathBuf> {
         let from_variable = || variable(program, self.variable?)?.into_string().ok();
-        let name = program.bin.clone().filter(|bin| !bin.is_empty()).or_else(from_variable).unwrap_or(self.name.clone());
+        let name =
+            program.bin.clone().filter(|bin| !bin.is_empty()).or_else(from_variable).unwrap_or(self.name.clone());
         let (found, place) = if name.contains('/') {
             (Some(cwd.join(home.expand(&name))).filter(|path| is_program(path)), "is not a program that can be run")
         } else {

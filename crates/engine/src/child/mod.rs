@@ -6,6 +6,8 @@
 
 mod command;
 mod driver;
+mod form;
+pub mod json;
 mod locate;
 mod orders;
 mod pipes;
@@ -13,6 +15,7 @@ mod pool;
 mod process;
 mod relay;
 pub mod rpc;
+mod slash;
 mod start;
 mod translate;
 mod updates;
@@ -23,8 +26,10 @@ use jucode_config::Home;
 use jucode_protocol::{EngineInfo, Result};
 
 pub use self::{
+    form::Form,
     locate::{Executable, variable},
     pool::Pool,
+    slash::{Commands, command_info},
     translate::{Invocation, Order, Output, Program, Prompt, PromptImage, Ready, Translator},
 };
 use crate::{Abilities, Archive, BoxFuture, Engine, Setup, Started};

@@ -51,7 +51,9 @@ impl Driver {
             let path = self.host.folder().artifacts().join(&image.artifact);
             match blocking(move || std::fs::read(&path).map(|bytes| (path, bytes))).await {
                 Ok((path, bytes)) => images.push(PromptImage { path, mime: image.mime, bytes }),
-                Err(error) => self.host.emit(Event::info(format!("The image {} is left out: {error}", image.path))).await,
+                Err(error) => {
+                    self.host.emit(Event::info(format!("The image {} is left out: {error}", image.path))).await
+                }
             }
         }
         Prompt { execution_id: input.execution_id, text: input.text, images }

@@ -36,7 +36,15 @@ pub(super) struct Pipes {
 impl Pipes {
     pub(super) fn of(tree: &mut Tree) -> Self {
         let (stdin, stdout, stderr) = (tree.stdin.take(), tree.stdout.take(), tree.stderr.take());
-        Self { stdin, stdout, stderr, unwritten: VecDeque::new(), partial: Vec::new(), skipping: false, stderr_end: Vec::new() }
+        Self {
+            stdin,
+            stdout,
+            stderr,
+            unwritten: VecDeque::new(),
+            partial: Vec::new(),
+            skipping: false,
+            stderr_end: Vec::new(),
+        }
     }
 
     pub(super) fn write_line(&mut self, line: &str) {
@@ -55,7 +63,10 @@ impl Pipes {
 
     /// What the process did, if it has left us no way to talk to it.
     pub(super) fn closed(&self) -> Option<&'static str> {
-        self.stdout.is_none().then_some("closed its output").or(self.stdin.is_none().then_some("stopped reading its input"))
+        self.stdout
+            .is_none()
+            .then_some("closed its output")
+            .or(self.stdin.is_none().then_some("stopped reading its input"))
     }
 
     pub(super) fn all_closed(&self) -> bool {

@@ -78,7 +78,10 @@ impl Seat {
     pub(super) async fn asked_to_stop(&self, idle_since: Instant) {
         let is_surplus = |members: &Members| members.surplus().contains(&self.id);
         let is_due = |members: &Members| {
-            members.live.iter().any(|(id, member)| if *id == self.id { member.has_worked } else { member.waits_for_room })
+            members
+                .live
+                .iter()
+                .any(|(id, member)| if *id == self.id { member.has_worked } else { member.waits_for_room })
         };
         let at_once = self.until(|members| is_surplus(members) && is_due(members));
         if timeout_at(idle_since + FIRST_TURN_DEADLINE, at_once).await.is_err() {

@@ -63,7 +63,8 @@ impl Process {
             Err(error) => return Err(blocking(move || unstartable(&name, &error)).await),
         };
         let pipes = Pipes::of(&mut tree);
-        let mut process = Self { name, tree, pipes, translator, exit: None, give_up_at: None, late_reads: 0, idle_limit, seat };
+        let mut process =
+            Self { name, tree, pipes, translator, exit: None, give_up_at: None, late_reads: 0, idle_limit, seat };
 
         let mut outputs: Vec<_> = notice.map(|notice| Output::Event(Event::info(notice))).into_iter().collect();
         let ready = tokio::time::timeout(HANDSHAKE_DEADLINE, process.shake_hands(&mut outputs)).await;

@@ -72,7 +72,9 @@ impl Driver {
                 self.live.own_turn = true;
                 Report::OwnTurnStarted
             }
-            Output::OwnTurnEnded(outcome) => mem::take(&mut self.live.own_turn).then_some(Report::OwnTurnEnded(outcome))?,
+            Output::OwnTurnEnded(outcome) => {
+                mem::take(&mut self.live.own_turn).then_some(Report::OwnTurnEnded(outcome))?
+            }
             Output::TurnEnded(outcome) => {
                 mem::take(&mut self.ordered_turn).then_some(())?;
                 // An own turn that crossed this one was shown as part of it, and one that goes on is announced anew.
@@ -97,7 +99,8 @@ impl Driver {
             Event::ApprovalModePending { mode } => self.pending_mode = *mode,
             Event::ToolUpdate { output, .. } | Event::ToolOutput { output, .. } | Event::TaskOutput { output, .. } => {
                 let redacted = jucode_config::redact(output);
-                *output = if redacted.len() > CARD_BYTES { cut_card(&redacted, CARD_BYTES) } else { redacted.into_owned() };
+                *output =
+                    if redacted.len() > CARD_BYTES { cut_card(&redacted, CARD_BYTES) } else { redacted.into_owned() };
             }
             _ => {}
         }

@@ -60,7 +60,12 @@ fn take_state(outputs: &mut Vec<Output>, setup: &Setup, session: &SessionId) -> 
         model: model.model.clone(),
         context_window: model.context_window,
     };
-    vec![Event::Startup(startup), Event::ModelStatus(model), Event::CommandList { commands }, Event::McpServers { servers }]
+    vec![
+        Event::Startup(startup),
+        Event::ModelStatus(model),
+        Event::CommandList { commands },
+        Event::McpServers { servers },
+    ]
 }
 
 struct Begun {

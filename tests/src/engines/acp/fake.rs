@@ -89,7 +89,9 @@ impl Agent {
         let load = agent.process.take(json!({"method": "session/load", "params": {"sessionId": id}})).await;
         let replay = [
             agent.update_line(chunk("user_message_chunk", "replayed")),
-            agent.update_line(json!({"sessionUpdate": "tool_call", "toolCallId": "old", "title": "replayed", "status": "completed"})),
+            agent.update_line(
+                json!({"sessionUpdate": "tool_call", "toolCallId": "old", "title": "replayed", "status": "completed"}),
+            ),
             agent.update_line(chunk("agent_message_chunk", "replayed")),
         ];
         agent.process.write_all(&[&replay[..], &[json!({"id": load["id"], "result": null})], &replay].concat()).await;
@@ -115,7 +117,8 @@ impl Agent {
 
     /// Reads the next prompt, and returns its blocks.
     pub(crate) async fn prompted(&mut self) -> Value {
-        self.prompt = self.process.take(json!({"method": "session/prompt", "params": {"sessionId": self.conversation}})).await;
+        self.prompt =
+            self.process.take(json!({"method": "session/prompt", "params": {"sessionId": self.conversation}})).await;
         self.prompt["params"]["prompt"].clone()
     }
 

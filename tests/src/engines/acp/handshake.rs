@@ -33,7 +33,9 @@ async fn a_failed_handshake_says_what_to_do_and_leaves_nothing() {
     let stage = &mut Stage::new().await;
     let bare = json!({"engine": "acp", "cwd": stage.daemon.project});
     assert_says(&stage.client.refusal("session_create", bare).await, "needs the option `command`");
-    for (offer, advice) in [(json!(2), "update JuCode"), (json!(0), "update the agent"), (json!(null), "check `command`")] {
+    for (offer, advice) in
+        [(json!(2), "update JuCode"), (json!(0), "update the agent"), (json!(null), "check `command`")]
+    {
         let play = async |agent: &mut Agent| drop(agent.answer("initialize", json!({"protocolVersion": offer})).await);
         assert_says(&refusal(stage, json!({}), play).await, advice);
     }
@@ -122,7 +124,10 @@ async fn a_conversation_that_can_t_be_resumed_starts_over_with_a_notice() {
     };
     let (refused, ()) = tokio::join!(stage.client.refusal("session_open", json!({"session": session})), play);
     assert_says(&refused, "Sign in");
-    tokio::join!(stage.client.call("session_open", json!({"session": session})), Agent::resumed(&mut stage.puppet, "third"));
+    tokio::join!(
+        stage.client.call("session_open", json!({"session": session})),
+        Agent::resumed(&mut stage.puppet, "third")
+    );
 }
 
 #[tokio::test]
@@ -130,7 +135,8 @@ async fn a_model_is_in_force_before_the_next_prompt_and_after_reopening() {
     let stage = &mut Stage::new().await;
     let (session, mut agent) = stage.session_with(json!({}), json!({}), with_choices()).await;
     stage.client.send("command", json!({"session": session, "input": "/model"})).await;
-    let models = json!([{"model": "small", "active": true}, {"model": "large", "label": "Very Large", "active": false}]);
+    let models =
+        json!([{"model": "small", "active": true}, {"model": "large", "label": "Very Large", "active": false}]);
     assert_has(&stage.client.take(json!({"type": "model_view"})).await, json!({"models": models}));
 
     stage.client.send("command", json!({"session": session, "input": "/model very large"})).await;

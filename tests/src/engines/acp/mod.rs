@@ -10,7 +10,8 @@ use jucode_testkit::{Daemon, Step, tool};
 use serde_json::{Value, json};
 
 /// All that would dial out, or read another program's files.
-const TURNED_OFF: &[&str] = &["AUTOUPDATE", "CLAUDE_CODE", "DEFAULT_PLUGINS", "EXTERNAL_SKILLS", "LSP_DOWNLOAD", "MODELS_FETCH"];
+const TURNED_OFF: &[&str] =
+    &["AUTOUPDATE", "CLAUDE_CODE", "DEFAULT_PLUGINS", "EXTERNAL_SKILLS", "LSP_DOWNLOAD", "MODELS_FETCH"];
 
 /// A daemon that finds the real program and is not yet started, and the fields for `session_create` but `cwd`.
 pub(super) async fn daemon() -> (Daemon, Value) {

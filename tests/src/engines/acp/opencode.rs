@@ -46,12 +46,15 @@ fn assert_plans_with_the_thinker(daemon: &Daemon) {
 async fn reasons_and_counts(client: &mut Client, session: &str) {
     let frames = client.turn(session, &[think("let me see", "signed").then(say("seen"))]).await;
     assert_eq!(of_type(&frames, "reasoning_delta")[0]["delta"], "let me see");
-    assert_has(of_type(&frames, "usage")[0], json!({
-        "input_tokens": USAGE.input,
-        "cached_input_tokens": USAGE.cached,
-        "output_tokens": USAGE.output,
-        "reasoning_tokens": USAGE.reasoning,
-    }));
+    assert_has(
+        of_type(&frames, "usage")[0],
+        json!({
+            "input_tokens": USAGE.input,
+            "cached_input_tokens": USAGE.cached,
+            "output_tokens": USAGE.output,
+            "reasoning_tokens": USAGE.reasoning,
+        }),
+    );
     client.take(json!({"type": "context_usage", "tokens": USAGE.input})).await;
     client.take(json!({"type": "model_status", "context_window": 90000})).await;
     assert!(json!(of_type(&client.frames, "command_list")).to_string().contains("/review"));
@@ -62,7 +65,11 @@ async fn runs_commands(daemon: &Daemon, client: &mut Client, session: &str) {
     let execution = client.start(session, &[shell(command), shell("echo again")]).await;
     let card = answer(client, session, json!({"decision": "allow", "always": true})).await;
     assert_has(&card, json!({"name": "bash", "summary": command, "scopes": ["session"]}));
-    while !client.take(json!({"type": "tool_update"})).await["output"].as_str().unwrap().contains(r#""stdout":"early\n""#) {}
+    while !client.take(json!({"type": "tool_update"})).await["output"]
+        .as_str()
+        .unwrap()
+        .contains(r#""stdout":"early\n""#)
+    {}
     fs::write(daemon.project.join("seen"), "").unwrap();
     let frames = client.finish(&execution, "completed").await;
     assert_has(of_type(&frames, "tool_start")[0], json!({"name": "bash", "summary": command}));
@@ -75,7 +82,10 @@ async fn edits_files(daemon: &Daemon, client: &mut Client, session: &str) {
     let execution = client.start(session, &[tool("write", json!({"filePath": file, "content": "one\ntwo\n"}))]).await;
     let card = answer(client, session, json!({"decision": "allow"})).await;
     assert!(card["name"] == "write" && card["diff"].as_str().unwrap().ends_with("+one\n+two\n"), "{card}");
-    assert_has(&json!(cards(&client.finish(&execution, "completed").await)), json!([{"path": file, "diff": card["diff"]}]));
+    assert_has(
+        &json!(cards(&client.finish(&execution, "completed").await)),
+        json!([{"path": file, "diff": card["diff"]}]),
+    );
 
     client.send("set_approval_mode", json!({"session": session, "mode": "auto-edit"})).await;
     let edit = tool("edit", json!({"filePath": file, "oldString": "two", "newString": "2"}));

@@ -13,11 +13,16 @@ async fn several_cards_survive_a_reload_and_each_answer_reaches_its_request() {
     for id in 0..3 {
         agent.ask(id, command(&format!("p{id}"))).await;
     }
-    stage.client.take(json!({"type": "approval_request", "summary": "p2", "name": "bash", "scopes": ["session"]})).await;
+    stage
+        .client
+        .take(json!({"type": "approval_request", "summary": "p2", "name": "bash", "scopes": ["session"]}))
+        .await;
 
     stage.client = stage.daemon.connect().await;
     stage.client.transcript(&session).await;
-    for (id, decision, always, option) in [(2, "allow", true, "allow_always"), (0, "deny", false, "reject_once"), (1, "allow", false, "allow_once")] {
+    for (id, decision, always, option) in
+        [(2, "allow", true, "allow_always"), (0, "deny", false, "reject_once"), (1, "allow", false, "allow_once")]
+    {
         let card = stage.client.take(json!({"type": "approval_request", "summary": format!("p{id}")})).await;
         let fields = json!({"session": session, "call_id": card["call_id"], "decision": decision, "always": always});
         stage.client.call("approve", fields.clone()).await;
@@ -37,7 +42,8 @@ async fn an_old_card_never_answers_a_new_process() {
     stage.daemon.start().await;
 
     stage.client = stage.daemon.connect().await;
-    let (_, mut agent) = tokio::join!(send(&mut stage.client, &session, "go"), Agent::resumed(&mut stage.puppet, "again"));
+    let (_, mut agent) =
+        tokio::join!(send(&mut stage.client, &session, "go"), Agent::resumed(&mut stage.puppet, "again"));
     agent.prompted().await;
     agent.ask(0, command("harmful")).await;
     stage.client.take(json!({"type": "approval_request", "summary": "harmful"})).await;
@@ -56,7 +62,8 @@ async fn full_access_answers_commands_and_leaves_questions_and_plans() {
     let stage = &mut Stage::new().await;
     let (session, mut agent) = stage.session("choices").await;
     stage.prompt(&session, &mut agent, "go").await;
-    let colours: Value = ["Red", "Blue"].map(|name| json!({"optionId": &name[..1], "name": name, "kind": "allow_once"})).into();
+    let colours: Value =
+        ["Red", "Blue"].map(|name| json!({"optionId": &name[..1], "name": name, "kind": "allow_once"})).into();
     agent.ask_with(0, json!({"toolCallId": "q", "title": "Red or blue?"}), colours).await;
     agent.ask(1, json!({"toolCallId": "p", "title": "Ready to code?", "kind": "switch_mode"})).await;
     agent.ask(2, command("ls")).await;
@@ -64,8 +71,12 @@ async fn full_access_answers_commands_and_leaves_questions_and_plans() {
     stage.client.send("set_approval_mode", json!({"session": session, "mode": "full-access"})).await;
     assert_eq!(agent.picked(2).await, "allow_once");
 
-    let card = answer(&mut stage.client, &session, json!({"decision": "allow", "answers": {"Red or blue?": "Blue"}})).await;
-    assert_has(&card, json!({"name": "ask_question", "questions": [{"options": [{"label": "Red"}, {"label": "Blue"}]}]}));
+    let card =
+        answer(&mut stage.client, &session, json!({"decision": "allow", "answers": {"Red or blue?": "Blue"}})).await;
+    assert_has(
+        &card,
+        json!({"name": "ask_question", "questions": [{"options": [{"label": "Red"}, {"label": "Blue"}]}]}),
+    );
     assert_eq!(agent.picked(0).await, "B");
     let card = stage.client.take(json!({"type": "approval_request", "summary": "Ready to code?", "scopes": []})).await;
     agent.process.write(json!({"method": "$/cancel_request", "params": {"requestId": 1}})).await;

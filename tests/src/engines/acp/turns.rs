@@ -13,7 +13,10 @@ async fn thoughts_plans_titles_commands_and_cost_reach_the_client() {
     let commands = json!([{"name": "web", "description": "Search", "input": {"hint": "query"}}, 7]);
     agent.update(json!({"sessionUpdate": "available_commands_update", "availableCommands": commands})).await;
     let web = json!({"command": "/web", "args": "query", "description": "Search"});
-    stage.client.take(json!({"type": "command_list", "commands": [web, {"command": "/ack"}, {"command": "/quit"}]})).await;
+    stage
+        .client
+        .take(json!({"type": "command_list", "commands": [web, {"command": "/ack"}, {"command": "/quit"}]}))
+        .await;
 
     for spent in [0.25, 1.0] {
         stage.client.send("command", json!({"session": session, "input": "/web herons"})).await;
@@ -34,7 +37,10 @@ async fn thoughts_plans_titles_commands_and_cost_reach_the_client() {
     stage.client.take(json!({"type": "model_status", "context_window": 900})).await;
     assert_eq!(stage.client.row(&session).await["title"], "Herons");
     let items = stage.daemon.connect().await.transcript(&session).await;
-    assert_eq!((said(&items, "reasoning"), said(&items, "assistant")), (vec!["hm"; 2], vec!["one", "two", "one", "two"]));
+    assert_eq!(
+        (said(&items, "reasoning"), said(&items, "assistant")),
+        (vec!["hm"; 2], vec!["one", "two", "one", "two"])
+    );
 }
 
 #[tokio::test]
@@ -63,14 +69,17 @@ async fn tool_calls_of_every_kind_are_cards() {
     let frames = stage.client.finish(&execution, "completed").await;
     let names: Vec<_> = of_type(&frames, "tool_start").iter().map(|start| &start["name"]).collect();
     assert_eq!(names, ["bash", "str_replace", "str_replace", "web_fetch", "dance", "tool"]);
-    assert_has(&json!(cards(&frames)), json!([
-        {"command": "ls -l", "stdout": "f", "exit_code": 0},
-        {"path": "/p/f", "diff": "--- a/p/f\n+++ b/p/f\n@@ -1 +1 @@\n-a\n+b\n"},
-        {"error": "no", "path": null},
-        {"url": "https://example.com", "text": "page"},
-        {"title": "A new thing", "text": r#"{"steps":3}"#},
-        {"error": "The turn ended before this did."},
-    ]));
+    assert_has(
+        &json!(cards(&frames)),
+        json!([
+            {"command": "ls -l", "stdout": "f", "exit_code": 0},
+            {"path": "/p/f", "diff": "--- a/p/f\n+++ b/p/f\n@@ -1 +1 @@\n-a\n+b\n"},
+            {"error": "no", "path": null},
+            {"url": "https://example.com", "text": "page"},
+            {"title": "A new thing", "text": r#"{"steps":3}"#},
+            {"error": "The turn ended before this did."},
+        ]),
+    );
 }
 
 #[tokio::test]
@@ -89,8 +98,18 @@ async fn no_line_ends_a_session_and_every_request_is_answered() {
         json!({"id": "b", "method": "future/confirm"}),
         json!({"id": 5, "method": "session/request_permission", "params": "damaged"}),
     ]).await;
-    for kind in ["future", "agent_message_chunk", "tool_call", "tool_call_update", "plan", "usage_update", "config_option_update"] {
-        agent.update(json!({"sessionUpdate": kind, "content": 7, "entries": {}, "used": "x", "configOptions": [null]})).await;
+    for kind in [
+        "future",
+        "agent_message_chunk",
+        "tool_call",
+        "tool_call_update",
+        "plan",
+        "usage_update",
+        "config_option_update",
+    ] {
+        agent
+            .update(json!({"sessionUpdate": kind, "content": 7, "entries": {}, "used": "x", "configOptions": [null]}))
+            .await;
     }
     let update = r#"{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"half \ud83d"}}"#;
     agent.process.write_raw(format!(r#"{{"method":"session/update","params":{{"update":{update}}}}}"#) + "\n").await;

@@ -27,7 +27,7 @@ async fn a_prompt_survives_a_reload_and_gets_one_decision() {
     let resolved = chat.event("approval_resolved", json!({"call_id": call_id})).await;
     other.take(resolved.clone()).await;
     let frames = chat.finish(&execution).await;
-    assert_eq!(all(&frames, "approval_resolved").len(), 1);
+    assert_eq!(of_type(&frames, "approval_resolved").len(), 1);
     assert_eq!(chat.daemon.project.join("ran").exists(), resolved["outcome"] == "allow");
     let later = if resolved["outcome"] == "allow" { &mut other } else { &mut chat.client };
     later.take(json!({"type": "error"})).await;
@@ -45,7 +45,7 @@ async fn an_edit_shows_its_diff_and_a_denial_lets_the_turn_go_on() {
     let card = chat.card().await;
     assert!(!path.exists());
     chat.allow(&card, json!({"always": true})).await;
-    assert_eq!(outputs(&chat.finish(&execution).await)[0]["error"], "The user declined this call.");
+    assert_eq!(cards(&chat.finish(&execution).await)[0]["error"], "The user declined this call.");
     assert_eq!(fs::read_to_string(path).unwrap(), "three\n");
 }
 
@@ -58,7 +58,7 @@ async fn always_saves_a_rule_as_far_as_its_scope_reaches() {
         let card = chat.card().await;
         assert_eq!(card["scopes"], json!(["session", "project", "user"]));
         chat.allow(&card, json!({"always_scope": scope})).await;
-        assert_eq!(all(&chat.finish(&execution).await, "approval_request").len(), 1);
+        assert_eq!(of_type(&chat.finish(&execution).await, "approval_request").len(), 1);
     }
     let saved = |path: std::path::PathBuf| {
         serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap()["permissions"]["allow"].clone()
@@ -89,7 +89,7 @@ async fn approving_a_plan_leaves_plan_mode() {
     let card = chat.card().await;
     assert_has(&card, json!({"name": "ExitPlanMode", "scopes": []}));
     chat.allow(&card, json!({})).await;
-    assert_has(&json!(all(&chat.finish(&execution).await, "approval_mode")), json!([{"mode": "manual"}]));
+    assert_has(&json!(of_type(&chat.finish(&execution).await, "approval_mode")), json!([{"mode": "manual"}]));
 }
 
 #[tokio::test]
@@ -104,7 +104,7 @@ async fn the_other_directories_of_a_project_need_no_approval() {
     daemon.connect().await.call("workspaces_set", workspaces).await;
     let mut chat = Chat::on(daemon, json!({})).await;
     assert_eq!(
-        outputs(&chat.turn(&[tool("Read", json!({"file_path": other.join("note")}))]).await)[0]["content"],
+        cards(&chat.turn(&[tool("Read", json!({"file_path": other.join("note")}))]).await)[0]["content"],
         "heron"
     );
     chat.send("permission_rules", json!({})).await;

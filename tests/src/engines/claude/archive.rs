@@ -34,7 +34,7 @@ async fn history(client: &mut Client, cwd: &Path) -> Value {
 }
 
 fn replies(items: &[Value]) -> Vec<&str> {
-    items.iter().filter(|item| item["role"] == "assistant").filter_map(|item| item["content"].as_str()).collect()
+    said(items, "assistant")
 }
 
 #[tokio::test]
@@ -72,9 +72,11 @@ async fn a_conversation_that_the_daemon_never_hosted_opens_and_goes_on() {
 #[tokio::test]
 async fn resume_at_leaves_out_what_followed_that_reply() {
     let mut chat = Chat::new().await;
-    let uuid = all(&chat.turn(&[say("heron")]).await, "assistant_uuid")[0]["uuid"].take();
+    let uuid = of_type(&chat.turn(&[say("heron")]).await, "assistant_uuid")[0]["uuid"].clone();
     chat.turn(&[say("stork")]).await;
     assert_eq!(replies(&chat.reopen(json!({"resume_at": uuid})).await), ["heron"]);
+    // Claude Code itself keeps to that reply only once a turn follows it.
+    assert_eq!(replies(&chat.reopen(json!({})).await), ["heron"]);
     chat.turn(&[say("crane")]).await;
     assert!(chat.model_read("heron") && !chat.model_read("stork"));
     assert_eq!(replies(&chat.reopen(json!({})).await), ["heron", "crane"]);
@@ -102,6 +104,15 @@ async fn a_session_whose_file_holds_no_message_begins_again() {
     fs::write(saved_file(&chat.daemon, &chat.session), "{\"type\":\"queue-operation\"}\n").unwrap();
     chat.reopen(json!({})).await;
     assert_eq!(text_of(&chat.turn(&[say("hi")]).await), "hi");
+}
+
+/// The picker of `claude --resume` hides those whose entry point is one of the SDK's.
+#[tokio::test]
+async fn a_hosted_conversation_is_saved_under_an_entry_point_of_our_own() {
+    let mut chat = Chat::new().await;
+    chat.turn(&[say("hi")]).await;
+    let saved = || fs::read_to_string(saved_file(&chat.daemon, &chat.session)).unwrap_or_default();
+    eventually("it is saved", || saved().contains(r#""entrypoint":"jucode""#)).await;
 }
 
 fn typed(uuid: &str, parent: Option<&str>, text: &str) -> String {

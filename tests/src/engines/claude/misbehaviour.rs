@@ -37,7 +37,7 @@ impl Played {
     }
 }
 
-fn said(text: &str) -> Value {
+fn reply(text: &str) -> Value {
     json!({"type": "assistant", "message": {"id": text, "content": [{"type": "text", "text": text}]}})
 }
 
@@ -78,15 +78,15 @@ async fn several_prompts_survive_a_reload_and_each_answer_reaches_its_own() {
 #[tokio::test]
 async fn turns_that_the_engine_starts_end_however_many_tasks_woke_it() {
     let mut played = Played::new().await;
-    played.engine.write_all(&[notification("a"), said("one is done"), notified_result()]).await;
+    played.engine.write_all(&[notification("a"), reply("one is done"), notified_result()]).await;
     assert_eq!(text_of(&played.chat.next_turn().await), "one is done");
     played.engine.write_all(&["b", "c", "d"].map(notification)).await;
-    played.engine.write_all(&[said("three are done"), notified_result()]).await;
+    played.engine.write_all(&[reply("three are done"), notified_result()]).await;
     assert_eq!(text_of(&played.chat.next_turn().await), "three are done");
     assert_eq!(played.chat.client.row(&played.chat.session).await["state"], "idle");
 
     let (execution, uuid) = played.prompt().await;
-    played.engine.write_all(&[said("next"), result_of(&uuid)]).await;
+    played.engine.write_all(&[reply("next"), result_of(&uuid)]).await;
     assert_eq!(text_of(&played.chat.finish(&execution).await), "next");
 }
 
@@ -98,7 +98,7 @@ async fn a_leftover_result_does_not_end_the_users_turn() {
         played.chat.event("task_done", json!({"task_id": task})).await;
     }
     let (execution, uuid) = played.prompt().await;
-    played.engine.write_all(&[notified_result(), result_of(&json!("another")), said("4"), result_of(&uuid)]).await;
+    played.engine.write_all(&[notified_result(), result_of(&json!("another")), reply("4"), result_of(&uuid)]).await;
     assert_eq!(text_of(&played.chat.finish(&execution).await), "4");
 }
 
@@ -107,7 +107,7 @@ async fn a_message_that_crosses_the_engines_own_turn_waits_for_its_own_result() 
     let mut played = Played::new().await;
     let execution = played.chat.start(&[]).await;
     let uuid = played.engine.take(json!({"type": "user"})).await["uuid"].take();
-    played.engine.write_all(&[said("done. "), notified_result(), said("4"), result_of(&uuid)]).await;
+    played.engine.write_all(&[reply("done. "), notified_result(), reply("4"), result_of(&uuid)]).await;
     assert_eq!(text_of(&played.chat.finish(&execution).await), "done. 4");
 }
 
@@ -115,7 +115,7 @@ async fn a_message_that_crosses_the_engines_own_turn_waits_for_its_own_result() 
 async fn being_signed_out_fails_the_turn_even_when_it_is_worded_as_a_reply() {
     let mut played = Played::new().await;
     let (execution, uuid) = played.prompt().await;
-    played.engine.write_all(&[said("Invalid API key · Please run /login"), result_of(&uuid)]).await;
+    played.engine.write_all(&[reply("Invalid API key · Please run /login"), result_of(&uuid)]).await;
     played.chat.client.finish(&execution, "failed").await;
     assert!(played.chat.message("error").await.contains("claude auth login"));
 }
@@ -137,7 +137,7 @@ async fn strange_lines_end_nothing_and_every_request_gets_an_answer() {
         assert!(chat.message("info").await.contains(named));
     }
     let odd_result = json!({"type": "result", "result": 5, "errors": {}, "model_usage_since_last_result": {"m": 1}});
-    engine.write_all(&[said("alive"), odd_result]).await;
+    engine.write_all(&[reply("alive"), odd_result]).await;
     assert_eq!(text_of(&chat.finish(&execution).await), "alive");
 }
 
@@ -150,4 +150,8 @@ async fn a_page_to_open_is_a_card_with_its_link() {
     let card = chat.event("approval_request", json!({"name": "mcp_elicitation", "url": url})).await;
     chat.send("approve", json!({"call_id": card["call_id"], "decision": "deny"})).await;
     engine.take(json!({"response": {"request_id": "e", "response": {"action": "decline"}}})).await;
+
+    let request = json!({"subtype": "elicitation", "mode": "url", "url": "file:///notes"});
+    engine.write(json!({"type": "control_request", "request_id": "f", "request": request})).await;
+    assert_has(&chat.card().await, json!({"name": "mcp_elicitation", "url": null}));
 }

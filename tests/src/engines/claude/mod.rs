@@ -12,6 +12,8 @@ mod turns;
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
+use super::support::{assert_has, cards, of_type, said, told};
+
 /// A daemon, not yet started, that finds the real program, and the fields for `session_create` in a mode that asks.
 pub(super) async fn daemon() -> (Daemon, Value) {
     let mut daemon = Daemon::new().await;
@@ -137,19 +139,4 @@ impl Chat {
     fn model_read(&self, words: &str) -> bool {
         self.last_request()["messages"].to_string().contains(words)
     }
-}
-
-fn all(frames: &[Value], kind: &str) -> Vec<Value> {
-    frames.iter().filter(|frame| frame["type"] == kind).cloned().collect()
-}
-
-/// The cards of the tool calls among these frames.
-fn outputs(frames: &[Value]) -> Vec<Value> {
-    let card = |frame: &Value| serde_json::from_str(frame["output"].as_str().unwrap()).unwrap();
-    all(frames, "tool_output").iter().map(card).collect()
-}
-
-#[track_caller]
-fn assert_has(value: &Value, pattern: Value) {
-    assert!(contains(value, &pattern), "{value:#}\nlacks {pattern}");
 }

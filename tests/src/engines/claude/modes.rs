@@ -64,6 +64,15 @@ async fn a_mode_applies_at_once_and_outlasts_the_process() {
 }
 
 #[tokio::test]
+async fn auto_mode_asks_about_what_it_can_t_check() {
+    let mut chat = Chat::with(daemon().await.0, json!({"approval_mode": "auto"})).await;
+    let execution = chat.start(&[shell("node -e 'console.log(6 * 7)'")]).await;
+    let card = chat.card().await;
+    chat.allow(&card, json!({})).await;
+    assert_has(&json!(cards(&chat.finish(&execution).await)), json!([{"stdout": "42"}]));
+}
+
+#[tokio::test]
 async fn the_refusal_of_full_access_to_root_is_passed_on() {
     let (mut daemon, _) = daemon().await;
     if !is_root() {
@@ -88,13 +97,13 @@ async fn a_refused_switch_to_full_access_leaves_the_mode_as_it_was() {
 
 async fn refused_by_a_restart() -> Chat {
     let mut chat = Chat::new().await;
-    let execution = chat.start(&[say("heron").then(gate("held"))]).await;
-    chat.daemon.model.reached("held").await;
+    let execution = chat.start(&[shell("touch unasked"), say("heron")]).await;
+    let card = chat.card().await;
     chat.send("set_approval_mode", json!({"mode": "full-access"})).await;
-    chat.event("approval_mode_pending", json!({"mode": "full-access"})).await;
-    chat.daemon.model.open("held");
+    told(&mut chat.client, "info", "it asks as before").await;
+    chat.client.call("approve", json!({"session": chat.session, "call_id": card["call_id"], "decision": "deny"})).await;
     chat.finish(&execution).await;
-    chat.event("approval_mode_pending", json!({"mode": null})).await;
+    assert!(!chat.daemon.project.join("unasked").exists());
     chat.turn(&[say("still here")]).await;
     assert!(chat.model_read("heron"));
     chat

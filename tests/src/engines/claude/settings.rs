@@ -28,7 +28,7 @@ async fn commands_pick_the_model_and_its_switches_and_another_process_keeps_them
     let view = chat.event("model_view", json!({"active_effort": "max"})).await;
     let active: Vec<_> = view["models"].as_array().unwrap().iter().filter(|model| model["active"] == true).collect();
     assert_has(&json!(active), json!([{"model": "fable"}]));
-    assert!(all(&chat.turn(&[think("hmm", "signed").then(say("hi"))]).await, "reasoning_delta").is_empty());
+    assert!(of_type(&chat.turn(&[think("hmm", "signed").then(say("hi"))]).await, "reasoning_delta").is_empty());
     assert_has(&chat.last_request(), json!({"speed": "fast", "output_config": {"effort": "max"}}));
 }
 

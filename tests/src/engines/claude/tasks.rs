@@ -16,7 +16,7 @@ async fn background_shell(chat: &mut Chat) -> Value {
     let frames = chat.turn(&[tool("Bash", json!({"command": command, "run_in_background": true}))]).await;
     let task =
         chat.event("background_tasks", json!({"tasks": [{"kind": "local_bash"}]})).await["tasks"][0]["id"].take();
-    assert_has(&outputs(&frames)[0], json!({"running": true, "task_id": task}));
+    assert_has(&cards(&frames)[0], json!({"running": true, "task_id": task}));
     eventually("the shell has begun", || chat.daemon.project.join("begun").exists()).await;
     task
 }
@@ -28,7 +28,7 @@ async fn a_finished_task_starts_a_turn_that_ends() {
     std::fs::write(chat.daemon.project.join("go"), "").unwrap();
     chat.event("task_done", json!({"task_id": task, "kind": "local_bash", "status": "completed"})).await;
     let frames = chat.next_turn().await;
-    assert_eq!((text_of(&frames).as_str(), all(&frames, "user_message").len()), ("ok", 0));
+    assert_eq!((text_of(&frames).as_str(), of_type(&frames, "user_message").len()), ("ok", 0));
     assert_eq!(text_of(&chat.turn(&[say("next")]).await), "next");
 }
 
@@ -55,15 +55,15 @@ async fn a_subagent_is_traced_and_another_process_still_knows_it() {
     let call = json!({"description": "scout", "prompt": prompt, "run_in_background": false});
     let frames = chat.turn(&[tool("Agent", call), say("done")]).await;
     assert_eq!(text_of(&frames), "done");
-    let life = all(&frames, "subagent_lifecycle");
+    let life = of_type(&frames, "subagent_lifecycle");
     assert_has(&json!(life), json!([{"label": "scout", "status": "running"}, {"status": "completed"}]));
     let id = &life[0]["path"];
     let calls = json!([{"name": "spawn_agent", "subagent": null}, {"name": "bash", "subagent": id}]);
-    assert_has(&json!(all(&frames, "tool_start")), calls);
-    let input: u64 = all(&frames, "usage").iter().map(|usage| usage["input_tokens"].as_u64().unwrap()).sum();
+    assert_has(&json!(of_type(&frames, "tool_start")), calls);
+    let input: u64 = of_type(&frames, "usage").iter().map(|usage| usage["input_tokens"].as_u64().unwrap()).sum();
     assert_eq!(input, 4 * USAGE.input);
     let run = json!({"id": id, "label": "scout", "status": "completed", "tool_use_id": life[0]["tool_use_id"]});
-    assert_has(&all(&frames, "agent_runs").pop().unwrap(), json!({"agents": [run]}));
+    assert_has(&of_type(&frames, "agent_runs").pop().unwrap(), json!({"agents": [run]}));
 
     chat.reopen(json!({})).await;
     assert_has(&chat.event("agent_runs", json!({})).await, json!({"agents": [run]}));

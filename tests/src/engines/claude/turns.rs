@@ -13,17 +13,17 @@ async fn a_turn_streams_and_each_request_is_counted_once() {
     let steps = [think("hmm", "signed").then(say("looking")).then(shell("echo hi")), count(3)];
     let frames = chat.turn(&steps).await;
     assert_eq!(text_of(&frames), "looking0 1 2 ");
-    assert_eq!(all(&frames, "reasoning_delta")[0]["delta"], "hmm");
-    assert_eq!(all(&frames, "assistant_uuid").len(), 2);
+    assert_eq!(of_type(&frames, "reasoning_delta")[0]["delta"], "hmm");
+    assert_eq!(of_type(&frames, "assistant_uuid").len(), 2);
     let request = json!({"input_tokens": 100, "cached_input_tokens": 40, "output_tokens": 10, "reasoning_tokens": 4});
-    assert_has(&json!(all(&frames, "usage")), json!([request, request]));
-    let context = all(&frames, "context_usage").pop().unwrap();
+    assert_has(&json!(of_type(&frames, "usage")), json!([request, request]));
+    let context = of_type(&frames, "context_usage").pop().unwrap();
     assert_eq!(context["tokens"], 110);
 
     let items = chat.reopen(json!({})).await;
     let roles: Vec<_> = items.iter().map(|item| item["role"].as_str().unwrap()).collect();
     assert_eq!(roles, ["user", "reasoning", "assistant", "tool", "assistant"]);
-    let later = all(&chat.turn(&[say("more")]).await, "context_usage").pop().unwrap();
+    let later = of_type(&chat.turn(&[say("more")]).await, "context_usage").pop().unwrap().clone();
     let (two, three) = (context["cost"].as_f64().unwrap(), later["cost"].as_f64().unwrap());
     assert!(two > 0.0 && (three - two * 1.5).abs() < 1e-9, "two requests cost {two}, and three {three}");
 }
@@ -46,7 +46,7 @@ async fn tool_calls_become_the_cards_that_clients_draw() {
     let frames = chat.turn(&steps).await;
     let header = format!("--- a{0}\n+++ b{0}\n", path.display());
     let plan = json!([{"step": "Test", "status": "in_progress"}]);
-    let cards = json!([
+    let expected = json!([
         {"path": path, "diff": format!("{header}@@ -0,0 +1,2 @@\n+a\n+b\n")},
         {"path": path, "diff": format!("{header}@@ -1,2 +1,2 @@\n a\n-b\n+c\n")},
         {"path": path, "kind": "text", "content": "a\nc\n"},
@@ -55,13 +55,13 @@ async fn tool_calls_become_the_cards_that_clients_draw() {
         {"path": path.with_extension("no"), "content": null},
         {"plan": plan},
     ]);
-    assert_has(&json!(outputs(&frames)), cards);
-    let ends = all(&frames, "tool_output");
+    assert_has(&json!(cards(&frames)), expected);
+    let ends = of_type(&frames, "tool_output");
     assert_has(
         &json!(ends[3..6]),
         json!([{"name": "bash", "is_error": false}, {"is_error": true}, {"is_error": true}]),
     );
-    assert_eq!(all(&frames, "plan")[0]["plan"], plan);
+    assert_eq!(of_type(&frames, "plan")[0]["plan"], plan);
 }
 
 #[tokio::test]
@@ -71,7 +71,7 @@ async fn the_task_list_is_a_plan() {
     let mut chat = Chat::with(daemon, json!({})).await;
     let create = |subject| tool("TaskCreate", json!({"subject": subject, "description": subject}));
     let steps = [create("Build"), create("Ship"), tool("TaskUpdate", json!({"taskId": "1", "status": "completed"}))];
-    let plan = all(&chat.turn(&steps).await, "plan").pop().unwrap();
+    let plan = of_type(&chat.turn(&steps).await, "plan").pop().unwrap().clone();
     assert_eq!(plan["plan"], json!([{"step": "Build", "status": "completed"}, {"step": "Ship", "status": "pending"}]));
 }
 
@@ -113,7 +113,7 @@ async fn a_steered_message_joins_the_running_turn() {
     let (running, second) = steered(&mut chat, shell("echo hi")).await;
     chat.daemon.model.open("held");
     let frames = chat.finish(&running).await;
-    assert_eq!(all(&frames, "user_message")[1]["execution_id"], second);
+    assert_eq!(of_type(&frames, "user_message")[1]["execution_id"], second);
     assert_eq!(times_read(&chat, "two"), 1);
     assert_eq!(text_of(&chat.turn(&[say("three")]).await), "three");
 }
@@ -138,12 +138,12 @@ async fn a_steered_message_that_misses_its_turn_runs_next_and_once() {
 async fn retries_and_fallbacks_are_shown_and_a_failure_has_the_providers_words() {
     let mut chat = Chat::new().await;
     let frames = chat.turn(&[fail(500).retry_after(0).only_first(1).then(say("recovered"))]).await;
-    assert_eq!((&all(&frames, "retrying")[0]["attempt"], text_of(&frames).as_str()), (&json!(1), "recovered"));
+    assert_eq!((&of_type(&frames, "retrying")[0]["attempt"], text_of(&frames).as_str()), (&json!(1), "recovered"));
 
     let execution = chat.start(&[fail_saying(400, "no such luck")]).await;
     let frames = chat.client.finish(&execution, "failed").await;
-    assert!(all(&frames, "error")[0]["message"].as_str().unwrap().contains("no such luck"));
-    let fallback = &all(&frames, "model_fallback")[0];
+    assert!(of_type(&frames, "error")[0]["message"].as_str().unwrap().contains("no such luck"));
+    let fallback = &of_type(&frames, "model_fallback")[0];
     assert!(fallback["from"] != fallback["to"] && fallback["reason"] != "", "{fallback}");
     assert_eq!(text_of(&frames), "");
 }
@@ -164,7 +164,7 @@ async fn other_commands_run_as_messages_and_clear_moves_to_a_new_conversation() 
     chat.turn(&[say("heron")]).await;
     chat.command("/compact").await;
     let frames = chat.next_turn().await;
-    assert_eq!(["compaction_start", "compaction_end", "usage"].map(|kind| all(&frames, kind).len()), [1, 1, 1]);
+    assert_eq!(["compaction_start", "compaction_end", "usage"].map(|kind| of_type(&frames, kind).len()), [1, 1, 1]);
     chat.command("/usage").await;
     assert!(text_of(&chat.next_turn().await).contains("cost"));
 

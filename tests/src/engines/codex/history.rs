@@ -2,11 +2,11 @@
 
 use std::{fs, path::Path, process::Stdio};
 
-use jucode_testkit::{API_KEY, Daemon, real_engines, say, script, text_of, within};
+use jucode_testkit::{API_KEY, Daemon, eventually, real_engines, say, script, text_of, within};
 use serde_json::json;
 use tokio::process::Command;
 
-use super::{begin, daemon, last_request, sandboxed};
+use super::{begin, command, daemon, last_request, sandboxed};
 use crate::engines::support::{assert_has, assert_says, close, said};
 
 /// Runs one turn as a user does in a terminal.
@@ -80,5 +80,9 @@ async fn a_name_is_shared_both_ways_and_a_thread_that_is_open_elsewhere_is_refus
     close(&mut holder, &session).await;
     client.call("session_open", open).await;
     client.take(json!({"type": "sessions", "sessions": [{"session": session, "title": "Birds"}]})).await;
+    command(&mut client, &session, "/rename Wading birds").await;
+    client.take(json!({"type": "sessions", "sessions": [{"title": "Wading birds"}]})).await;
+    let names = || fs::read_to_string(first.home.join(".codex/session_index.jsonl")).unwrap();
+    eventually("Codex has the name", || names().contains("Wading birds")).await;
     close(&mut client, &session).await;
 }

@@ -1,15 +1,13 @@
 //! MCP servers: their state, their tools and their questions.
 
-use std::path::Path;
-
 use jucode_testkit::tool;
 use serde_json::{Value, json};
 
 use super::begin_with;
-use crate::engines::support::{answer, assert_has, cards, told};
+use crate::engines::support::{answer, assert_has, cards, mcp_server, told};
 
 fn with_servers(config: &str) -> String {
-    let shop = json!(Path::new(env!("CARGO_MANIFEST_DIR")).join("src/engines/codex/mcp_server.mjs"));
+    let shop = json!(mcp_server());
     format!(
         "{config}\n[mcp_servers]\nbroken = {{ command = 'no-such-program' }}\n\
          off = {{ command = 'true', enabled = false }}\nshop = {{ command = 'node', args = [{shop}] }}\n"
@@ -18,7 +16,7 @@ fn with_servers(config: &str) -> String {
 
 #[tokio::test]
 async fn servers_are_listed_and_a_tool_asks_for_approval() {
-    let (_daemon, mut client, session) = begin_with("manual", with_servers).await;
+    let (daemon, mut client, session) = begin_with("manual", with_servers).await;
     let tools = json!([{"name": "order"}, {"name": "ping", "description": "Answers pong"}]);
     let shop = json!({"name": "shop", "transport": "stdio", "state": "connected", "tools": tools});
     let servers = json!([{"name": "broken", "state": "failed"}, {"name": "off", "state": "disabled"}, shop]);
@@ -31,6 +29,13 @@ async fn servers_are_listed_and_a_tool_asks_for_approval() {
     let frames = client.finish(&execution, "completed").await;
     assert_has(&json!(cards(&frames)), json!([{"content": "pong"}, {"content": "pong"}]));
 
+    for (op, fields) in
+        [("mcp_list", json!({"session": session})), ("mcp_reconnect", json!({"session": session, "name": "shop"}))]
+    {
+        let mut client = daemon.connect().await;
+        client.send(op, fields).await;
+        client.take(json!({"type": "mcp_servers", "servers": servers})).await;
+    }
     for (op, name, words) in
         [("mcp_reconnect", "none", "no MCP server `none`"), ("mcp_login", "shop", "sign in to shop")]
     {

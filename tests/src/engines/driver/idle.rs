@@ -34,7 +34,9 @@ async fn past_the_limit_the_longest_idle_stops_and_resumes_when_needed() {
     let (_, mut first) = tokio::join!(send(&mut stage.client, "s0", "again"), Agent::resumed(&mut stage.puppet, "s0"));
     assert_eq!(first.prompted().await[0]["text"], "again");
     assert_eq!(alive(&agents), [8, 9]);
-    assert!(of_type(&stage.client.frames, "info").is_empty() && of_type(&stage.client.frames, "session_closed").is_empty());
+    assert!(
+        of_type(&stage.client.frames, "info").is_empty() && of_type(&stage.client.frames, "session_closed").is_empty()
+    );
 }
 
 #[tokio::test]
@@ -80,7 +82,10 @@ async fn only_an_engine_with_nothing_to_lose_stops_for_being_idle() {
 
     // The others are older, so their time is up before this one's.
     stage.session("plain").await.1.process.ended().await;
-    assert_eq!([&with_task, &with_card.process, &with_queue.process, &forgetful.process].map(PuppetProcess::is_alive), [true; 4]);
+    assert_eq!(
+        [&with_task, &with_card.process, &with_queue.process, &forgetful.process].map(PuppetProcess::is_alive),
+        [true; 4]
+    );
 
     with_task.write(json!({"type": "system", "subtype": "background_tasks_changed", "tasks": []})).await;
     answer(&mut stage.client, "card", json!({"decision": "deny"})).await;

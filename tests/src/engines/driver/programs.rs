@@ -32,7 +32,8 @@ async fn a_program_that_can_t_start_is_named_with_what_is_missing() {
         ("claude", "bin", "no-such-claude", "nstall"),
         ("codex", "bin", "no-such-codex", "nstall"),
     ] {
-        let fields = json!({"engine": engine, "cwd": project, "options": {option: program, "env": {"PATH": ".:/usr/bin:/bin"}}});
+        let fields =
+            json!({"engine": engine, "cwd": project, "options": {option: program, "env": {"PATH": ".:/usr/bin:/bin"}}});
         let refusal = stage.client.refusal("session_create", fields).await;
         assert_has(&refusal, json!({"code": "unavailable"}));
         assert_says(&refusal, words);
@@ -49,14 +50,20 @@ async fn a_program_and_its_interpreter_are_found_off_a_short_path() {
     write_script(&script, "#!/usr/bin/env fakenode\n");
     let stage = &mut Stage::on(daemon).await;
     let options = json!({"command": "fake-agent", "args": ["$HOME; ls"]});
-    stage.client.send("session_create", json!({"engine": "acp", "cwd": stage.daemon.project, "options": options})).await;
+    stage
+        .client
+        .send("session_create", json!({"engine": "acp", "cwd": stage.daemon.project, "options": options}))
+        .await;
     assert_eq!(interpreter.started().await.args, [script.to_str().unwrap(), "$HOME; ls"]);
 }
 
 #[tokio::test]
 async fn an_engine_does_not_inherit_the_marks_of_another_session() {
     let mut daemon = Daemon::new().await;
-    daemon.env("CLAUDE_CONFIG_DIR", daemon.home.join("own")).env("CLAUDECODE", "1").env("CLAUDE_CODE_CHILD_SESSION", "1");
+    daemon
+        .env("CLAUDE_CONFIG_DIR", daemon.home.join("own"))
+        .env("CLAUDECODE", "1")
+        .env("CLAUDE_CODE_CHILD_SESSION", "1");
     let stage = &mut Stage::on(daemon).await;
     for (engine, option) in [("claude", "bin"), ("codex", "bin"), ("acp", "command")] {
         let fields = json!({"engine": engine, "cwd": stage.daemon.project, "options": {option: stage.puppet.path}});
@@ -96,11 +103,14 @@ async fn the_command_and_its_environment_are_remembered_and_keys_stay_private() 
     stage.daemon.start().await;
 
     stage.client = stage.daemon.connect().await;
-    let (execution, mut agent) = tokio::join!(send(&mut stage.client, &session, "go"), Agent::resumed(&mut stage.puppet, "keys"));
+    let (execution, mut agent) =
+        tokio::join!(send(&mut stage.client, &session, "go"), Agent::resumed(&mut stage.puppet, "keys"));
     assert_eq!(agent.process.args, ["--acp"]);
     assert_eq!([&agent.process.env["AGENT_API_KEY"], &agent.process.env["COLOUR"]], [KEY, "red"]);
     agent.prompted().await;
-    agent.update(json!({"sessionUpdate": "tool_call", "toolCallId": "env", "status": "completed", "rawOutput": KEY})).await;
+    agent
+        .update(json!({"sessionUpdate": "tool_call", "toolCallId": "env", "status": "completed", "rawOutput": KEY}))
+        .await;
     agent.process.exit(1, &format!("bad key {KEY}")).await;
     assert_says(of_type(&stage.client.finish(&execution, "failed").await, "error")[0], "bad key [redacted]");
 

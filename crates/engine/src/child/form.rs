@@ -1,12 +1,15 @@
-//! The model's questions and an MCP server's forms as a card's questions, and the answers in the form each wants.
+//! The model's questions and an MCP server's forms as a card's questions, and a person's answers as values.
 
 use std::collections::BTreeMap;
 
-use jucode_protocol::{Error, Question, QuestionOption, Result};
+use jucode_protocol::{ApprovalRequest, Error, Question, QuestionOption, Result};
 use serde_json::{Map, Value, json};
 
+use super::json::{items, text};
+
+/// Questions for a person, each under the key by which the engine wants its answer.
 #[derive(Default)]
-pub(crate) struct Form(Vec<Field>);
+pub struct Form(Vec<Field>);
 
 struct Field {
     key: String,
@@ -18,8 +21,6 @@ struct Field {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    /// A question of the model's, which takes any text.
-    Asked,
     Text,
     Integer,
     Number,
@@ -28,24 +29,28 @@ enum Kind {
 }
 
 impl Form {
-    pub(crate) fn of_questions(questions: &Value) -> Option<Self> {
+    /// The model's questions, which take any text. One without an `id` has its own words as its key.
+    pub fn of_questions(questions: &Value) -> Self {
         let mut form = Self::default();
-        for asked in questions.as_array()? {
-            let option =
-                |it: &Value| QuestionOption { label: text(&it["label"]), description: text(&it["description"]) };
-            let options = list(&asked["options"]).map(option).collect();
-            let question = Question {
-                question: text(&asked["question"]),
-                header: text(&asked["header"]),
-                options,
-                multi_select: false,
+        for asked in items(questions) {
+            let option = |it: &Value| QuestionOption {
+                label: text(&it["label"]).to_owned(),
+                description: text(&it["description"]).to_owned(),
             };
-            form.add(Field { key: asked["id"].as_str()?.to_owned(), question, values: Vec::new(), kind: Kind::Asked });
+            let question = Question {
+                question: text(&asked["question"]).to_owned(),
+                header: text(&asked["header"]).to_owned(),
+                options: items(&asked["options"]).map(option).collect(),
+                multi_select: asked["multiSelect"] == true,
+            };
+            let key = asked["id"].as_str().unwrap_or(&question.question).to_owned();
+            form.add(Field { key, question, values: Vec::new(), kind: Kind::Text });
         }
-        Some(form)
+        form
     }
 
-    pub(crate) fn of_schema(schema: &Value) -> Self {
+    /// The fields of an MCP server's form.
+    pub fn of_schema(schema: &Value) -> Self {
         let mut form = Self::default();
         for (key, property) in schema["properties"].as_object().into_iter().flatten() {
             let (labels, values): (Vec<_>, Vec<_>) =
@@ -77,12 +82,26 @@ impl Form {
         self.0.push(field);
     }
 
-    pub(crate) fn questions(&self) -> Vec<Question> {
+    /// As a card shows them.
+    pub fn questions(&self) -> Vec<Question> {
         self.0.iter().map(|field| field.question.clone()).collect()
     }
 
-    /// A question with a blank answer is left out.
-    pub(crate) fn fill(&self, answers: &BTreeMap<String, String>) -> Result<Map<String, Value>> {
+    /// The card on which an MCP server asks for this form, or for a visit to a page.
+    pub fn elicitation_card(&self, server: &str, message: &str, url: Option<String>) -> ApprovalRequest {
+        ApprovalRequest {
+            name: "mcp_elicitation".to_owned(),
+            summary: format!("{server}: {message}"),
+            arguments: json!({ "server": server, "message": message }).to_string(),
+            questions: self.questions(),
+            // Clients make a link of it.
+            url: url.filter(|url| url.starts_with("https://") || url.starts_with("http://")),
+            ..ApprovalRequest::default()
+        }
+    }
+
+    /// The values by key, without those whose answer is blank. Fails if an answer does not fit its field.
+    pub fn fill(&self, answers: &BTreeMap<String, String>) -> Result<Map<String, Value>> {
         let answered = self.0.iter().filter_map(|field| Some((field, answers.get(&field.question.question)?)));
         let given = answered.filter(|(_, answer)| !answer.trim().is_empty());
         given.map(|(field, answer)| Ok((field.key.clone(), field.value_of(answer)?))).collect()
@@ -92,7 +111,6 @@ impl Form {
 impl Field {
     fn value_of(&self, answer: &str) -> Result<Value> {
         let (value, wanted) = match self.kind {
-            Kind::Asked => return Ok(json!({ "answers": [answer] })),
             Kind::Text => return Ok(json!(answer)),
             Kind::Integer => (answer.trim().parse::<i64>().ok().map(Value::from), "a whole number"),
             Kind::Number => (answer.trim().parse().ok().map(Value::Number), "a number"),
@@ -126,21 +144,16 @@ fn choices(property: &Value) -> Vec<(String, Value)> {
     if property["type"] == "boolean" {
         return vec![("Yes".to_owned(), json!(true)), ("No".to_owned(), json!(false))];
     }
-    let titled = list(&property["oneOf"]).chain(list(&property["anyOf"])).map(|it| (it.get("title"), &it["const"]));
-    let plain = list(&property["enum"]).enumerate().map(|(at, value)| (property["enumNames"].get(at), value));
-    titled.chain(plain).map(|(title, value)| (text(title.unwrap_or(value)), value.clone())).collect()
+    let titled = items(&property["oneOf"]).chain(items(&property["anyOf"])).map(|it| (it.get("title"), &it["const"]));
+    let plain = items(&property["enum"]).enumerate().map(|(at, value)| (property["enumNames"].get(at), value));
+    titled
+        .chain(plain)
+        .map(|(title, value)| (label(title.filter(|title| !title.is_null()).unwrap_or(value)), value.clone()))
+        .collect()
 }
 
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
-fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
+fn label(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 #[cfg(test)]
