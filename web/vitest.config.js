@@ -7,6 +7,8 @@ const inBrowser = (name, include, testTimeout) => ({
     include: [include],
     globalSetup: 'tests/support/build.ts',
     fileParallelism: false,
+    // Node 20 has a WebSocket client only with this flag.
+    execArgv: ['--experimental-websocket', '--no-warnings'],
     testTimeout,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 20_000 } },

@@ -37,7 +37,7 @@ export const en = {
 
   // Getting in
   welcome: 'Welcome to JuCode',
-  pairLead: 'On your computer, open JuCode’s Settings and choose “Pair a device”. Then scan or type the code.',
+  pairLead: 'On your computer, run “jucode pair”, or choose “Pair a device” in Settings. Then scan or type the code.',
   codeOrLink: 'Pairing code or link',
   computerAddress: 'Computer’s address',
   pair: 'Pair',

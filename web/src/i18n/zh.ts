@@ -34,7 +34,7 @@ export const zh: typeof en = {
 
   // Getting in
   welcome: '欢迎使用 JuCode',
-  pairLead: '在电脑上打开 JuCode 的“设置”，选择“配对设备”，然后扫描或输入配对码。',
+  pairLead: '在电脑上运行“jucode pair”，或在设置中选择“配对设备”，然后扫描或输入配对码。',
   codeOrLink: '配对码或链接',
   computerAddress: '电脑地址',
   pair: '配对',

@@ -25,7 +25,7 @@
     background: var(--hover);
   }
   button {
-    flex: 1;
+    flex: auto;
     height: calc(var(--tap) - 6px);
     padding: 0 12px;
     border-radius: var(--radius-s);

@@ -30,7 +30,7 @@
   article {
     display: flex;
     flex-direction: column;
-    border-color: color-mix(in srgb, #e8962e 55%, var(--line));
+    border-color: color-mix(in srgb, var(--attention) 55%, var(--line));
     border-radius: 16px;
   }
   .head {

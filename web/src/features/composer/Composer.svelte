@@ -63,9 +63,12 @@
     if (event.type === 'drop') attach(event.dataTransfer.files);
   }
 
-  $effect(() => {
+  /** Takes the focus, unless that would bring up a phone's keyboard. */
+  export function offerFocus() {
     if (!touch.current) box?.focus();
-  });
+  }
+
+  $effect(offerFocus);
 
   $effect(() => {
     void draft.text;

@@ -22,7 +22,7 @@
   const command = (...words: string[]) =>
     attempt(() => connection.call('command', { session, input: ['/model', ...words].join(' ') }));
 
-  function show() {
+  export function show() {
     open = true;
     void command();
   }
@@ -32,7 +32,7 @@
   }
 </script>
 
-<Chip label={t.model} value={status?.model || t.model} onclick={show} />
+<Chip label={t.model} value={status?.model.replace(/^(.*\/)?(claude-)?/, '') || t.model} onclick={show} />
 
 {#if open}
   <Sheet title={t.model} onclose={() => (open = false)}>

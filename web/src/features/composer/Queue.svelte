@@ -7,6 +7,7 @@
   import { useComputer } from '../computers/computer.svelte';
   import { useConversation } from '../conversation/conversation.svelte';
   import type { Draft } from './drafts.svelte';
+  import { withdraw } from './withdraw';
 
   const { draft, canSteer }: { draft: Draft; canSteer: boolean } = $props();
   const { connection } = useComputer();
@@ -16,17 +17,11 @@
   /** By its id, since the queue may have moved on by the time that the op arrives. */
   const target = (index: number) => ({ session, execution_id: queue?.execution_ids[index] });
 
-  /** The queue's texts are cut, so the whole comes from the `unqueued` event. */
-  async function withdraw(index: number, keep: boolean) {
-    const stop = connection.listen((frame) => {
-      if (frame.type !== 'unqueued' || frame.session !== session) return;
-      const restore = () => draft.restore(frame.content, frame.images);
-      if (keep) restore();
-      else toast(t.removedFromQueue, { label: t.edit, run: restore });
-    });
-    await attempt(() => connection.call('unqueue', target(index)));
-    stop();
-  }
+  const edit = (content: string, images: string[]) => draft.restore(content, images);
+  const discard = (content: string, images: string[]) =>
+    toast(t.removedFromQueue, { label: t.edit, run: () => edit(content, images) });
+  const takeOut = (index: number, text: string, then: typeof edit) =>
+    attempt(() => withdraw(connection, { ...target(index), text }, then));
 </script>
 
 {#if queue?.messages.length}
@@ -45,8 +40,8 @@
             {t.steer}
           </Button>
         {/if}
-        <Button small icon={Pencil} label={t.edit} onclick={() => withdraw(index, true)} />
-        <Button small icon={X} label={t.remove} onclick={() => withdraw(index, false)} />
+        <Button small icon={Pencil} label={t.edit} onclick={() => takeOut(index, text, edit)} />
+        <Button small icon={X} label={t.remove} onclick={() => takeOut(index, text, discard)} />
       </li>
     {/each}
   </ul>

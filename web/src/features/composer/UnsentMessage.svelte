@@ -1,15 +1,19 @@
 <script lang="ts">
+  import { go } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import Button from '../../ui/Button.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import UserBubble from '../conversation/UserBubble.svelte';
   import type { Unsent } from './outbox.svelte';
 
-  const { message }: { message: Unsent } = $props();
-  const { outbox, drafts, connection } = useComputer();
+  /** An `orphan` has lost its session, so editing it begins a new one. */
+  const { message, orphan = false }: { message: Unsent; orphan?: boolean } = $props();
+  const computer = useComputer();
+  const { outbox, drafts, connection } = computer;
 
   function edit() {
-    drafts.of(message.session).restore(message.content, message.images);
+    drafts.of(orphan ? '' : message.session).restore(message.content, message.images);
+    if (orphan) go(computer.link('new'));
     outbox.remove(message.key);
   }
 </script>
@@ -19,7 +23,7 @@
   <div class="row note">
     {#if message.error}
       <span class="error" role="alert">{t.notSent(message.error)}</span>
-      <Button small onclick={() => outbox.retry(message)}>{t.retry}</Button>
+      {#if !orphan}<Button small onclick={() => outbox.retry(message)}>{t.retry}</Button>{/if}
       <Button small onclick={edit}>{t.edit}</Button>
     {:else}
       {connection.online ? t.sending : t.sendsLater}

@@ -14,7 +14,7 @@
   import { submit } from '../composer/submit';
   import { useComputer } from '../computers/computer.svelte';
   import Activity from './Activity.svelte';
-  import ContextRing from './ContextRing.svelte';
+  import ContextGauge from './ContextGauge.svelte';
   import { useConversation } from './conversation.svelte';
 
   const computer = useComputer();
@@ -27,6 +27,23 @@
   const actions = $derived(computer.actions.of(session));
   const blocked = $derived(facts.uncertain.length > 0 && (!row || row.state === 'blocked'));
   const mode = $derived(facts.latest('approval_mode_pending')?.mode ?? facts.latest('approval_mode')?.mode);
+
+  const cards = $derived(facts.approvals.length + actions.length + Number(blocked));
+  let models = $state<ModelPicker>();
+  let composer = $state<Composer>();
+
+  $effect(() => {
+    // An answered card takes the focus away with it.
+    void cards;
+    if (document.activeElement === document.body) composer?.offerFocus();
+  });
+
+  /** A bare `/model` is answered by a list, which only the picker shows. */
+  async function send() {
+    if (!/^\s*\/(model|effort)\s*$/.test(draft.text)) return attempt(() => submit(computer, session, draft));
+    draft.text = '';
+    models?.show();
+  }
 
   const stop = () => attempt(() => connection.call('interrupt', { session }));
   const setMode = (mode: ApprovalMode) => attempt(() => connection.call('set_approval_mode', { session, mode }));
@@ -46,16 +63,17 @@
   {#each actions as action (action.id)}<ActionCard {action} />{/each}
 </div>
 <Composer
+  bind:this={composer}
   {draft}
   placeholder={facts.running ? t.queueMessage : t.reply}
   commands={facts.latest('command_list')?.commands}
   suggestion={facts.latest('prompt_suggestion')?.text}
-  onsend={() => attempt(() => submit(computer, session, draft))}
+  onsend={send}
   onstop={facts.running ? stop : undefined}
 >
   <ModePicker {mode} withPlan={engine?.plan_mode} onpick={setMode} />
-  <ModelPicker {engine} />
-  <ContextRing />
+  <ModelPicker bind:this={models} {engine} />
+  <ContextGauge />
 </Composer>
 
 <style>

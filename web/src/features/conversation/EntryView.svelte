@@ -2,6 +2,7 @@
   import { Lightbulb } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import Notice from '../../ui/Notice.svelte';
+  import WithCode from '../../ui/WithCode.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import Markdown from '../markdown/Markdown.svelte';
   import { useConversation } from './conversation.svelte';
@@ -38,7 +39,7 @@
 {:else if entry.kind === 'branch'}
   <p class="row note divider">{entry.text}</p>
 {:else}
-  <Notice tone={entry.kind === 'error' ? 'danger' : 'info'}>{entry.text}</Notice>
+  <Notice tone={entry.kind === 'error' ? 'danger' : 'info'}><WithCode text={entry.text} /></Notice>
 {/if}
 
 <style>

@@ -8,6 +8,7 @@
   import Empty from '../../ui/Empty.svelte';
   import Loaded from '../../ui/Loaded.svelte';
   import TopBar from '../../ui/TopBar.svelte';
+  import UnsentMessage from '../composer/UnsentMessage.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import PanelLinks from '../files/PanelLinks.svelte';
   import WithPanel from '../files/WithPanel.svelte';
@@ -26,6 +27,7 @@
   const row = $derived(sessions.get(id));
   const cwd = $derived(row?.cwd ?? conversation.facts.latest('startup')?.cwd);
   const detail = $derived(row && `${projects.nameOf(projects.folderOf(row))} · ${engineName(row.engine)}`);
+  const unsent = $derived(computer.outbox.of(id));
   const attending = $derived(connection.online && tab.visible);
   const link = (panel?: Panel) => computer.link('session', { id, panel });
   let menu = $state(false);
@@ -41,12 +43,17 @@
     {#if row}<Button icon={Ellipsis} label={t.sessionOptions} onclick={() => (menu = true)} />{/if}
   </TopBar>
   {#if conversation.missing}
-    <Empty icon={MessageCircleOff} title={t.sessionGone}>
-      <Button href={computer.link('home')}>{t.home}</Button>
-    </Empty>
+    <div class="scroll column">
+      <Empty icon={MessageCircleOff} title={t.sessionGone}>
+        <Button href={computer.link('home')}>{t.home}</Button>
+      </Empty>
+      <div class="measure page">
+        {#each unsent as message (message.key)}<UnsentMessage {message} orphan />{/each}
+      </div>
+    </div>
   {:else}
     <div class="column">
-      <Loaded query={{ value: conversation.loaded || undefined, error: conversation.error }}>
+      <Loaded query={{ value: conversation.loaded || unsent.length || undefined, error: conversation.error }}>
         <Timeline cwd={cwd ?? ''} />
       </Loaded>
     </div>

@@ -86,17 +86,20 @@ export class Conversation {
   }
 
   #ask(cursor?: { epoch: string; after: number }) {
-    this.#connection.call('watch', { session: this.id, tail: TAIL_ITEMS, ...cursor }).catch((error) => {
-      if (error instanceof Refused) this.error = causeOf(error);
-    });
+    this.#connection.call('watch', { session: this.id, tail: TAIL_ITEMS, ...cursor }).then(
+      ({ state }) => (this.missing = state == null),
+      (error) => error instanceof Refused && (this.error = causeOf(error)),
+    );
   }
 
   #hear(frame: ServerFrame) {
     if (frame.type === 'watching') {
-      this.missing = frame.state == null;
       if (frame.watching) this.#snapshot = { watching: frame, events: [] };
     } else if (frame.type === 'replay_begin') {
       this.#snapshot = undefined;
+    } else if (frame.type === 'session_removed') {
+      // It may only have been hidden.
+      this.#ask(this.#cursor);
     } else if (frame.type === 'session_closed') {
       this.#flush();
       this.facts.running = false;

@@ -9,7 +9,7 @@ const ROWS_A_STEP = 8;
 const ROWS_AT_THE_END = 40;
 const MOST_ROWS = 120;
 /** Past this many entries, a reader who is at the end gets a fresh snapshot. */
-const MOST_ENTRIES = 600;
+const MOST_ENTRIES = 200;
 const NEAR_END_PX = 40;
 const LOOKAHEAD_PX = 900;
 

@@ -42,7 +42,7 @@
       {/if}
       {#if image && view === 'preview'}
         <img src={image} alt={baseName(path)} />
-      {:else if prose && view === 'preview'}
+      {:else if prose && text && view === 'preview'}
         <div class="prose"><Markdown {text} /></div>
       {:else if typeof text === 'string'}
         <div class="card"><Source {text} {path} /></div>

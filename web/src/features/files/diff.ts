@@ -3,6 +3,8 @@ export interface DiffLine {
   kind: 'file' | 'hunk' | 'added' | 'removed' | 'same';
   text: string;
   number?: number;
+  /** The part of `text` that differs from the line which it replaces, or is replaced by. */
+  change?: [start: number, end: number];
 }
 
 const HUNK = /^@@(?: -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)? ?(.*)/;
@@ -38,6 +40,29 @@ export function parseDiff(diff: string): DiffLine[] {
     }
   }
   return lines;
+}
+
+/** Marks what differs within lines, wherever some are replaced by as many others. */
+export function markChanges(lines: DiffLine[]): DiffLine[] {
+  const kinds = lines.map(({ kind }) => (kind === 'removed' ? '-' : kind === 'added' ? '+' : ' ')).join('');
+  for (const { index, 1: removed = '', 2: added } of kinds.matchAll(/(-+)(\+*)/g)) {
+    if (removed.length !== added?.length) continue;
+    for (let at = index; at < index + removed.length; at++) markPair(lines[at], lines[at + removed.length]);
+  }
+  return lines;
+}
+
+function markPair(old?: DiffLine, fresh?: DiffLine) {
+  if (!old || !fresh) return;
+  const wordsOf = ({ text }: DiffLine) => text.match(/\w+|[^]/gu) ?? [];
+  const [before, after] = [wordsOf(old), wordsOf(fresh)];
+  let [start, end] = [0, 0];
+  const most = Math.min(before.length, after.length);
+  while (start < most && before[start] === after[start]) start++;
+  while (start + end < most && before.at(-1 - end) === after.at(-1 - end)) end++;
+  const [head, tail] = [before.slice(0, start).join(''), before.slice(before.length - end).join('')];
+  if (!(head + tail).trim()) return;
+  for (const line of [old, fresh]) line.change = [head.length, line.text.length - tail.length];
 }
 
 /** How many lines a diff adds and removes. */

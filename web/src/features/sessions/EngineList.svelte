@@ -4,6 +4,7 @@
   import Button from '../../ui/Button.svelte';
   import Row from '../../ui/Row.svelte';
   import Section from '../../ui/Section.svelte';
+  import WithCode from '../../ui/WithCode.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import { engineName } from './engines.svelte';
 
@@ -13,13 +14,12 @@
 <Section title={t.engines}>
   {#snippet action()}<Button small kind="quiet" onclick={() => engines.refresh()}>{t.lookAgain}</Button>{/snippet}
   <div class="card">
-    {#each engines.startable as { engine, ready, detail, models } (engine)}
-      <Row
-        icon={ready ? CircleCheck : CircleDashed}
-        title={engineName(engine)}
-        detail={ready && models.length ? models.join(', ') : detail}
-      >
-        <span class={['note', { ready }]}>{ready ? t.ready : t.notFound}</span>
+    {#each engines.startable as { engine, ready, detail: advice, models } (engine)}
+      <Row icon={ready ? CircleCheck : CircleDashed} title={engineName(engine)}>
+        {#snippet detail()}
+          {#if ready}{models.join(', ') || advice}{:else}{t.notFound} · <WithCode text={advice} />{/if}
+        {/snippet}
+        {#if ready}<span class="note">{t.ready}</span>{/if}
       </Row>
     {/each}
   </div>
@@ -28,8 +28,6 @@
 <style>
   span {
     flex: none;
-  }
-  .ready {
     color: var(--accent);
     font-weight: 550;
   }

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { Bot, ChevronRight, Cpu, Folder, GitBranch, MessageCircle } from 'lucide';
-  import { untrack } from 'svelte';
+  import { tick, untrack } from 'svelte';
   import { go } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import { keep, recall } from '../../lib/storage';
@@ -13,6 +13,7 @@
   import Switch from '../../ui/Switch.svelte';
   import { attempt } from '../../ui/toasts.svelte';
   import TopBar from '../../ui/TopBar.svelte';
+  import WithCode from '../../ui/WithCode.svelte';
   import Composer from '../composer/Composer.svelte';
   import ModelList from '../composer/ModelList.svelte';
   import ModePicker from '../composer/ModePicker.svelte';
@@ -52,8 +53,10 @@
       const options = { model: choices.model, approval_mode: mode };
       const { session } = await connection.call('session_create', { ...place, engine: info?.engine, options });
       choose({ cwd });
-      await attempt(() => submit(computer, session, draft));
       go(computer.link('session', { id: session }), { replace: true });
+      // Watched first, or its first approval could be put off as if nobody were there.
+      await tick();
+      await submit(computer, session, draft);
     });
 </script>
 
@@ -83,7 +86,7 @@
           </Row>
         {/if}
       </div>
-      {#if info && !info.ready}<Notice tone="warn">{info.detail}</Notice>{/if}
+      {#if info && !info.ready}<Notice tone="warn"><WithCode text={info.detail} /></Notice>{/if}
     </div>
   </div>
   <Composer {draft} placeholder={t.firstMessage} onsend={start}>
@@ -96,10 +99,10 @@
 {:else if picking === 'engine'}
   <Sheet title={t.engine} onclose={() => (picking = undefined)}>
     <div class="card">
-      {#each engines.startable as { engine, ready, detail } (engine)}
+      {#each engines.startable as { engine, ready } (engine)}
         <Row
           title={engineName(engine)}
-          detail={ready ? undefined : detail}
+          detail={ready ? undefined : t.notFound}
           selected={engine === info?.engine}
           onclick={() => choose({ engine, model: undefined })}
         />

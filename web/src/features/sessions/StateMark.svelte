@@ -19,7 +19,7 @@
     height: 8px;
     margin: 3px;
     border-radius: 50%;
-    background: #e8962e;
+    background: var(--attention);
   }
   .failed {
     background: var(--danger);

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Accessibility, Laptop, LogOut, Plus } from 'lucide';
+  import { Laptop, LogOut, Plus } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import Confirm from '../../ui/Confirm.svelte';
   import Notice from '../../ui/Notice.svelte';
@@ -25,7 +25,8 @@
   <div class="measure page">
     {#if computer.isLocal}<Devices />{/if}
     <Section title={t.appearance}>
-      <Segmented
+      <div class="card">
+<Row title={t.theme}>{#snippet action()}<div class="choice"><Segmented
         label={t.theme}
         options={[
           ['system', t.automatic],
@@ -34,8 +35,8 @@
         ]}
         value={preferences.theme}
         onchange={(theme) => attempt(() => preferences.change({ theme }))}
-      />
-      <Segmented
+      /></div>{/snippet}</Row>
+<Row title={t.language}>{#snippet action()}<div class="choice"><Segmented
         label={t.language}
         options={[
           ['system', t.automatic],
@@ -44,9 +45,8 @@
         ]}
         value={preferences.language}
         onchange={(language) => attempt(() => preferences.change({ language }))}
-      />
-      <div class="card">
-        <Row icon={Accessibility} title={t.spokenTerminal}>
+      /></div>{/snippet}</Row>
+        <Row title={t.spokenTerminal}>
           {#snippet action()}
             <Switch
               label={t.spokenTerminal}
@@ -81,3 +81,10 @@
     onclose={() => (forgetting = false)}
   />
 {/if}
+
+<style>
+  .choice {
+    width: 248px;
+    padding-block: 6px;
+  }
+</style>

@@ -11,7 +11,8 @@
   const { term, onreplace }: { term: string; onreplace(): void } = $props();
   const { connection } = useComputer();
   const shell = untrack(() => new Shell(connection, term));
-  const attached = $derived(connection.online && tab.visible && !shell.ended && !shell.flooded);
+  const { ended } = $derived(shell);
+  const attached = $derived(connection.online && tab.visible && !ended && !shell.flooded);
 
   $effect(() => {
     if (attached) return untrack(() => shell.attach());
@@ -24,8 +25,7 @@
 <div class="screen">
   <div {@attach (element) => untrack(() => shell.show(element, !touch.current))}></div>
 </div>
-{#if shell.ended}
-  {const { ended } = $derived(shell)}
+{#if ended}
   <div class="row ended" role="status">
     {#if ended.cause === 'taken'}
       <span class="grow note">{t.terminalTaken}</span>

@@ -1,0 +1,107 @@
+// Reading a conversation.
+
+import { expect } from 'vitest';
+import { bash, call, gate, think } from '../support/model';
+import { seedTurns } from '../support/seed';
+import { atDesk, everywhere, onPhone } from '../support/world';
+
+everywhere('a reply streams as Markdown, with folded reasoning and coloured code', async (world) => {
+  const { tab, page, model } = await world.inSession();
+  const held = gate();
+  const rest = 'ld**.\n\n```rust\nfn main() {}\n```\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\n- [x] one\n- two';
+  model.script([think('Let me see.'), '# Title\n\nSome **bo', held, rest]);
+  await tab.send('Explain');
+  await tab.sees(/^bo$/, page.locator('strong'));
+  held.open();
+  await tab.sees('fn', page.locator('.hljs-keyword'));
+  await page.getByRole('cell', { name: '2' }).waitFor();
+  await tab.seesNo('Let me see.');
+  await tab.press('Reasoning');
+  await tab.sees('Let me see.');
+  await tab.expectAccessible();
+
+  const streamed = await tab.rows('assistant');
+  await tab.press(world.size === 'desk' ? '19% of the context used' : 'Session options');
+  await tab.sees('24K in');
+  await page.reload();
+  await expect.poll(() => tab.rows('assistant')).toEqual(streamed);
+});
+
+everywhere('tool cards show live output, exit codes and diffs', async (world) => {
+  const { daemon, tab, page, model } = await world.inSession('full-access');
+  daemon.write('a.txt', 'one\ntwo\n');
+  model.script(
+    [bash('printf "\\033[32mbe%s\\033[0m\\n" gun; until [ -e go ]; do sleep 0.05; done; exit 3')],
+    [call('str_replace', { path: 'a.txt', edits: [{ oldText: 'two', newText: 'deux' }] })],
+  );
+  await tab.send('Work');
+  await tab.sees(/^begun$/);
+  daemon.write('go', '');
+  await tab.sees('Done.');
+  for (const reloaded of [false, true]) {
+    if (reloaded) await page.reload();
+    await tab.sees(/^exit 3$/);
+    await tab.sees('two', page.locator('.removed'));
+    await tab.sees('deux', page.locator('.added'));
+  }
+  await tab.press(/^Run/);
+  await tab.sees(/^begun$/);
+  await tab.expectAccessible();
+});
+
+onPhone('long texts are cut at first and fetched whole', async (world) => {
+  const { daemon, tab, model } = await world.atHome();
+  const session = await daemon.session('full-access');
+  model.script([bash('seq 100000 103000')], [`${'A long paragraph. '.repeat(100)}\n\n`.repeat(20), 'The very end.']);
+  await daemon.turn(session, 'Say much');
+  await tab.open(session);
+  await tab.sees('The very end.');
+  await tab.press(/^Run/, 'Show the whole output', /more lines$/, /more lines$/);
+  await tab.sees(/101500[^]*103000/, tab.sheet);
+});
+
+onPhone('a failed turn says why, also after a reload', async (world) => {
+  const { tab, page, model } = await world.inSession();
+  model.script({ refusal: 'Your credit balance is too low' });
+  await tab.send('Hello');
+  await tab.sees('Your credit balance is too low', page.getByRole('alert'));
+  await page.reload();
+  await tab.sees('Your credit balance is too low', page.getByRole('alert'));
+});
+
+atDesk('a long session opens at its end and scrolls back to its start, a part at a time', async (world) => {
+  const { daemon, tab, page } = await world.atHome();
+  await tab.open(await seedTurns(daemon, 60));
+  await tab.sees('Question 60');
+  const atStart = async () => {
+    await tab.conversation.evaluate((box) => (box.scrollTop = 0));
+    return (await tab.rows('user'))[0];
+  };
+  await expect.poll(atStart, { timeout: 60_000 }).toBe('Question 1');
+  const shown = await tab.rows('user');
+  expect(shown).toEqual(shown.map((_, index) => `Question ${index + 1}`));
+  expect(await page.locator('[data-row]').count()).toBeLessThanOrEqual(120);
+  await tab.press('Go to the latest');
+  await tab.sees('Question 60');
+});
+
+everywhere('the view stays still while the reader is scrolled up, and follows again after a send', async (world) => {
+  const { daemon, tab, page, model } = await world.atHome();
+  await tab.open(await seedTurns(daemon, 20));
+  const [held, lines] = [gate(), Array.from({ length: 60 }, (_, index) => `Line ${index}\n\n`)];
+  model.script(['Begun\n\n', held, ...lines, call('ls', {})]);
+  await tab.send('Go on');
+  await tab.sees('Begun');
+  await tab.conversation.evaluate((box) => (box.scrollTop -= 400));
+  await tab.control('Go to the latest').waitFor();
+  const mark = page.getByText('Question 20');
+  const before = await mark.boundingBox();
+  held.open();
+  await tab.box.pressSequentially('Thanks');
+  await tab.sees('Done.', page.getByRole('status'));
+  expect((await mark.boundingBox())?.y).toBeCloseTo(before?.y ?? NaN, 0);
+
+  await tab.press('Send');
+  await expect.poll(() => model.heardTexts.at(-1)).toBe('Thanks');
+  await expect.poll(() => tab.conversation.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)).toBeLessThan(2);
+});

@@ -1,0 +1,149 @@
+// Pictures of every screen, at both sizes, in `screenshots/`. Two of them also go to `docs/images/`.
+
+import { copyFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import type { Daemon } from './support/daemon';
+import { bash, call, gate, think } from './support/model';
+import type { Tab } from './support/tab';
+import { everywhere, SCREENSHOTS, type World } from './support/world';
+
+const FOR_THE_README = { 'desk-changes-light': 'desk.png', 'phone-approval-dark': 'phone.png' };
+
+const CART = `import { taxFor } from './tax';
+
+export function total(items: Item[], region: string) {
+  const net = items.reduce((sum, item) => sum + item.price, 0);
+  return round(net) + round(taxFor(net, region));
+}
+`;
+const FIX = {
+  oldText: 'item.price, 0);\n  return round(net) + round(taxFor(net, region));',
+  newText: 'item.cents, 0);\n  return Math.round(net + taxFor(net, region));',
+};
+const TEST = `test('rounds once', () => {\n  expect(total([pen, pen, pen], 'DE')).toBe(1069);\n});\n`;
+const ANSWER = `The total was **rounded twice**, so some carts lost a cent.
+
+- Amounts now stay in cents until they are shown.
+- \`total()\` rounds once, after the tax.
+
+\`\`\`ts
+total([pen, pen, pen], 'DE'); // 1069, was 1068
+\`\`\``;
+
+/** Takes a screen in both themes. */
+function camera({ size }: World, { page }: Tab) {
+  return async (name: string) => {
+    for (const colorScheme of ['light', 'dark'] as const) {
+      await page.emulateMedia({ colorScheme });
+      await page.screenshot({ path: join(SCREENSHOTS, `${size}-${name}-${colorScheme}.png`) });
+    }
+  };
+}
+
+function furnish(daemon: Daemon) {
+  daemon.commit({ 'src/cart.ts': CART, 'src/tax.ts': 'export {};\n', 'README.md': '# Shop\n', 'package.json': '{}\n' });
+  daemon.write('../blog/index.md', '# Blog\n');
+  daemon.configure({ model: 'claude-sonnet-5-5', models: [{ name: 'claude-sonnet-5-5' }, { name: 'claude-opus-5' }] });
+}
+
+/** Gives the home screen something of every kind, and returns the session that fixed the cart. */
+async function work(daemon: Daemon) {
+  const [{ model }, blog] = [daemon, { cwd: join(daemon.project, '../blog') }];
+  for (const path of [daemon.project, blog.cwd]) await daemon.call('project_add', { path });
+  await daemon.turn(await daemon.session('manual', blog), 'Add an RSS feed');
+  await daemon.turn(await daemon.session(), 'Explain the checkout flow');
+  model.script([bash('npm install sharp')]);
+  await daemon.turn(await daemon.session('manual', blog), 'Make the images smaller');
+  model.script([gate()]);
+  await daemon.call('user_message', { session: await daemon.session(), content: 'Move the tests to Vitest' });
+  await expect.poll(() => model.requests).toHaveLength(5);
+
+  const session = await daemon.session('auto-edit');
+  model.script(
+    [think('The total is probably rounded in two places.'), call('read', { path: 'src/cart.ts' })],
+    [call('str_replace', { path: 'src/cart.ts', edits: [FIX] })],
+    [ANSWER],
+  );
+  await daemon.turn(session, 'Some carts are off by a cent. Can you find out why?');
+  await daemon.call('session_meta', { session, title: 'Carts are off by a cent' });
+  await daemon.call('set_approval_mode', { session, mode: 'manual' });
+  daemon.write('src/cart.test.ts', TEST);
+  return session;
+}
+
+everywhere('every screen', async (world) => {
+  const [daemon, tab] = await Promise.all([world.daemon(furnish), world.tab({ deviceScaleFactor: world.size === 'phone' ? 1.5 : 1 })]);
+  const shoot = camera(world, tab);
+  const sheet = async (name: string, ...controls: (string | RegExp)[]) => {
+    await tab.press(...controls);
+    await tab.sheet.getByRole('img', { name: 'Loading' }).waitFor({ state: 'detached' });
+    await shoot(name);
+    await tab.control('Close', tab.sheet).click();
+  };
+  await tab.page.goto(daemon.proxy.address());
+  await tab.sees('Welcome');
+  await shoot('welcome');
+  await tab.signIn(daemon);
+  await tab.sees('Not set up');
+  await shoot('empty');
+
+  const id = await work(daemon);
+  await tab.sees('Carts are off');
+  await shoot('home');
+  await sheet('computers', /^Computers/);
+  await tab.go('new');
+  await tab.sees('Own worktree');
+  await shoot('new');
+  await sheet('folders', /^Project/, 'Another folder…', 'code');
+  await tab.go('history');
+  await shoot('history');
+  await tab.go('project', { cwd: daemon.project });
+  await shoot('project');
+  await tab.go('settings');
+  await shoot('settings');
+  await sheet('invite', /^Pair a device/);
+
+  await tab.open(id);
+  await tab.page.locator('.hljs-string').waitFor();
+  await shoot('conversation');
+  await sheet('modes', /^Approval mode/);
+  await sheet('models', /^Model/);
+  await sheet('options', 'Session options');
+  daemon.model.script([bash('npm test -- cart')]);
+  await tab.send('Good. Now run the tests.');
+  await tab.sees('Run this command?');
+  await shoot('approval');
+  await tab.go('session', { id, panel: 'changes' });
+  await tab.sees('rounds once');
+  await shoot('changes');
+  await tab.press('Files', 'src', /^cart\.ts/);
+  await tab.sees('export', tab.page.locator('.hljs-keyword'));
+  await shoot('file');
+  await tab.press('Terminal');
+  await tab.sees(/[$#]/, tab.page.locator('.xterm-rows'));
+  await tab.field('Terminal input').pressSequentially('git status -sb\n');
+  await tab.sees('cart.test.ts', tab.page.locator('.xterm-rows'));
+  await shoot('terminal');
+
+  await tab.open(id);
+  await tab.send('Then update the changelog');
+  await tab.sees('Send now');
+  daemon.proxy.down();
+  await tab.send('And open a pull request');
+  await tab.sees('Offline');
+  await shoot('offline');
+  daemon.proxy.up();
+  await tab.seesNo('Offline');
+
+  await tab.go('settings');
+  await tab.press('中文');
+  await tab.sees('设置');
+  for (const screen of ['settings', 'home', 'new', 'session'] as const) {
+    await tab.go(screen, screen === 'session' ? { id } : {});
+    await shoot(`${screen}-zh`);
+  }
+  for (const [shot, name] of Object.entries(FOR_THE_README).filter(([shot]) => shot.startsWith(world.size))) {
+    copyFileSync(join(SCREENSHOTS, `${shot}.png`), join(SCREENSHOTS, '../../docs/images', name));
+  }
+});

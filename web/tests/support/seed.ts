@@ -1,0 +1,37 @@
+import type { Daemon } from './daemon';
+import { call, think } from './model';
+
+/** A user's message, reasoning, a tool call and a reply. */
+export const ITEMS_A_TURN = 4;
+
+/** A typical reply. */
+export const REPLY = `The total is **rounded twice**, once in \`price()\` and once at checkout.
+
+- Keep amounts in cents until they are shown.
+- Round in one place.
+
+\`\`\`ts
+const total = items.reduce((sum, item) => sum + item.cents, 0);
+\`\`\``;
+
+/** A session of many turns, `Question 1` and on. One runs for real; the rest are copies of its journal's records. */
+export async function seedTurns(daemon: Daemon, turns: number): Promise<string> {
+  const session = await daemon.session();
+  daemon.model.script([think('Where is the total worked out?'), call('ls', {})], [REPLY]);
+  await daemon.turn(session, 'Question 1');
+  await daemon.call('session_close', { session });
+
+  const journal = `${daemon.home}/.jucode/sessions/${session}/events.jsonl`;
+  const lines = daemon.read(journal).trim().split('\n');
+  const turn = lines.slice(lines.findIndex((line) => line.includes('"kind":"admitted"')));
+  for (let number = 2; number <= turns; number++) {
+    for (const line of turn) {
+      const copy = line.replace('Question 1', `Question ${number}`).replace(/"(e-\w+|toolu_\d+)"/g, `"$1-${number}"`);
+      lines.push(JSON.stringify({ ...JSON.parse(copy), seq: JSON.parse(lines.at(-1) ?? '').seq + 1 }));
+    }
+  }
+  await daemon.stop();
+  daemon.write(journal, `${lines.join('\n')}\n`);
+  await daemon.start();
+  return session;
+}
