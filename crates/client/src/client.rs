@@ -129,7 +129,9 @@ fn reply<O: Op>(frame: Value) -> Result<O::Reply> {
     let unreadable = |cause| Error::Reply { op: O::NAME, cause };
     if frame["type"] == ErrorFrame::TYPE {
         let ErrorFrame { code, message, .. } = ErrorFrame::deserialize(frame).map_err(unreadable)?;
-        return Err(jucode_protocol::Error { code, message }.into());
+        let refusal = jucode_protocol::Error { code, message };
+        let is_leaving = refusal == jucode_protocol::Error::stopping();
+        return Err(if is_leaving { Error::Lost(refusal.message) } else { refusal.into() });
     }
     serde_json::from_value(frame).map_err(unreadable)
 }

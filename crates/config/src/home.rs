@@ -125,6 +125,10 @@ impl Home {
         secrets
     }
 
+    pub(crate) fn settings(&self) -> PathBuf {
+        self.daemon().join("settings.json")
+    }
+
     pub(crate) fn auth(&self) -> PathBuf {
         self.root().join("auth.json")
     }

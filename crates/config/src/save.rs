@@ -1,4 +1,6 @@
-//! Changes config.json and leaves the rest of it as it was.
+//! Changes a file of settings and leaves the rest of it as it was.
+
+use std::path::PathBuf;
 
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use parking_lot::Mutex;
@@ -13,21 +15,29 @@ static SAVING: Mutex<()> = Mutex::new(());
 impl Config {
     /// Sets top-level keys, or removes those given as null, and keeps other keys, order and comments (blocking).
     pub fn save<K: AsRef<str>>(home: &Home, changes: impl IntoIterator<Item = (K, Value)>) -> Result<(), Error> {
-        let _saving = SAVING.lock();
-        let document = Document::open(home.config())?;
-        let unsaved = |cause: &dyn ToString| Error::Unsaved { path: home.config(), cause: cause.to_string() };
-        document.read(|_| Ok(()))?;
-        if !document.is_faithful {
-            return Err(unsaved(&"some of its text would be lost; save it as UTF-8 first"));
-        }
-        let root = CstRootNode::parse(&document.text, &Default::default()).map_err(|error| unsaved(error.kind()))?;
-        let settings = root.object_value_or_set();
-        for (name, value) in changes {
-            change(&settings, name.as_ref(), value);
-        }
-        jucode_store::create_private_dir(&home.root()).map_err(|error| unsaved(&error))?;
-        jucode_store::write_atomic(&document.path, root.to_string().as_bytes()).map_err(|error| unsaved(&error))
+        save(home, home.config(), changes)
     }
+}
+
+pub(crate) fn save<K: AsRef<str>>(
+    home: &Home,
+    path: PathBuf,
+    changes: impl IntoIterator<Item = (K, Value)>,
+) -> Result<(), Error> {
+    let _saving = SAVING.lock();
+    let document = Document::open(path.clone())?;
+    let unsaved = |cause: &dyn ToString| Error::Unsaved { path: path.clone(), cause: cause.to_string() };
+    document.read(|_| Ok(()))?;
+    if !document.is_faithful {
+        return Err(unsaved(&"some of its text would be lost; save it as UTF-8 first"));
+    }
+    let root = CstRootNode::parse(&document.text, &Default::default()).map_err(|error| unsaved(error.kind()))?;
+    let settings = root.object_value_or_set();
+    for (name, value) in changes {
+        change(&settings, name.as_ref(), value);
+    }
+    jucode_store::create_private_dir(&home.root()).map_err(|error| unsaved(&error))?;
+    jucode_store::write_atomic(&document.path, root.to_string().as_bytes()).map_err(|error| unsaved(&error))
 }
 
 fn change(settings: &CstObject, name: &str, value: Value) {

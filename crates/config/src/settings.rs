@@ -16,11 +16,20 @@ pub struct Settings {
     pub max_live_engines: usize,
     /// How long an engine's process may be idle; `None` for no limit.
     pub engine_idle: Option<Duration>,
+    /// Whether the link to the relay is on.
+    pub relay: bool,
+    /// How often that link is probed.
+    pub relay_ping: Duration,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { max_live_engines: 8, engine_idle: Some(Duration::from_secs(30 * 60)) }
+        Self {
+            max_live_engines: 8,
+            engine_idle: Some(Duration::from_secs(30 * 60)),
+            relay: false,
+            relay_ping: Duration::from_secs(15),
+        }
     }
 }
 
@@ -28,15 +37,23 @@ impl Settings {
     /// Reads settings.json (blocking).
     pub fn load(home: &Home) -> Result<Self, Error> {
         let default = Self::default();
-        Document::open(home.daemon().join("settings.json"))?.read(|file| {
+        Document::open(home.settings())?.read(|file| {
             let live = file.get("max_live_engines", Field::count)?.map(|most| most.try_into().unwrap_or(usize::MAX));
             let idle = file.get("engine_idle_minutes", Field::number)?.map(|minutes| {
                 Duration::try_from_secs_f64(minutes * 60.0).ok().filter(|time| !time.is_zero() && *time < YEAR)
             });
+            let ping = file.get("relay_ping_seconds", Field::count)?.map(|seconds| seconds.clamp(1, 3600));
             Ok(Self {
                 max_live_engines: live.unwrap_or(default.max_live_engines).max(1),
                 engine_idle: idle.unwrap_or(default.engine_idle),
+                relay: file.get("relay", Field::flag)?.unwrap_or(default.relay),
+                relay_ping: ping.map_or(default.relay_ping, Duration::from_secs),
             })
         })
+    }
+
+    /// Sets `relay`, and keeps the rest of the file as it is (blocking).
+    pub fn save_relay(home: &Home, enabled: bool) -> Result<(), Error> {
+        crate::save::save(home, home.settings(), [("relay", enabled.into())])
     }
 }

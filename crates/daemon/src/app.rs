@@ -6,14 +6,16 @@ use jucode_config::Home;
 use jucode_outbox::{Client, Clients, Closing, Reply, Text};
 use jucode_page::Page;
 use jucode_protocol::{
-    DeviceRevoke, DeviceRevoked, Hello, Login, PROTOCOL, Pairing, Result, Role, TermOpen, TermOpened,
+    Device, DeviceRevoke, DeviceRevoked, Hello, Login, PROTOCOL, Pairing, Result, Role, TermOpen, TermOpened,
 };
 use jucode_sessions::SessionService;
 use jucode_terminals::Terminals;
 use jucode_workspace::Workspace;
 use tokio_util::task::TaskTracker;
 
-use crate::{Options, devices::DeviceLog, engines, pairing::Codes, restart::Restart, token::Token};
+use crate::{
+    Options, devices::DeviceLog, engines, pairing::Codes, push::Push, relay::RelayLink, restart::Restart, token::Token,
+};
 
 const FEATURES: &[&str] = &[
     "admission",
@@ -27,6 +29,8 @@ const FEATURES: &[&str] = &[
     "worktrees",
     "terminals",
     "persistent_terminals",
+    "relay",
+    "push",
 ];
 
 pub(crate) struct App {
@@ -38,6 +42,8 @@ pub(crate) struct App {
     pub(crate) devices: DeviceLog,
     pub(crate) codes: Codes,
     pub(crate) login_codes: Codes,
+    pub(crate) relay: RelayLink,
+    pub(crate) push: Push,
     pub(crate) restart: Restart,
     pub(crate) sessions: SessionService,
     pub(crate) workspace: Workspace,
@@ -55,12 +61,14 @@ impl App {
     pub(crate) async fn start(home: Home, token: Token, page: Page, options: &Options) -> Result<Self> {
         let (clients, mut warnings) = (Clients::default(), Vec::new());
         let devices = DeviceLog::open(&home, clients.clone(), &mut warnings)?;
+        let relay = RelayLink::new(home.clone(), clients.clone(), options.relay.clone(), &mut warnings);
+        let (push, notifier) = Push::new(&home);
         // Each asks the other: projects add to a session's directories, and sessions to those that clients may read.
         let started = Arc::new(OnceLock::<SessionService>::new());
         let hosted = started.clone();
         let session_dirs = move || hosted.get().map(SessionService::directories).unwrap_or_default();
         let workspace = Workspace::open(home.clone(), clients.clone(), session_dirs).await;
-        let policy = Box::new(engines::Projects(workspace.clone()));
+        let policy = Box::new(engines::Projects(workspace.clone(), notifier));
         let sessions =
             SessionService::start(home.clone(), clients.clone(), engines::all(), policy, &mut warnings).await?;
         started.get_or_init(|| sessions.clone());
@@ -74,6 +82,8 @@ impl App {
             devices,
             codes: Codes::default(),
             login_codes: Codes::default(),
+            relay,
+            push,
             restart: Restart::new(options.supervised),
             sessions,
             workspace,
@@ -86,7 +96,7 @@ impl App {
         if self.token.matches(token) {
             return Some(Identity { device: None });
         }
-        self.devices.holder_of(token.as_bytes()).map(|device| Identity { device: Some(device) })
+        self.devices.holder_of(token.as_bytes()).map(|device| Identity { device: Some(device.id) })
     }
 
     pub(crate) fn greeting(&self, client: &Client) -> Vec<Text> {
@@ -126,10 +136,17 @@ impl App {
         self.sessions.client_left(client).await;
     }
 
+    /// The code is spent only if the device is recorded.
+    pub(crate) async fn pair_device(&self, code: &str, name: Option<&str>, credential: &[u8]) -> Result<Device> {
+        let code = self.codes.redeem(code, jucode_store::now_ms())?;
+        self.devices.pair(name.unwrap_or_default(), credential).await.inspect_err(|_| self.codes.restore(code))
+    }
+
     pub(crate) async fn revoke_device(&self, op: DeviceRevoke) -> Result<DeviceRevoked> {
         self.devices.revoke(op.device.clone()).await?;
         self.clients.close(Closing::Revoked, |client| client.device() == Some(&op.device));
         self.terminals.device_revoked(&op.device);
+        self.push.forget(op.device.clone()).await;
         Ok(DeviceRevoked { device: op.device })
     }
 

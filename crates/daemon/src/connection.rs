@@ -1,9 +1,9 @@
 //! One client's conversation with the daemon, whatever carries it.
 
-use std::{panic::AssertUnwindSafe, sync::Arc};
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
-use jucode_outbox::Client;
+use jucode_outbox::{Client, Closing};
 use jucode_protocol::{Envelope, Error, Subscribe};
 use tokio::sync::Semaphore;
 
@@ -11,6 +11,7 @@ use crate::{app::App, call::Call, dispatch::dispatch};
 
 /// Slow ops that one client may have under way. Its next op waits for one of them to end.
 const SLOW_OPS: usize = 16;
+pub(crate) const LINGER: Duration = Duration::from_secs(2);
 
 pub(crate) struct Connection {
     app: Arc<App>,
@@ -40,6 +41,15 @@ impl Connection {
             }
             Err(error) => call.refuse(&error),
         }
+    }
+
+    /// Waits until no more of the client's frames are to be read. Those of one that has left count for a while.
+    pub(crate) async fn ended(&self) -> Closing {
+        let why = self.client.closing().await;
+        if why == Closing::Left {
+            tokio::time::sleep(LINGER).await;
+        }
+        why
     }
 
     pub(crate) async fn leave(&self) {

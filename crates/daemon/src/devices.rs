@@ -53,6 +53,10 @@ impl Fold for Paired {
 }
 
 impl Paired {
+    fn has(&self, id: &str) -> bool {
+        self.by_hash.values().any(|device| device.id == id)
+    }
+
     fn list(&self) -> Devices {
         Devices { devices: self.by_hash.values().cloned().collect() }
     }
@@ -77,8 +81,12 @@ impl DeviceLog {
     }
 
     /// The device that this credential belongs to.
-    pub(crate) fn holder_of(&self, credential: &[u8]) -> Option<String> {
-        self.log.state().by_hash.get(&hash(credential)).map(|device| device.id.clone())
+    pub(crate) fn holder_of(&self, credential: &[u8]) -> Option<Device> {
+        self.log.state().by_hash.get(&hash(credential)).cloned()
+    }
+
+    pub(crate) fn is_paired(&self, id: &str) -> bool {
+        self.log.state().has(id)
     }
 
     pub(crate) async fn pair(&self, name: &str, credential: &[u8]) -> Result<Device> {
@@ -91,7 +99,7 @@ impl DeviceLog {
     }
 
     pub(crate) async fn revoke(&self, id: String) -> Result<()> {
-        self.update(|paired| match paired.by_hash.values().any(|device| device.id == id) {
+        self.update(|paired| match paired.has(&id) {
             true => Ok(Line::Revoked { id, at: now_ms() }),
             false => Err(Error::not_found("no paired device has that id")),
         })

@@ -25,10 +25,8 @@ struct Offer {
 /// `POST /api/pair`.
 pub(crate) async fn pair(State(app): State<Arc<App>>, body: Body) -> Result<Json<Value>, Refusal> {
     let offer = read_offer(body).await?;
-    let code = app.codes.redeem(&offer.code, now_ms())?;
     let token = random_hex(32);
-    let paired = app.devices.pair(&offer.name.unwrap_or_default(), token.as_bytes()).await;
-    let device = paired.inspect_err(|_| app.codes.restore(code))?;
+    let device = app.pair_device(&offer.code, offer.name.as_deref(), token.as_bytes()).await?;
     Ok(Json(json!({"device": device.id, "name": device.name, "token": token})))
 }
 

@@ -10,6 +10,8 @@ mod entry;
 mod http;
 mod listener;
 mod pairing;
+mod push;
+mod relay;
 mod restart;
 mod socket;
 mod token;
@@ -30,7 +32,9 @@ use jucode_page::Page;
 use jucode_protocol::DaemonRestarting;
 use jucode_store::{FileLock, create_private_dir, write_atomic};
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
+pub use crate::relay::RelayUrl;
 use crate::{app::App, token::Token};
 
 /// How long clients have to take their last frames when the daemon stops.
@@ -48,12 +52,14 @@ pub struct Options {
     pub web: Option<PathBuf>,
     /// A login service starts the daemon again whenever it exits.
     pub supervised: bool,
+    /// The relay to connect to once a local client turns that on. Without one, it stays off.
+    pub relay: Option<RelayUrl>,
 }
 
 impl Options {
     /// The defaults, with this address.
     pub fn new(listen: String) -> Self {
-        Self { listen, web: None, supervised: false }
+        Self { listen, web: None, supervised: false, relay: None }
     }
 }
 
@@ -101,6 +107,8 @@ impl Daemon {
     /// Serves until `stop` completes or a restart is due, then ends every session and connection.
     pub async fn run(self, stop: impl Future<Output = ()>) {
         let app = self.app;
+        let unlink = CancellationToken::new();
+        let link = tokio::spawn(relay::maintain(app.clone(), unlink.clone()));
         let restart = async {
             app.restart.requested().await;
             app.sessions.stop_when_idle().await;
@@ -108,6 +116,7 @@ impl Daemon {
         };
         tokio::select! {
             () = listener::serve(&self.listener, &app) => {}
+            () = push::deliver(&app) => {}
             () = stop => tracing::info!("stopping"),
             () = restart => tracing::info!("stopping for a restart"),
         }
@@ -115,6 +124,9 @@ impl Daemon {
         app.clients.close(Closing::Shutdown, |_| true);
         app.connections.close();
         let _ = tokio::time::timeout(FAREWELL, app.connections.wait()).await;
+        // Only now, since it carries some of those connections.
+        unlink.cancel();
+        let _ = link.await;
         let _ = fs::remove_file(app.home.address());
         // Whoever sees the port close may start the next daemon at once.
         drop(self._lock);

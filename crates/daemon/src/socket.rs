@@ -37,7 +37,7 @@ use tokio_tungstenite::{
 
 use crate::{
     app::App,
-    connection::Connection,
+    connection::{Connection, LINGER},
     http::{Refusal, bearer},
     listener::Seat,
 };
@@ -49,7 +49,6 @@ const PING_EVERY: Duration = Duration::from_secs(30);
 const UNANSWERED_PINGS: u32 = 4;
 /// How long a client that is being closed has to read its way to the close code.
 const CLOSE_DEADLINE: Duration = Duration::from_secs(60);
-const LINGER: Duration = Duration::from_secs(2);
 const READ_BUFFER_BYTES: usize = 8 << 10;
 
 pub(crate) fn upgrade(app: Arc<App>, mut request: Request) -> Result<Response, Refusal> {
@@ -121,13 +120,7 @@ async fn carry(socket: Socket, connection: Connection) {
 /// Handles frames, one after another, and says why it stopped.
 async fn read(source: &mut SplitStream<Socket>, connection: &Connection, unanswered_pings: &AtomicU32) -> Closing {
     let client = &connection.client;
-    let mut ended = pin!(async {
-        let why = client.closing().await;
-        if why == Closing::Left {
-            tokio::time::sleep(LINGER).await;
-        }
-        why
-    });
+    let mut ended = pin!(connection.ended());
     loop {
         client.caught_up().await;
         let message = tokio::select! {

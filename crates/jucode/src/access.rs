@@ -9,7 +9,10 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use jucode_client::{Client, Daemon, Error};
 use jucode_config::Home;
-use jucode_protocol::{Device, DeviceList, DeviceRevoke, EventScope, LoginStart, PairStart, TokenRotate};
+use jucode_protocol::{
+    Device, DeviceList, DeviceRevoke, EventScope, LoginStart, PairLink, PairLinkGet, PairStart, Pairing, RelaySet,
+    RelayStatus, RelayStatusGet, TokenRotate,
+};
 use jucode_store::now_ms;
 use qrcode::{EcLevel, QrCode, render::unicode::Dense1x2};
 
@@ -33,6 +36,9 @@ pub(crate) struct PairArgs {
     /// The address at which the phone reaches this daemon, such as https://box.example.ts.net.
     #[arg(long)]
     url: Option<String>,
+    /// Pair through the relay, which reaches this daemon from any network. Turns the relay on.
+    #[arg(long, conflicts_with = "url")]
+    relay: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -45,11 +51,16 @@ pub(crate) enum DevicesCommand {
         #[arg(long)]
         rotate_token: bool,
     },
+    /// Show whether devices can come in through the relay, or turn that on or off.
+    Relay {
+        #[arg(value_parser = ["on", "off"])]
+        switch: Option<String>,
+    },
 }
 
 #[derive(clap::Subcommand)]
 pub(crate) enum TokenCommand {
-    /// Replace the daemon's token, and end the connections that use the old one.
+    /// Replace the daemon's token, and end the connections and terminals of the old one.
     Rotate,
 }
 
@@ -76,26 +87,17 @@ pub(crate) async fn open(args: OpenArgs, home: &Home) -> Result<()> {
 }
 
 pub(crate) async fn pair(args: PairArgs, home: &Home) -> Result<()> {
-    let given = args.url.as_deref().map(|url| url.trim().trim_end_matches('/').trim_end_matches("/remote"));
-    ensure!(
-        given.is_none_or(|url| url.starts_with("https://") || url.starts_with("http://")),
-        "--url must start with https:// or http://"
-    );
     let mut client = connect(home).await?;
     let before = client.call(&DeviceList {}).await?.devices;
-    let pairing = client.call(&PairStart {}).await?;
-    let base = given.map_or_else(|| own_url(home), |url| Ok(url.to_owned()))?;
-    let link = format!("{base}/remote?pair={}", pairing.code);
-
-    let mut out = io::stdout();
+    let pairing =
+        if args.relay { relay_link(&mut client).await? } else { direct_link(&mut client, args.url, home).await? };
+    let (link, mut out) = (pairing.link, io::stdout());
     writeln!(out, "{}\n\n{link}\n", qr(&link, out.is_terminal())?)?;
-    writeln!(out, "Scan it, open the link, or type the code {} on the page.", pairing.code)?;
-    writeln!(out, "It pairs one device, within 5 minutes.")?;
-    if given.is_none() && (base.starts_with("http://127.") || base.starts_with("http://[::1]")) {
-        eprintln!(
-            "\nA phone can't reach {base}. Put the daemon behind HTTPS, as with `tailscale serve`, and pass --url."
-        );
+    match args.relay {
+        true => writeln!(out, "Scan it, or open the link.")?,
+        false => writeln!(out, "Scan it, open the link, or type the code {} on the page.", pairing.code)?,
     }
+    writeln!(out, "It pairs one device, within 5 minutes.")?;
     while out.is_terminal() {
         let mut devices = client.call(&DeviceList {}).await?.devices.into_iter();
         if let Some(device) = devices.find(|device| !before.contains(device)) {
@@ -105,6 +107,50 @@ pub(crate) async fn pair(args: PairArgs, home: &Home) -> Result<()> {
         tokio::time::sleep(POLL).await;
     }
     Ok(())
+}
+
+async fn direct_link(client: &mut Client, url: Option<String>, home: &Home) -> Result<PairLink> {
+    let given = url.as_deref().map(|url| url.trim().trim_end_matches('/').trim_end_matches("/remote"));
+    let base = given.map_or_else(|| own_url(home), |url| Ok(url.to_owned()))?;
+    ensure!(base.starts_with("https://") || base.starts_with("http://"), "--url must start with https:// or http://");
+    if given.is_none() && (base.starts_with("http://127.") || base.starts_with("http://[::1]")) {
+        eprintln!("A phone can't reach {base}. Pass --relay, or put the daemon behind HTTPS and pass --url.\n");
+    }
+    let Pairing { code, expires_at } = client.call(&PairStart {}).await?;
+    Ok(PairLink { link: format!("{base}/remote?pair={code}"), code, expires_at })
+}
+
+async fn relay_link(client: &mut Client) -> Result<PairLink> {
+    set_relay(client, true).await?;
+    Ok(client.call(&PairLinkGet {}).await?)
+}
+
+/// Waits for the daemon's first try, which has a deadline of its own.
+async fn set_relay(client: &mut Client, enabled: bool) -> Result<RelayStatus> {
+    let mut status = client.call(&RelaySet { enabled }).await?;
+    while status.enabled && !status.connected {
+        if let Some(error) = status.error {
+            bail!("the relay is on, and the daemon keeps trying, but {error}");
+        }
+        tokio::time::sleep(POLL / 5).await;
+        status = client.call(&RelayStatusGet {}).await?;
+    }
+    Ok(status)
+}
+
+async fn relay(client: &mut Client, switch: Option<String>) -> Result<()> {
+    let status = match switch {
+        Some(switch) => set_relay(client, switch == "on").await?,
+        None => client.call(&RelayStatusGet {}).await?,
+    };
+    let line = match status {
+        RelayStatus { url: None, .. } => "Off: the daemon was started with --no-relay.".to_owned(),
+        RelayStatus { enabled: false, .. } => "Off.".to_owned(),
+        RelayStatus { url: Some(url), connected: true, .. } => format!("Connected to {url}."),
+        RelayStatus { url: Some(url), error: None, .. } => format!("Connecting to {url}."),
+        RelayStatus { error: Some(error), .. } => format!("On, but {}.", one_line(&error)),
+    };
+    Ok(writeln!(io::stdout(), "{line}")?)
 }
 
 /// Dark on light whatever the terminal's own colours are, since not every scanner reads the inverse.
@@ -117,7 +163,11 @@ fn qr(link: &str, coloured: bool) -> Result<String> {
 pub(crate) async fn devices(command: Option<DevicesCommand>, home: &Home) -> Result<()> {
     let mut client = connect(home).await?;
     let devices = client.call(&DeviceList {}).await?.devices;
-    let Some(DevicesCommand::Revoke { device, rotate_token }) = command else { return list(&devices).await };
+    let (device, rotate_token) = match command {
+        None => return list(&devices).await,
+        Some(DevicesCommand::Relay { switch }) => return relay(&mut client, switch).await,
+        Some(DevicesCommand::Revoke { device, rotate_token }) => (device, rotate_token),
+    };
     let Device { id, name, .. } = find(&devices, &device)?;
     client.call(&DeviceRevoke { device: id.clone() }).await?;
     writeln!(io::stdout(), "Revoked {}.", one_line(name))?;

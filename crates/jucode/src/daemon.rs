@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Result;
 use jucode_config::Home;
-use jucode_daemon::{Daemon, Options};
+use jucode_daemon::{Daemon, Options, RelayUrl};
 use tokio::signal::unix::{SignalKind, signal};
 
 /// The daemon waits on sockets and disks, so more threads would only cost memory and wake-ups.
@@ -24,6 +24,9 @@ pub(crate) struct DaemonArgs {
     /// Serve the remote page from this folder [default: `web` beside the binary, else the built-in page].
     #[arg(long, value_name = "FOLDER")]
     web: Option<PathBuf>,
+    /// The relay to use, once `jucode pair --relay` or the page has turned that on.
+    #[arg(long, value_name = "URL", default_value = "wss://app.jucode.net/relay/v1")]
+    relay: RelayUrl,
     /// Never connect to a relay.
     #[arg(long)]
     no_relay: bool,
@@ -36,6 +39,7 @@ pub(crate) fn run(args: DaemonArgs, home: Home) -> Result<()> {
     crate::logging::start();
     let mut options = Options::new(args.listen);
     (options.web, options.supervised) = (args.web, args.supervised);
+    options.relay = (!args.no_relay).then_some(args.relay);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(WORKER_THREADS).enable_all().build()?;
     let served = runtime.block_on(async {
         let stop = stop_signal()?;

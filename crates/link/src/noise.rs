@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use jucode_protocol::{Error, Subscribe, text};
 use serde::Deserialize;
 use serde_json::json;
 use snow::{
@@ -50,6 +51,9 @@ pub struct Offer {
     pub name: Option<String>,
     /// A pairing code, if it is not paired yet.
     pub pair: Option<String>,
+    /// What a WebSocket's URL would say of the broadcasts that it wants.
+    #[serde(flatten)]
+    pub subscription: Subscribe,
 }
 
 /// What the host answers.
@@ -58,7 +62,7 @@ pub enum Verdict<'a> {
     /// The client is this paired device.
     Accepted { device: &'a str, name: &'a str },
     /// Why it is not.
-    Refused(&'a str),
+    Refused(&'a Error),
 }
 
 /// A handshake of which the first message has been read.
@@ -76,7 +80,7 @@ impl Handshake {
         let mut state = builder()?.local_private_key(&identity.noise_secret.0)?.build_responder()?;
         let mut payload = vec![0; message.len()];
         let length = state.read_message(message, &mut payload)?;
-        let payload = jucode_protocol::text::mend_json(&String::from_utf8_lossy(&payload[..length])).into_owned();
+        let payload = text::mend_json(&String::from_utf8_lossy(&payload[..length])).into_owned();
         let offer = serde_json::from_str(&payload).map_err(|_| Fault::Malformed("the handshake's payload"))?;
         let client_key = state.get_remote_static().ok_or(Fault::Unreadable)?.to_vec();
         Ok(Self { state, client_key, offer })
@@ -86,7 +90,7 @@ impl Handshake {
     pub fn answer(mut self, verdict: Verdict, frame_bytes: usize) -> Result<(Bytes, Sealer, Opener), Fault> {
         let payload = match verdict {
             Verdict::Accepted { device, name } => json!({"ok": true, "device": device, "name": name}),
-            Verdict::Refused(error) => json!({"ok": false, "error": error}),
+            Verdict::Refused(error) => json!({"ok": false, "error": error.message, "code": error.code}),
         };
         let payload = payload.to_string();
         let mut message = vec![0; payload.len() + ANSWER_OVERHEAD];

@@ -12,6 +12,7 @@ mod ledger;
 mod legacy;
 mod listing;
 mod mailboxes;
+mod news;
 mod outputs;
 mod policy;
 mod program;
@@ -25,5 +26,6 @@ mod titles;
 mod transcript;
 mod unfinished;
 
+pub use news::{Happening, News};
 pub use policy::SessionPolicy;
 pub use service::SessionService;

@@ -51,6 +51,10 @@ impl Listing {
         self.catalog().hosted.get(session).map(|hosted| hosted.place.clone())
     }
 
+    pub(crate) fn is_closed_on_purpose(&self, session: &SessionId) -> bool {
+        self.catalog().hosted.get(session).is_some_and(|hosted| hosted.closed_on_purpose)
+    }
+
     pub(crate) async fn opened(&self, session: &SessionId, place: &Place) -> Result<()> {
         let (session, place) = (session.clone(), place.clone());
         let line = move |catalog: &Catalog| {

@@ -31,7 +31,7 @@ impl Mailboxes {
     pub(crate) fn of(shared: &Arc<Shared>, session: &SessionId, place: Place) -> Result<mpsc::Sender<Box<Message>>> {
         let mut slots = shared.mailboxes.0.lock();
         let seq = match slots.get(session) {
-            _ if shared.stopping.is_cancelled() => return Err(Error::unavailable("the daemon is stopping")),
+            _ if shared.stopping.is_cancelled() => return Err(Error::stopping()),
             Some(Slot::Serving(sender)) => return Ok(sender.clone()),
             Some(Slot::Retired { seq }) => *seq,
             None => 0,

@@ -4,8 +4,13 @@ use std::path::PathBuf;
 
 use jucode_engine::BoxFuture;
 
-/// Asked whenever a session opens, recovery included.
+use crate::News;
+
+/// Asked whenever a session opens, and told what it does; recovery included.
 pub trait SessionPolicy: Send + Sync {
     /// The other directories in which a session that starts in `cwd` may work.
     fn extra_dirs(&self, cwd: PathBuf) -> BoxFuture<Vec<PathBuf>>;
+
+    /// Called by the session's actor, in order, so it must not block.
+    fn hear(&self, news: News);
 }

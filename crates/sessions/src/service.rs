@@ -147,9 +147,9 @@ impl SessionService {
     pub async fn engine_list(&self) -> Engines {
         let shared = self.0.clone();
         let describe = |engine: &dyn Engine, home| {
-            let Abilities { ops, plan_mode, local_only, agents, .. } = engine.abilities();
+            let Abilities { ops, plan_mode, local_only, .. } = engine.abilities();
             let ops = ops.iter().map(|&op| op.to_owned()).collect();
-            EngineInfo { engine: engine.name().to_owned(), ops, plan_mode, local_only, agents, ..engine.describe(&home) }
+            EngineInfo { engine: engine.name().to_owned(), ops, plan_mode, local_only, ..engine.describe(&home) }
         };
         blocking(move || Engines {
             engines: shared.engines.iter().map(|it| describe(&**it, shared.home.clone())).collect(),

@@ -153,6 +153,11 @@ impl Terminals {
         all.iter().filter(|terminal| terminal.device.as_deref() == Some(device)).for_each(|terminal| terminal.end());
     }
 
+    /// Ends the terminals of local clients, since whoever had the old token may have opened one.
+    pub fn token_rotated(&self) {
+        self.all.lock().iter().filter(|terminal| terminal.device.is_none()).for_each(|terminal| terminal.end());
+    }
+
     /// Ends every terminal, refuses new ones, and waits until their shells are gone.
     pub async fn shutdown(&self) {
         self.tasks.close();

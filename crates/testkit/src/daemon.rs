@@ -110,7 +110,9 @@ impl Daemon {
     pub async fn start(&mut self) {
         assert!(self.running.is_none(), "the daemon is running already");
         let log = File::options().create(true).append(true).open(self.log_path()).unwrap();
-        let mut command = self.command(&["daemon", "--listen", "127.0.0.1:0", "--no-relay"]);
+        let mut command = self.command(&["daemon", "--listen", "127.0.0.1:0"]);
+        // The default relay is never to be contacted.
+        command.args((!self.flags.iter().any(|flag| flag == "--relay")).then_some("--no-relay"));
         let mut child = command.args(&self.flags).current_dir(&self.home).stderr(log).spawn().expect("jucode starts");
         let mut line = String::new();
         within("the daemon listens", BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line))

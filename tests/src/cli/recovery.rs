@@ -117,6 +117,26 @@ async fn a_crash_interrupts_the_running_turn_and_the_queued_one_runs() {
 }
 
 #[tokio::test]
+async fn a_queued_message_is_followed_through_a_slow_stop_and_a_restart() {
+    let (mut daemon, session) = daemon_and_session("manual").await;
+    let mut other = daemon.connect().await;
+    let stubborn = other.session(&daemon.project).await;
+    other.start(&stubborn, &[bash("trap '' TERM; sleep 88.5")]).await;
+    eventually("the command that holds up the stop runs", || daemon.running("88.5") == 1).await;
+    other.start(&session, &[stall()]).await;
+    other.start(&session, &[gate("restarted")]).await;
+    let mut queued = Program::start(&daemon, &["send", &session, &script("go", &[say("whole")])]);
+    queued.err.until("Queued").await;
+    daemon.signal(Signal::TERM).await;
+    daemon.start().await;
+
+    queued.err.until("Connected again").await;
+    daemon.model.open("restarted");
+    let ended = queued.end().await;
+    assert_eq!((ended.code, ended.out.as_str()), (0, "whole\n"), "{ended:?}");
+}
+
+#[tokio::test]
 async fn a_blocked_session_says_why_and_how_to_go_on() {
     let (mut daemon, session) = daemon_and_session("full-access").await;
     let program = send(&daemon, &[bash("touch began; sleep 600")]);

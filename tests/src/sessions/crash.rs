@@ -28,6 +28,22 @@ async fn a_cut_off_reply_is_kept_and_the_queue_runs() {
 }
 
 #[tokio::test]
+async fn a_queue_that_could_not_be_taken_up_is_kept_and_stays_put_once_closed() {
+    let (mut daemon, mut client, session) = in_mode("full-access").await;
+    client.start(&session, &[gate("never")]).await;
+    client.call("user_message", json!({"session": session, "content": "second", "dedupe_key": "k"})).await;
+    fs::write(daemon.home.join(".jucode/config.json"), "{ broken").unwrap();
+    let mut client = after_crash(&mut daemon).await;
+    assert!(client.hello["warnings"][0].as_str().unwrap().contains("config.json"), "{}", client.hello);
+    client.call("session_close", json!({"session": session})).await;
+
+    let mut client = after_crash(daemon.configure(json!({}))).await;
+    assert_eq!(client.row(&session).await["open"], false);
+    client.call("session_open", json!({"session": session})).await;
+    until_admission(&mut client, &session, "k", "completed").await;
+}
+
+#[tokio::test]
 async fn a_command_that_was_running_blocks_the_session_until_it_is_acknowledged() {
     let (mut daemon, mut client, session) = in_mode("full-access").await;
     client.start(&session, &[bash("echo x >> ran; setsid sleep 84.5 & sleep 84.5")]).await;

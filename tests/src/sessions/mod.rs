@@ -8,6 +8,7 @@ mod lifecycle;
 mod listing;
 mod paging;
 mod queue;
+mod random_kills;
 mod state_files;
 
 use std::{fs, io::Write, path::Path};

@@ -2,30 +2,17 @@
 
 use std::fs;
 
-use jucode_testkit::{Client, Daemon, FaultProxy, contains, eventually, within};
+use jucode_testkit::{Daemon, FaultProxy, contains, eventually, within};
 use serde_json::{Value, json};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::{Term, daemon_running};
-
-/// Pairs a device, and gives its `device` and `token`.
-async fn pair(daemon: &Daemon, local: &mut Client) -> Value {
-    let body = json!({"code": local.call("pair_start", json!({})).await["code"], "name": "phone"}).to_string();
-    let mut socket = tokio::net::TcpStream::connect(daemon.address()).await.unwrap();
-    let request = format!("POST /api/pair HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len());
-    socket.write_all(request.as_bytes()).await.unwrap();
-    let mut response = String::new();
-    within("the answer to pairing", socket.read_to_string(&mut response)).await.unwrap();
-    serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap()
-}
 
 #[tokio::test]
 async fn a_terminal_belongs_to_its_device_and_ends_when_that_is_revoked() {
     let daemon = daemon_running("exec sleep 606").await;
     let local = &mut daemon.connect().await;
-    let (phone, tablet) = (pair(&daemon, local).await, pair(&daemon, local).await);
-    let connect =
-        async |of: &Value| Client::connect(daemon.address(), of["token"].as_str().unwrap(), "").await.unwrap();
+    let (phone, tablet) = (daemon.pair(local, "phone").await, daemon.pair(local, "tablet").await);
+    let connect = async |device: &Value| daemon.connect_as(device).await.unwrap();
     let term = Term::open(&mut connect(&phone).await, json!({"persist": true})).await;
     for stranger in [&mut *local, &mut connect(&tablet).await] {
         assert_eq!(stranger.call("term_list", json!({})).await["terms"], json!([]));
@@ -43,6 +30,23 @@ async fn a_terminal_belongs_to_its_device_and_ends_when_that_is_revoked() {
     local.call("device_revoke", json!({"device": phone["device"]})).await;
     eventually("the phone's two end", || daemon.running("606") == 2).await;
     assert_eq!(connect(&tablet).await.call("term_list", json!({})).await["terms"][0]["exited"], false);
+}
+
+#[tokio::test]
+async fn rotating_the_token_ends_the_terminals_that_it_opened() {
+    let daemon = daemon_running("exec sleep 607").await;
+    let local = &mut daemon.connect().await;
+    let phone = &mut daemon.connect_as(&daemon.pair(local, "phone").await).await.unwrap();
+    let detached = Term::open(local, json!({"persist": true})).await;
+    local.call("term_detach", detached.named()).await;
+    Term::open(local, json!({"persist": true})).await;
+    Term::open(phone, json!({"persist": true})).await;
+    eventually("all three run", || daemon.running("607") == 3).await;
+
+    local.call("token_rotate", json!({})).await;
+    assert_eq!(daemon.connect().await.call("term_list", json!({})).await["terms"], json!([]));
+    eventually("the local two end", || daemon.running("607") == 1).await;
+    assert_eq!(phone.call("term_list", json!({})).await["terms"][0]["exited"], false);
 }
 
 #[tokio::test]

@@ -64,6 +64,7 @@ impl Actor {
         self.recorder.note(Record::ApprovalAsked { call_id: approval.card.call_id.clone() });
         let _ = self.recorder.flush(Durability::Written).await;
         self.stream.emit(Event::ApprovalRequest(approval.card.clone()));
+        self.tell_of_card(&approval.card);
         self.approvals.push(approval);
     }
 
@@ -151,6 +152,7 @@ impl Actor {
     pub(super) async fn defer_approvals(&mut self) {
         for approval in std::mem::take(&mut self.approvals) {
             let Waiter::Call(call, waiting) = approval.waiter else {
+                self.tell_of_card(&approval.card);
                 self.approvals.push(approval);
                 continue;
             };

@@ -7,7 +7,7 @@ use jucode_protocol::{Action, DecideAction, Decision, Done, Error, Event, Result
 use jucode_store::{now_ms, random_hex};
 
 use super::Actor;
-use crate::{actions, state::Stage};
+use crate::{Happening, actions, state::Stage};
 
 impl Actor {
     /// A call that can't be recorded is denied: it must neither run nor be promised.
@@ -41,6 +41,7 @@ impl Actor {
         self.recorder.commit(Record::ActionDeferred(action.clone())).await?;
         self.shared.actions.defer(action.clone()).await?;
         self.stream.emit(Event::ActionDeferred(action.clone()));
+        self.tell(Happening::Waits { summary: format!("{}: {}", action.name, action.summary) });
         Ok(action.id)
     }
 

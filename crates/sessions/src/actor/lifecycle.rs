@@ -195,8 +195,8 @@ impl Actor {
     }
 
     pub(super) async fn session_close(&mut self, _: SessionClose) -> Result<Done> {
-        if self.engine.is_some() {
-            // First, so that a crash while the engine stops does not reopen the session for its queue.
+        // First, and also for one that failed to reopen, so that no later start opens the session for its queue.
+        if !self.shared.listing.is_closed_on_purpose(&self.id) {
             self.shared.listing.closed(&self.id).await?;
         }
         self.stop_engine(None).await;

@@ -9,6 +9,7 @@ mod deferred;
 mod engine_ops;
 mod lifecycle;
 mod message;
+mod news;
 mod queue;
 mod recovery;
 mod reports;

@@ -5,7 +5,7 @@ use jucode_protocol::{AckInterrupted, Done, Error, ErrorCode, Event, Outcome, Re
 use jucode_store::{Durability, blocking};
 
 use super::Actor;
-use crate::{ledger::Row, legacy, recorder::Recorder, saved, state::Stage, titles};
+use crate::{Happening, ledger::Row, legacy, recorder::Recorder, saved, state::Stage, titles};
 
 impl Actor {
     /// At the daemon's start: settles the journal, and opens the session if it has work to do.
@@ -17,8 +17,7 @@ impl Actor {
                 Err(error) if error.code == ErrorCode::Conflict => return Ok(()),
                 taken => taken?,
             }
-            let closed = self.shared.listing.catalog().hosted.get(&self.id).is_some_and(|it| it.closed_on_purpose);
-            if self.recorder.state.has_work() && !closed {
+            if self.recorder.state.has_work() && !self.shared.listing.is_closed_on_purpose(&self.id) {
                 return self.resume(SessionOptions::default()).await;
             }
             self.clear_mark().await;
@@ -79,10 +78,14 @@ impl Actor {
         self.begin_journal();
         self.adopt_decisions();
         self.cut_off_reply();
+        let doubted_before = self.recorder.state.uncertain.len();
         self.settle_tools();
         self.settle_turn().await?;
         let imported = self.import_saved_turns(written_at).await;
         self.recorder.flush(Durability::Synced).await?;
+        if let Some(call) = self.recorder.state.uncertain.get(doubted_before) {
+            self.tell(Happening::Blocked { summary: format!("{}: {}", call.tool, call.target) });
+        }
         if imported {
             titles::label(&self.shared, &self.id, &self.recorder.state.excerpts.first_request).await;
             self.show_transcript().await;
@@ -129,6 +132,7 @@ impl Actor {
         self.recorder.commit(Record::TurnEnded { execution_id: execution_id.clone(), outcome, error: None }).await?;
         self.stream.emit(Event::status("interrupted"));
         self.stream.emit(Event::TurnEnded { execution_id, outcome });
+        self.tell_of_end();
         Ok(())
     }
 

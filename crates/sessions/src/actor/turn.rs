@@ -108,6 +108,7 @@ impl Actor {
         self.stream.emit(Event::status(if outcome == Outcome::Interrupted { "interrupted" } else { "ready" }));
         self.stream.emit(Event::TurnEnded { execution_id, outcome });
         self.active = true;
+        self.tell_of_end();
         titles::after_turn(&self.shared, &self.id, self.recorder.state.turns, &self.recorder.state.excerpts);
     }
 

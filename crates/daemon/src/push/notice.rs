@@ -1,0 +1,89 @@
+//! What is worth a notification, and what it says.
+
+use jucode_config::redact;
+use jucode_link::HostId;
+use jucode_protocol::{Outcome, PushSubscription, SessionId, text};
+use jucode_sessions::{Happening, News};
+use serde_json::{Value, json};
+
+/// With these, the worst escaping still fits the relay's limit for a payload.
+const TITLE_BYTES: usize = 120;
+const DETAIL_BYTES: usize = 300;
+
+/// Why a person is told.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Waiting,
+    Finished,
+    Failed,
+    Blocked,
+    Test,
+}
+
+impl Kind {
+    /// Its name, by which the page words it in another language, and its English words.
+    fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Waiting => ("waiting", "Needs you"),
+            Self::Finished => ("finished", "Done"),
+            Self::Failed => ("failed", "Failed"),
+            Self::Blocked => ("blocked", "Cut off by a crash"),
+            Self::Test => ("test", "Notifications work"),
+        }
+    }
+}
+
+/// One notification, for every subscriber.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Notice {
+    pub(crate) kind: Kind,
+    pub(crate) title: String,
+    pub(crate) detail: String,
+    /// What a tap opens.
+    pub(crate) session: Option<SessionId>,
+}
+
+impl Notice {
+    /// None for what a client is watching.
+    pub(crate) fn of(news: &News) -> Option<Self> {
+        let (kind, detail) = match &news.what {
+            _ if news.watched => return None,
+            Happening::Waits { summary } => (Kind::Waiting, summary),
+            Happening::Blocked { summary } => (Kind::Blocked, summary),
+            Happening::TurnEnded { outcome: Outcome::Failed, summary, .. } => (Kind::Failed, summary),
+            Happening::TurnEnded { outcome: Outcome::NeedsInput, summary, .. } => (Kind::Waiting, summary),
+            Happening::TurnEnded { outcome: Outcome::Completed, summary, more: false, .. } => (Kind::Finished, summary),
+            _ => return None,
+        };
+        let title = news.title.clone().unwrap_or_else(|| "JuCode".to_owned());
+        Some(Self { kind, title, detail: detail.clone(), session: Some(news.session.clone()) })
+    }
+
+    /// `page` is the URL of the relay's page.
+    pub(super) fn payload(&self, to: &PushSubscription, page: &str, host: HostId) -> Value {
+        let (kind, words) = self.kind.words();
+        let (title, detail) = (one_line(&self.title, TITLE_BYTES), one_line(&self.detail, DETAIL_BYTES));
+        let body = if detail.is_empty() { words.to_owned() } else { format!("{words}: {detail}") };
+        let mut payload = json!({"title": title, "body": body});
+        let session = self.session.as_ref().map(SessionId::to_string);
+        if let PushSubscription::Web { .. } = to {
+            // A newer notification replaces one with the same tag.
+            payload["tag"] = format!("{kind}:{}", session.as_deref().unwrap_or_default()).into();
+            let query = session.as_ref().map(|session| format!("?host={host}&session={session}"));
+            payload["url"] = format!("{page}{}", query.unwrap_or_default()).into();
+            (payload["host"], payload["kind"], payload["detail"]) = (json!(host), kind.into(), detail.into());
+        }
+        if let Some(session) = session {
+            payload["session"] = session.into();
+        }
+        payload
+    }
+}
+
+fn one_line(text: &str, max_bytes: usize) -> String {
+    let text = redact(text);
+    let words = text.split(|character: char| character.is_whitespace() || character.is_control());
+    let line = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    let head = text::head(&line, max_bytes);
+    if head.len() < line.len() { format!("{head}…") } else { line }
+}
