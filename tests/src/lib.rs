@@ -19,6 +19,8 @@ mod page;
 #[cfg(test)]
 mod projects;
 #[cfg(test)]
+mod relay_link;
+#[cfg(test)]
 mod server;
 #[cfg(test)]
 mod sessions;

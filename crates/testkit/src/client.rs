@@ -11,11 +11,28 @@ use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{Error, Message};
 
+use crate::phone::Tunnel;
 use crate::{PATIENCE, Step, script, within};
 
 /// The code that stands for a connection that ended with no close frame.
 const ABNORMAL_CLOSURE: u16 = 1006;
 const SHOWN_FRAMES: usize = 6;
+
+pub(crate) type Socket = WebSocketStream<TcpStream>;
+
+/// Opens a WebSocket, or gives the HTTP status of the refusal.
+pub(crate) async fn open(address: SocketAddr, path: &str) -> Result<Socket, u16> {
+    let stream = TcpStream::connect(address).await.expect("the server listens");
+    stream.set_nodelay(true).unwrap();
+    let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
+    let handshake =
+        tokio_tungstenite::client_async_with_config(format!("ws://{address}{path}"), stream, Some(unlimited));
+    match within("the handshake", handshake).await {
+        Ok((socket, _)) => Ok(socket),
+        Err(Error::Http(response)) => Err(response.status().as_u16()),
+        Err(error) => panic!("the handshake failed: {error}"),
+    }
+}
 
 /// A WebSocket client that reads only while a test waits on it.
 #[derive(Debug)]
@@ -24,7 +41,8 @@ pub struct Client {
     pub frames: Vec<Value>,
     /// The daemon's greeting.
     pub hello: Value,
-    socket: WebSocketStream<TcpStream>,
+    socket: Socket,
+    tunnel: Option<Tunnel>,
     untaken: Vec<usize>,
     last_id: u64,
     close_code: Option<u16>,
@@ -33,26 +51,28 @@ pub struct Client {
 impl Client {
     /// Connects and takes the greeting, or gives the HTTP status of the refusal.
     pub async fn connect(address: SocketAddr, token: &str, query: &str) -> Result<Self, u16> {
-        let url = format!("ws://{address}/?token={token}&{}", query.trim_start_matches('&'));
-        let stream = TcpStream::connect(address).await.expect("the daemon listens");
-        stream.set_nodelay(true).unwrap();
-        let unlimited = WebSocketConfig::default().max_message_size(None).max_frame_size(None);
-        let handshake = tokio_tungstenite::client_async_with_config(url.trim_end_matches('&'), stream, Some(unlimited));
-        let socket = match within("the handshake", handshake).await {
-            Ok((socket, _)) => socket,
-            Err(Error::Http(response)) => return Err(response.status().as_u16()),
-            Err(error) => panic!("the handshake failed: {error}"),
-        };
+        let path = format!("/?token={token}&{}", query.trim_start_matches('&'));
+        Ok(Self::over(open(address, path.trim_end_matches('&')).await?, None).greeted().await)
+    }
+
+    pub(crate) fn over(socket: Socket, tunnel: Option<Tunnel>) -> Self {
         let (frames, hello, untaken) = Default::default();
-        let mut client = Self { frames, hello, socket, untaken, last_id: 0, close_code: None };
-        client.hello = client.take(json!({"type": "hello"})).await;
-        Ok(client)
+        Self { frames, hello, socket, tunnel, untaken, last_id: 0, close_code: None }
+    }
+
+    pub(crate) async fn greeted(mut self) -> Self {
+        self.hello = self.take(json!({"type": "hello"})).await;
+        self
     }
 
     /// Sends an op with these fields, and waits for nothing.
     pub async fn send(&mut self, op: &str, mut fields: Value) {
         fields["op"] = json!(op);
-        self.send_raw(fields.to_string()).await;
+        let frame = fields.to_string();
+        let sealed = self.tunnel.as_mut().map(|tunnel| tunnel.seal(frame.as_bytes()));
+        for message in sealed.unwrap_or_else(|| vec![frame.into()]) {
+            self.send_raw(message).await;
+        }
     }
 
     /// Sends any text, or bytes as a binary frame; if the daemon hangs up over it, [`Client::closed`] tells.
@@ -118,14 +138,20 @@ impl Client {
             panic!("no {awaited} within {PATIENCE:?}; the last frames:{}", self.last_frames());
         };
         match message {
-            Some(Ok(Message::Text(text))) => {
-                self.untaken.push(self.frames.len());
-                self.frames.push(serde_json::from_str(&text).expect("a frame is JSON"));
+            Some(Ok(Message::Text(text))) => self.keep(text.as_bytes()),
+            Some(Ok(Message::Binary(piece))) => {
+                let frame = self.tunnel.as_mut().expect("only a relay's stream is binary").open(&piece);
+                frame.iter().for_each(|frame| self.keep(frame));
             }
             Some(Ok(Message::Close(Some(close)))) => self.close_code = Some(close.code.into()),
             Some(Ok(_)) => {}
             Some(Err(_)) | None => self.close_code = Some(ABNORMAL_CLOSURE),
         }
+    }
+
+    fn keep(&mut self, frame: &[u8]) {
+        self.untaken.push(self.frames.len());
+        self.frames.push(serde_json::from_slice(frame).expect("a frame is JSON"));
     }
 
     fn last_frames(&self) -> String {

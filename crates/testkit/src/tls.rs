@@ -26,8 +26,9 @@ impl TlsFront {
     pub async fn start(host: &str, upstream: SocketAddr) -> Self {
         let made = rcgen::generate_simple_self_signed([host.to_owned()]).unwrap();
         let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
-        let config =
-            ServerConfig::builder().with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key.into());
+        #[allow(deprecated, reason = "it warns that ring lacks post-quantum key exchange")]
+        let builder = ServerConfig::builder();
+        let config = builder.with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key.into());
         let acceptor = TlsAcceptor::from(Arc::new(config.unwrap()));
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();

@@ -6,7 +6,7 @@ mod crash;
 mod cursor;
 mod lifecycle;
 mod listing;
-mod paging;
+pub(crate) mod paging;
 mod queue;
 mod random_kills;
 mod state_files;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{append, in_mode, lines, snapshot};
 
 /// Closes a session and adds numbered replies of this size to its journal.
-async fn fill(daemon: &Daemon, client: &mut Client, session: &str, replies: usize, bytes: usize) {
+pub(crate) async fn fill(daemon: &Daemon, client: &mut Client, session: &str, replies: usize, bytes: usize) {
     client.call("session_close", json!({"session": session})).await;
     let first = lines(&daemon.journal(session)).len() + 1;
     let record = |at: usize| {
@@ -24,7 +24,7 @@ async fn tail(client: &mut Client, session: &str, items: usize) -> Value {
     frames.into_iter().find(|frame| frame["type"] == "transcript").unwrap()
 }
 
-async fn whole_output(client: &mut Client, session: &str, item: &Value) -> String {
+pub(crate) async fn whole_output(client: &mut Client, session: &str, item: &Value) -> String {
     let (mut text, mut offset) = (String::new(), json!(0));
     while !offset.is_null() {
         let mut page = client

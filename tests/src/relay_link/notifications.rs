@@ -1,0 +1,133 @@
+//! What a phone is told of, through a real relay and a mock push service.
+
+use std::fs;
+
+use jucode_testkit::*;
+use serde_json::{Value, json};
+
+use super::{Linked, link_is};
+
+struct Subscribed {
+    service: PushService,
+    linked: Linked,
+    phone: Phone,
+    client: Client,
+    subscription: Value,
+}
+
+impl Subscribed {
+    async fn start() -> Self {
+        let service = PushService::start().await;
+        let mut linked = Linked::to(Relay::pushing_to(&service, &[]).await).await;
+        let ((phone, mut client), subscription) = (linked.paired().await, service.subscribe());
+        client.call("push_subscribe", json!({"subscription": subscription})).await;
+        Self { service, linked, phone, client, subscription }
+    }
+
+    async fn unwatched(&mut self, mode: &str) -> String {
+        let session = self.linked.local.session_in_mode(&self.linked.daemon.project, mode).await;
+        self.linked.local.call("unwatch", json!({"session": session})).await;
+        session
+    }
+
+    async fn told(&mut self, kind: &str, session: &str) -> String {
+        let payload = self.service.next().await.payload;
+        assert!(contains(&payload, &json!({"kind": kind, "session": session})), "{payload}");
+        payload["body"].as_str().unwrap().to_owned()
+    }
+
+    fn stored(&self) -> Value {
+        serde_json::from_slice(&fs::read(self.linked.daemon.state().join("push.json")).unwrap()).unwrap()
+    }
+}
+
+#[tokio::test]
+async fn a_session_that_nobody_watches_tells_when_it_finishes_fails_or_waits() {
+    let mut it = Subscribed::start().await;
+    // Notifications keep their order, so one for this turn would come first.
+    let watched = it.client.session(&it.linked.daemon.project).await;
+    it.client.turn(&watched, &[say("seen")]).await;
+
+    let session = it.unwatched("manual").await;
+    it.client.call("session_meta", json!({"session": session, "title": "Fix the build"})).await;
+    it.client.turn(&session, &[say(&format!("All\ngreen {API_KEY}"))]).await;
+    let Push { to, payload, signer } = it.service.next().await;
+    assert_eq!(to, it.subscription["endpoint"]);
+    assert_eq!(signer, it.client.call("push_key", json!({})).await["key"]);
+    let url = format!("http://{}/remote?host={}&session={session}", it.linked.relay.address(), it.phone.host);
+    assert!(contains(&payload, &json!({"title": "Fix the build", "url": url, "session": session})), "{payload}");
+    assert!(payload["body"].as_str().unwrap().starts_with("Done: All green") && !payload.to_string().contains(API_KEY));
+
+    it.client.start(&session, &[fail_saying(400, "no such model")]).await;
+    assert!(it.told("failed", &session).await.contains("no such model"));
+    it.client.start(&session, &[bash("touch made")]).await;
+    assert!(it.told("waiting", &session).await.contains("touch made"));
+}
+
+#[tokio::test]
+async fn the_longest_text_still_fits_a_notification() {
+    let mut it = Subscribed::start().await;
+    let session = it.unwatched("manual").await;
+    it.client.call("session_meta", json!({"session": session, "title": "\"".repeat(200)})).await;
+    it.client.turn(&session, &[say(&"\\".repeat(5_000))]).await;
+    assert!(it.told("finished", &session).await.ends_with("\\…"));
+}
+
+#[tokio::test]
+async fn what_happens_while_the_link_is_down_is_told_once_it_is_back() {
+    let mut it = Subscribed::start().await;
+    let session = it.unwatched("full-access").await;
+    it.linked.relay.crash().await;
+    link_is(&mut it.linked.local, false).await;
+    it.linked.local.turn(&session, &[say("meanwhile")]).await;
+    it.linked.relay.start().await;
+    assert_eq!(it.told("finished", &session).await, "Done: meanwhile");
+
+    it.linked.local.start(&session, &[bash("sleep 86.5")]).await;
+    eventually("the command runs", || it.linked.daemon.running("86.5") > 0).await;
+    it.linked.restart_daemon().await;
+    assert!(it.told("blocked", &session).await.contains("sleep 86.5"));
+}
+
+#[tokio::test]
+async fn a_test_shows_each_refusal_and_a_subscription_that_is_gone_is_removed() {
+    let mut it = Subscribed::start().await;
+    let (refused, gone) = (it.service.subscribe(), it.service.subscribe());
+    it.service.refuse(&refused, 403, "VapidPkHashMismatch");
+    it.service.refuse(&gone, 410, "Unregistered");
+    for subscription in [&refused, &gone, &json!({"provider": "getui", "client_id": "cid-1"})] {
+        it.client.call("push_subscribe", json!({"subscription": subscription})).await;
+    }
+    let results = it.client.call("push_test", json!({})).await["results"].take();
+    let sent = |service: &str| json!({"service": service, "status": 204, "error": null});
+    assert!(contains(&results, &json!([sent("127.0.0.1"), {}, {"status": 410}, sent("getui")])), "{results}");
+    assert!(results[1]["error"].as_str().unwrap().contains("VapidPkHashMismatch"), "{results}");
+    let mut reached = [it.service.next().await.to, it.service.next().await.to];
+    reached.sort();
+    assert_eq!(json!(reached), json!(["cid-1", it.subscription["endpoint"]]));
+    let getui = json!({"device": it.phone.device, "provider": "getui", "client_id": "cid-1"});
+    assert!(contains(&it.stored(), &json!([it.subscription, refused, getui])), "{}", it.stored());
+}
+
+#[tokio::test]
+async fn a_subscription_belongs_to_one_device_and_goes_with_it() {
+    let mut it = Subscribed::start().await;
+    let subscribe = json!({"subscription": it.subscription});
+    assert_eq!(it.linked.local.refusal("push_subscribe", subscribe.clone()).await["code"], "forbidden");
+    for wrong in [json!({}), json!({"endpoint": "ftp://push.example", "keys": it.subscription["keys"]})] {
+        assert_eq!(it.client.refusal("push_subscribe", json!({"subscription": wrong})).await["code"], "bad_request");
+    }
+
+    let ((second, mut other), endpoint) = (it.linked.paired().await, json!({"endpoint": it.subscription["endpoint"]}));
+    other.call("push_unsubscribe", endpoint.clone()).await;
+    assert!(contains(&it.stored(), &json!([{"device": it.phone.device}])));
+    other.call("push_subscribe", subscribe.clone()).await;
+    assert!(contains(&it.stored(), &json!([{"device": second.device}])));
+    assert_eq!(it.client.refusal("push_test", json!({})).await["code"], "not_found");
+    other.call("push_unsubscribe", endpoint).await;
+    assert_eq!(it.stored(), json!([]));
+
+    other.call("push_subscribe", subscribe).await;
+    it.linked.local.call("device_revoke", json!({"device": second.device})).await;
+    eventually("the subscription is dropped", || it.stored() == json!([])).await;
+}
