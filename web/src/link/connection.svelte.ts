@@ -1,13 +1,17 @@
 import { untrack } from 'svelte';
 import type { DaemonFrame, Hello, Ops, ServerFrame } from '../protocol';
 import { Offline, Refused } from './errors';
-import type { Channel, Transport } from './transport';
+import type { Channel, Transport, Trouble } from './transport';
 
 const PROTOCOL = 2;
 /** The first attempt gets this long, and later ones up to three times as long, for links that are only slow. */
 const DIAL_DEADLINE_MS = 5000;
 const QUIET_BEFORE_PING_MS = 10_000;
 const PONG_DEADLINE_MS = 10_000;
+/** A socket shows nothing of a frame until all of it is there, and a pong waits behind it. */
+const BULKY_DEADLINE_MS = 180_000;
+/** The ops whose one reply can be megabytes long. */
+const BULKY: (keyof Ops)[] = ['fs_image', 'fs_read', 'git_diff'];
 const PROBE_DEADLINE_MS = 3000;
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 8000;
@@ -15,12 +19,14 @@ const LONGEST_PAUSE_MS = 8000;
 /** `connecting` is only the first attempt; the last two are final. */
 export type Status = 'connecting' | 'online' | 'offline' | 'revoked' | 'incompatible';
 
-type Call = { resolve(reply: never): void; reject(error: Error): void };
+type Call = { bulky: boolean; resolve(reply: never): void; reject(error: Error): void };
 
 /** Keeps exactly one channel to a daemon alive, and matches replies to ops. */
 export class Connection {
   status = $state<Status>('connecting');
   hello = $state.raw<Hello>();
+  /** Why it is offline, if that is known. */
+  trouble = $state<Trouble>();
 
   #transport: Transport;
   #channel?: Channel;
@@ -43,9 +49,12 @@ export class Connection {
   /** Sends an op. It fails with `Offline` or `Refused`. */
   call<N extends keyof Ops>(op: N, request: Ops[N]['request']): Promise<Ops[N]['reply']> {
     if (!untrack(() => this.online)) return Promise.reject(new Offline());
+    const bulky = BULKY.includes(op);
+    // Only a link that shows itself alive after this point gets the longer deadline.
+    if (bulky) this.tell('ping', {});
     const id = ++this.#lastId;
     this.#channel?.send(JSON.stringify({ ...request, op, id }));
-    return new Promise((resolve, reject) => this.#calls.set(id, { resolve, reject }));
+    return new Promise((resolve, reject) => this.#calls.set(id, { bulky, resolve, reject }));
   }
 
   /** Sends an op whose failure changes nothing, because the next connection starts afresh. */
@@ -90,19 +99,21 @@ export class Connection {
     try {
       this.#channel = this.#transport.open({
         frame: (text) => this.#receive(JSON.parse(text) as ServerFrame),
-        closed: (cause) => (cause === 'revoked' ? this.stop() : this.#lost()),
+        progress: () => this.#heard(),
+        closed: (cause, trouble) => (cause === 'revoked' ? this.stop() : this.#lost(trouble)),
       });
     } catch {
       this.#lost();
     }
   }
 
-  #lost() {
+  #lost(trouble?: Trouble) {
     if (!this.online) void this.#transport.isRevoked().then((revoked) => revoked && this.stop());
     this.#hangUp();
     this.status = 'offline';
+    this.trouble = trouble;
     const pause = Math.min(FIRST_PAUSE_MS * 2 ** this.#failures++, LONGEST_PAUSE_MS);
-    this.#after(pause * (1 - Math.random() / 4), () => this.#dial());
+    this.#after(Math.max(pause * (1 - Math.random() / 4), this.#transport.leastPause?.() ?? 0), () => this.#dial());
   }
 
   #hangUp() {
@@ -123,15 +134,20 @@ export class Connection {
     this.#timer = setTimeout(action, delay);
   }
 
+  #heard() {
+    const awaitsMuch = [...this.#calls.values()].some(({ bulky }) => bulky);
+    this.#after(QUIET_BEFORE_PING_MS, () => this.#ping(awaitsMuch ? BULKY_DEADLINE_MS : PONG_DEADLINE_MS));
+  }
+
   #receive(frame: ServerFrame) {
-    this.#after(QUIET_BEFORE_PING_MS, () => this.#ping(PONG_DEADLINE_MS));
+    this.#settle(frame as DaemonFrame);
+    this.#heard();
     if (frame.type === 'hello') {
       if (frame.protocol !== PROTOCOL) return this.stop('incompatible');
       this.hello = frame;
       this.status = 'online';
       this.#failures = 0;
     }
-    this.#settle(frame as DaemonFrame);
     for (const listener of [...this.#listeners]) listener(frame);
   }
 

@@ -5,15 +5,22 @@ export interface Channel {
   close(): void;
 }
 
+/** Why a channel ended, where that is known. */
+export type Trouble = 'away' | 'replaced' | 'hungUp' | 'limited' | 'rejected' | 'garbled';
+
 /** What a channel reports. */
 export interface ChannelListener {
   frame(text: string): void;
-  closed(cause: 'revoked' | 'lost'): void;
+  /** Part of a frame has come, so a slow link is not a dead one. */
+  progress(): void;
+  closed(cause: 'revoked' | 'lost', trouble?: Trouble): void;
 }
 
 /** A way to reach one daemon. Everything above this seam is the same for every way. */
 export interface Transport {
   open(listener: ChannelListener): Channel;
+  /** How many milliseconds it needs before the next automatic attempt. */
+  leastPause?(): number;
   /** Whether the daemon says that it no longer knows this client. False when that can't be found out. */
   isRevoked(): Promise<boolean>;
 }

@@ -27,7 +27,7 @@
       {:else if connection.status === 'incompatible'}
         <span class="grow">{t.incompatible(computer.name)}</span>
       {:else}
-        <span class="grow">{t.offline(computer.name)}</span>
+        <span class="grow">{(connection.trouble ? t.trouble[connection.trouble] : t.offline)(computer.name)}</span>
         <button onclick={() => connection.probe()}>{t.retry}</button>
       {/if}
     </p>

@@ -3,6 +3,7 @@
   import { go, route } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import { ownAddress } from '../../link/direct';
+  import { isRelay } from '../../link/relayed';
   import Button from '../../ui/Button.svelte';
   import Lazy from '../../ui/Lazy.svelte';
   import Notice from '../../ui/Notice.svelte';
@@ -10,17 +11,20 @@
   import { computers } from './computers.svelte';
   import { entry } from './entry.svelte';
   import InstallFirst from './InstallFirst.svelte';
-  import { readAddress, readInvitation, readLink } from './invitation';
+  import { looksRelayed, readAddress, readInvitation, readLink } from './invitation';
 
   const current = $derived(computers.find(route.computer));
-  let text = $state('');
+  let text = $derived(entry.unspentLink);
   let address = $state(computers.find(route.computer)?.saved.address ?? ownAddress());
   let busy = $state(false);
   let scanning = $state(false);
+  let atRelay = $state(false);
+  void isRelay(ownAddress()).then((answer) => (atRelay = answer));
 
   async function pair(typed: string) {
     scanning = false;
     const invitation = readInvitation(typed, readAddress(address));
+    if (!invitation && looksRelayed(typed)) return void (entry.error = t.brokenLink);
     if (!invitation) return void (entry.error = readAddress(address) ? t.notACode : t.notAnAddress);
     busy = true;
     await entry.accept(invitation);
@@ -45,20 +49,20 @@
       <InstallFirst invitation={entry.held} />
     {:else}
       <h1>{current ? t.addComputer : t.welcome}</h1>
-      <p class="lead">{t.pairLead}</p>
+      <p class="lead">{atRelay ? t.pairLeadAtRelay : t.pairLead}</p>
       <form class="stack" onsubmit={submit}>
         <label>
           {t.codeOrLink}
           <input
             class="field"
             bind:value={text}
-            placeholder="ABCD EFGH"
+            placeholder={atRelay ? t.pasteLink : 'ABCD EFGH'}
             autocomplete="one-time-code"
             autocapitalize="characters"
             spellcheck="false"
           />
         </label>
-        {#if current && !readLink(text)}
+        {#if current && !atRelay && !readLink(text)}
           <label>
             {t.computerAddress}
             <input class="field" bind:value={address} inputmode="url" autocapitalize="off" spellcheck="false" />

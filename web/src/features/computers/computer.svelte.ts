@@ -1,21 +1,28 @@
 import { createContext } from 'svelte';
 import { linkTo, type Screens } from '../../app/router.svelte';
+import { t } from '../../i18n/index.svelte';
 import { withTilde } from '../../lib/paths';
 import { Connection } from '../../link/connection.svelte';
+import type { Host } from '../../link/relay/stream';
 import type { Transport } from '../../link/transport';
 import type { SessionRow, SessionState } from '../../protocol';
 import { Actions } from '../approvals/actions.svelte';
 import { Drafts } from '../composer/drafts.svelte';
 import { Outbox } from '../composer/outbox.svelte';
 import { Conversations } from '../conversation/conversation.svelte';
+import { Notifications } from '../notifications/notifications.svelte';
 import { Engines } from '../sessions/engines.svelte';
 import { Projects } from '../sessions/projects.svelte';
 import { Sessions } from '../sessions/sessions.svelte';
+import { Unread } from '../sessions/unread.svelte';
 
 /** What the browser keeps about a computer. Everything else that it keeps for one is under `<id>.`. */
 export interface SavedComputer {
   id: string;
+  /** The daemon's, or with `host` its relay's. */
   address: string;
+  host?: Host;
+  /** A token, or with `host` this device's static key. */
   token: string;
   name: string;
 }
@@ -24,28 +31,38 @@ export interface SavedComputer {
 export class Computer {
   readonly connection: Connection;
   readonly sessions: Sessions;
+  readonly unread: Unread;
   readonly projects: Projects;
   readonly engines: Engines;
   readonly actions: Actions;
   readonly outbox: Outbox;
   readonly drafts: Drafts;
   readonly conversations: Conversations;
+  readonly notifications: Notifications;
   readonly saved: SavedComputer;
 
   constructor(saved: SavedComputer, transport: Transport) {
     this.saved = saved;
     this.connection = new Connection(transport);
     this.sessions = new Sessions(this.connection);
+    this.unread = new Unread(this.connection, `${saved.id}.unread`);
     this.projects = new Projects(this.connection);
     this.engines = new Engines(this.connection);
     this.actions = new Actions(this.connection);
     this.outbox = new Outbox(this.connection, `${saved.id}.outbox.`);
     this.drafts = new Drafts(this.connection, `${saved.id}.draft.`);
     this.conversations = new Conversations(this.connection);
+    this.notifications = new Notifications(this.connection, saved.id);
   }
 
   get name() {
     return this.connection.hello?.host || this.saved.name;
+  }
+
+  /** How this browser reaches it. */
+  get whereabouts() {
+    const { address, host } = this.saved;
+    return host ? t.throughRelay(new URL(address).host) : address;
   }
 
   /** Whether this page has a local client's rights. */

@@ -1,7 +1,10 @@
 import { randomId } from '../../lib/bytes';
 import { keep, keysUnder, recall } from '../../lib/storage';
 import { directTransport } from '../../link/direct';
+import type { Host } from '../../link/relay/stream';
+import { relayedTransport } from '../../link/relayed';
 import { Computer, type SavedComputer } from './computer.svelte';
+import { deviceName } from './device';
 
 const SAVED = 'computer.';
 const LAST_USED = 'last-computer';
@@ -25,10 +28,14 @@ class Computers {
     keep(LAST_USED, computer.saved.id);
   }
 
-  /** Pairing again with an address keeps its id, and so its drafts and unsent messages. */
-  add(address: string, token: string): Computer {
-    const old = this.all.find(({ saved }) => saved.address === address);
-    const saved = { id: old?.saved.id ?? randomId(3), address, token, name: old?.name ?? new URL(address).hostname };
+  /**
+   * Pairing again keeps a computer's id, and so its drafts and unsent messages. Behind a relay it is known by its key,
+   * which the handshake has proved: a link can claim any host id.
+   */
+  add(address: string, token: string, host?: Host): Computer {
+    const old = this.all.find(({ saved }) => saved.host?.key === host?.key && (host || saved.address === address));
+    const name = old?.name ?? new URL(address).hostname;
+    const saved = { id: old?.saved.id ?? randomId(3), address, host, token, name };
     old?.connection.stop();
     keep(SAVED + saved.id, saved);
     const computer = connect(saved);
@@ -36,8 +43,9 @@ class Computers {
     return computer;
   }
 
-  /** Erases a computer's token, drafts and unsent messages from this browser. */
+  /** Erases a computer's token, drafts, unsent messages and notifications from this browser. */
   forget(computer: Computer) {
+    computer.notifications.turnOff().catch(console.warn);
     computer.connection.stop();
     for (const key of [SAVED + computer.saved.id, ...keysUnder(`${computer.saved.id}.`)]) keep(key, undefined);
     this.all = this.all.filter((other) => other !== computer);
@@ -59,7 +67,11 @@ class Computers {
 }
 
 function connect(saved: SavedComputer): Computer {
-  const computer = new Computer(saved, directTransport(saved.address, saved.token));
+  const { address, host, token } = saved;
+  const transport = host
+    ? relayedTransport({ address, host, secret: token }, deviceName())
+    : directTransport(address, token);
+  const computer = new Computer(saved, transport);
   computer.connection.listen((frame) => {
     if (frame.type === 'hello' && frame.host !== saved.name) keep(SAVED + saved.id, { ...saved, name: computer.name });
   });

@@ -1,9 +1,9 @@
 import { go } from '../../app/router.svelte';
 import { t } from '../../i18n/index.svelte';
 import { isInstalled, isIos } from '../../lib/environment.svelte';
-import { redeem } from '../../link/direct';
 import { computers } from './computers.svelte';
-import { readLink, type Invitation } from './invitation';
+import { looksRelayed, readLink, writeLink, type Invitation } from './invitation';
+import { spendDirectly, spendThrough } from './spend';
 
 /** Getting in: turns a link or a code into a paired computer. */
 class Entry {
@@ -12,6 +12,8 @@ class Entry {
   /** A link's code that is held back, because an iOS app does not share Safari's storage. */
   held = $state.raw<Invitation>();
   error = $state<string>();
+  /** A link that got no answer. It is gone from the address, and may be tried again. */
+  unspentLink = $state('');
 
   get pending() {
     return Boolean(this.held ?? this.error);
@@ -23,27 +25,30 @@ class Entry {
     addEventListener('hashchange', () => void this.#followLink());
   }
 
-  async accept({ kind, address, code }: Invitation) {
+  async accept(invitation: Invitation) {
+    const { address, host } = invitation;
     this.error = undefined;
     if (location.protocol === 'https:' && /^http:\/\/(?!localhost[:/]|127\.0\.0\.1[:/])/.test(address)) {
       this.error = t.pairNeedsHttps;
       return;
     }
-    const { status, token } = await redeem(address, kind, kind === 'pair' ? { code, name: deviceName() } : { code });
+    const { token, error, unanswered } = await (host ? spendThrough(host, invitation) : spendDirectly(invitation));
     this.held = undefined;
-    if (token) return go(computers.add(address, token).link('home'), { replace: true });
-    if (status === 403) this.error = kind === 'pair' ? t.wrongCode : t.wrongLogin;
-    else this.error = status === 429 ? t.tooManyCodes : t.unreachable(new URL(address).host);
+    this.error = error;
+    this.unspentLink = unanswered ? writeLink(invitation) : '';
+    if (token) go(computers.add(address, token, host).link('home'), { replace: true });
   }
 
   dismiss() {
     this.held = this.error = undefined;
+    this.unspentLink = '';
   }
 
   async #followLink() {
     const invitation = readLink(location.href);
-    if (!invitation) return;
+    if (!invitation && !looksRelayed(location.hash)) return;
     go(location.pathname, { replace: true });
+    if (!invitation) return void (this.error = t.brokenLink);
     if (invitation.kind === 'pair' && isIos && !isInstalled) {
       this.held = invitation;
       return;
@@ -52,13 +57,6 @@ class Entry {
     await this.accept(invitation);
     this.followingLink = false;
   }
-}
-
-function deviceName(): string {
-  const agent = navigator.userAgent;
-  const system = ['iPhone', 'iPad', 'Android', 'Mac', 'Windows', 'Linux'].find((name) => agent.includes(name));
-  const browser = ['Firefox', 'Edg', 'Chrome', 'Safari'].find((name) => agent.includes(name))?.replace('Edg', 'Edge');
-  return [system, isInstalled ? 'JuCode' : browser].filter(Boolean).join(' · ');
 }
 
 export const entry = new Entry();

@@ -1,7 +1,13 @@
+import type { Host } from '../../link/relay/stream';
+
+const RELAYED = /^#pair=([\w-]{22})\.([\w-]{43})\.([A-Za-z\d]{8})$/;
+
 /** A one-time code, and the daemon that takes it. */
 export interface Invitation {
   kind: 'pair' | 'login';
+  /** The daemon's, or with `host` its relay's. */
   address: string;
+  host?: Host;
   code: string;
 }
 
@@ -29,9 +35,19 @@ export function readLink(text: string): Invitation | undefined {
   const address = new URL('./', url.origin + url.pathname).href;
   const login = new URLSearchParams(url.hash.slice(1)).get('login');
   const pair = url.searchParams.get('pair');
+  const [, id, key, code] = RELAYED.exec(url.hash) ?? [];
+  if (id && key && code) return { kind: 'pair', address, host: { id, key }, code };
   if (login) return { kind: 'login', address, code: login };
   return pair ? { kind: 'pair', address, code: pair } : undefined;
 }
+
+/** The link that holds a pairing invitation. */
+export function writeLink({ address, host, code }: Invitation): string {
+  return `${address}remote${host ? `#pair=${host.id}.${host.key}.` : '?pair='}${code}`;
+}
+
+/** Whether a text was meant as a link through a relay, whole or not. */
+export const looksRelayed = (text: string) => text.includes('#pair=');
 
 /** The invitation in a link, or in a code for the daemon at `address`. */
 export function readInvitation(text: string, address: string | undefined): Invitation | undefined {

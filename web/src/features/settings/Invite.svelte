@@ -1,57 +1,46 @@
 <script lang="ts">
-  import encodeQR from 'qr';
   import { t } from '../../i18n/index.svelte';
-  import { keep, recall } from '../../lib/storage';
-  import { Query } from '../../link/query.svelte';
-  import CopyButton from '../../ui/CopyButton.svelte';
+  import Button from '../../ui/Button.svelte';
   import Loaded from '../../ui/Loaded.svelte';
   import Notice from '../../ui/Notice.svelte';
+  import Segmented from '../../ui/Segmented.svelte';
+  import { attempt } from '../../ui/toasts.svelte';
   import { useComputer } from '../computers/computer.svelte';
-  import { readAddress } from '../computers/invitation';
-  import PairingCode from '../computers/PairingCode.svelte';
+  import DirectInvite from './DirectInvite.svelte';
+  import { followRelay, relayName } from './relay.svelte';
+  import RelayInvite from './RelayInvite.svelte';
 
-  /** A code lasts five minutes. The two clocks may differ, so its `expires_at` is no guide. */
-  const RENEW_MS = 4 * 60_000;
-  const { connection, saved } = useComputer();
-  const key = `${saved.id}.public-address`;
-  const pairing = new Query(connection, () => connection.call('pair_start', {}));
-  let typed = $state(recall<string>(key) ?? saved.address);
-  const address = $derived(readAddress(typed) ?? saved.address);
-
-  $effect(() => {
-    const timer = setInterval(() => pairing.refresh(), RENEW_MS);
-    return () => clearInterval(timer);
-  });
+  const { connection } = useComputer();
+  const relay = followRelay(connection);
+  let chosen = $state<'relay' | 'direct'>();
+  const way = $derived(chosen ?? (relay.value?.enabled ? 'relay' : 'direct'));
+  const turnOn = () => attempt(() => connection.call('relay_set', { enabled: true }));
 </script>
 
-<Loaded query={pairing}>
-  {#snippet children({ code })}
-    {const link = $derived(`${address}remote?pair=${code}`)}
-    <img src="data:image/svg+xml,{encodeURIComponent(encodeQR(link, 'svg'))}" alt={t.pairingQr} />
-    <PairingCode {code} />
-    <p class="note">{t.inviteText}</p>
-    <div class="row">
-      <input class="field" aria-label={t.publicAddress} bind:value={typed} oninput={() => keep(key, typed)} />
-      <CopyButton text={link} label={t.copyLink} />
-    </div>
-    {#if /^https?:\/\/(localhost|127\.[\d.]+|\[::1\])[:/]/.test(address)}<Notice tone="warn">
-        {t.loopbackOnly}
-      </Notice>{/if}
+<Loaded query={relay}>
+  {#snippet children({ url, enabled, connected, error })}
+    {#if url}
+      <Segmented
+        label={t.wayIn}
+        options={[
+          ['relay', t.viaRelay],
+          ['direct', t.viaAddress],
+        ]}
+        value={way}
+        onchange={(way) => (chosen = way)}
+      />
+    {/if}
+    {#if !url || way === 'direct'}
+      <DirectInvite />
+    {:else if connected}
+      <RelayInvite />
+    {:else if enabled}
+      <Notice tone={error ? 'warn' : 'info'}>
+        {error ? t.relayFailing(error) : t.relayStates.connecting(relayName(url))}
+      </Notice>
+    {:else}
+      <p>{t.relayOffer(relayName(url))}</p>
+      <Button kind="primary" onclick={turnOn}>{t.turnRelayOn}</Button>
+    {/if}
   {/snippet}
 </Loaded>
-
-<style>
-  img {
-    align-self: center;
-    width: 208px;
-    height: 208px;
-    padding: 8px;
-    border: 1px solid var(--line);
-    border-radius: var(--radius);
-    background: #fff;
-  }
-  p {
-    margin-top: -8px;
-    text-align: center;
-  }
-</style>

@@ -11,9 +11,11 @@
   import TopBar from '../../ui/TopBar.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import { computers } from '../computers/computers.svelte';
+  import NotificationSettings from '../notifications/NotificationSettings.svelte';
   import EngineList from '../sessions/EngineList.svelte';
   import Devices from './Devices.svelte';
   import { preferences } from './preferences.svelte';
+  import RelaySettings from './RelaySettings.svelte';
 
   const computer = useComputer();
   const version = $derived(computer.connection.hello?.version);
@@ -23,29 +25,42 @@
 <TopBar title={t.settings} back={computer.link('home')} />
 <div class="scroll">
   <div class="measure page">
-    {#if computer.isLocal}<Devices />{/if}
+    {#if computer.isLocal}
+      <Devices />
+      <RelaySettings />
+    {:else if computer.connection.hello}
+      <NotificationSettings />
+    {/if}
     <Section title={t.appearance}>
       <div class="card">
-<Row title={t.theme}>{#snippet action()}<div class="choice"><Segmented
-        label={t.theme}
-        options={[
-          ['system', t.automatic],
-          ['light', t.light],
-          ['dark', t.dark],
-        ]}
-        value={preferences.theme}
-        onchange={(theme) => attempt(() => preferences.change({ theme }))}
-      /></div>{/snippet}</Row>
-<Row title={t.language}>{#snippet action()}<div class="choice"><Segmented
-        label={t.language}
-        options={[
-          ['system', t.automatic],
-          ['en', 'English'],
-          ['zh', '中文'],
-        ]}
-        value={preferences.language}
-        onchange={(language) => attempt(() => preferences.change({ language }))}
-      /></div>{/snippet}</Row>
+        <Row title={t.theme}>
+          {#snippet action()}<div class="choice">
+              <Segmented
+                label={t.theme}
+                options={[
+                  ['system', t.automatic],
+                  ['light', t.light],
+                  ['dark', t.dark],
+                ]}
+                value={preferences.theme}
+                onchange={(theme) => attempt(() => preferences.change({ theme }))}
+              />
+            </div>{/snippet}
+        </Row>
+        <Row title={t.language}>
+          {#snippet action()}<div class="choice">
+              <Segmented
+                label={t.language}
+                options={[
+                  ['system', t.automatic],
+                  ['en', 'English'],
+                  ['zh', '中文'],
+                ]}
+                value={preferences.language}
+                onchange={(language) => attempt(() => preferences.change({ language }))}
+              />
+            </div>{/snippet}
+        </Row>
         <Row title={t.spokenTerminal}>
           {#snippet action()}
             <Switch
@@ -62,7 +77,7 @@
     {#if computer.engines.startable.length}<EngineList />{/if}
     <Section title={t.computer}>
       <div class="card">
-        <Row icon={Laptop} title={computer.name} detail={computer.saved.address}>
+        <Row icon={Laptop} title={computer.name} detail={computer.whereabouts}>
           {#if version}<span class="note">{version}</span>{/if}
         </Row>
         <Row icon={Plus} title={t.addComputer} href={computer.link('pair')} />
