@@ -173,13 +173,26 @@ async fn file_tools_never_touch_secrets() {
     bench.put("../.ssh/id", "needle");
     bench.put("plain", "needle");
     symlink("../.ssh", bench.at("keys")).unwrap();
+    fs::hard_link(bench.at("keys/id"), bench.at("linked")).unwrap();
     let journal = bench.daemon.journal(&bench.session);
-    for path in ["~/.ssh/id", "keys/id", "keys/new", "../.jucode/daemon/token", journal.to_str().unwrap()] {
+    for path in ["~/.ssh/id", "linked", "keys/id", "keys/new", "../.jucode/daemon/token", journal.to_str().unwrap()] {
         for name in ["read", "write", "ls", "ripgrep"] {
             bench.refused(name, json!({"path": path, "content": "x", "pattern": "x"}), "credentials").await;
         }
     }
     bench.expect("ripgrep", json!({"pattern": "^needle", "path": "~"}), json!({"stdout": "plain:1:needle\n"})).await;
+}
+
+#[tokio::test]
+async fn a_key_that_the_model_cannot_see_survives_its_edits() {
+    let mut bench = Bench::new("full-access").await;
+    let key = bench.daemon.token();
+    bench.put(".env", format!("KEY={key}\nPORT=1\n"));
+    bench.expect("read", json!({"path": ".env"}), json!({"content": "KEY=[redacted]\nPORT=1\n"})).await;
+    bench.refused("write", json!({"path": ".env", "content": "KEY=[redacted]\nPORT=2\n"}), "would destroy it").await;
+    let edits = json!([{"oldText": "PORT=1", "newText": "PORT=2 # [redacted]"}]);
+    bench.expect("str_replace", json!({"path": ".env", "edits": edits}), json!({"path": ".env"})).await;
+    assert_eq!(fs::read_to_string(bench.at(".env")).unwrap(), format!("KEY={key}\nPORT=2 # [redacted]\n"));
 }
 
 #[tokio::test]

@@ -102,9 +102,9 @@ impl Home {
         expand(self.user(), path)
     }
 
-    /// Whether a path, with its symlinks already followed, is or lies in a secret (blocking).
+    /// Whether a path, with its symlinks already followed, lies in a secret or is one by any name (blocking).
     pub fn is_secret(&self, resolved: &Path) -> bool {
-        self.secret_paths().contains(resolved)
+        self.secret_paths().covers(resolved)
     }
 
     /// The secrets as they resolve now, for checking many paths (blocking).

@@ -19,7 +19,7 @@ pub use endpoint::{Protocol, is_loopback};
 pub use error::Error;
 pub use home::Home;
 pub use model::ModelSettings;
-pub use redact::{Secret, redact, remember_secret};
+pub use redact::{MASK, Secret, redact, remember_secret};
 pub use secret_paths::SecretPaths;
 pub use settings::Settings;
 

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use memchr::memmem::Finder;
 use parking_lot::RwLock;
 
-const MASK: &str = "[redacted]";
+/// What stands in for a secret.
+pub const MASK: &str = "[redacted]";
 /// Shorter keys are placeholders such as `ollama`, and masking those would mangle ordinary text.
 const MIN_CHARACTERS: usize = 12;
 /// Past this many, the secret that was seen longest ago is forgotten.

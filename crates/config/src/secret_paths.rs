@@ -1,46 +1,72 @@
 //! Tells whether a path leads into a secret.
 
-use std::fs;
+use std::collections::HashSet;
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-
-/// As many links as the kernel follows before it calls them a loop.
-const MAX_LINKS: u8 = 40;
+use std::sync::OnceLock;
 
 /// The secret files and folders at one moment, by their names and by where those lead.
 #[derive(Clone, Debug)]
-pub struct SecretPaths(Vec<PathBuf>);
+pub struct SecretPaths {
+    paths: Vec<PathBuf>,
+    /// The device and inode of each secret file that has another name.
+    linked: OnceLock<HashSet<(u64, u64)>>,
+}
 
 impl SecretPaths {
-    pub(crate) fn resolve(mut secrets: Vec<PathBuf>) -> Self {
-        let targets: Vec<_> = secrets.iter().map(|secret| follow(secret, MAX_LINKS)).collect();
-        secrets.extend(targets);
-        secrets.sort();
-        secrets.dedup();
-        Self(secrets)
+    pub(crate) fn resolve(mut paths: Vec<PathBuf>) -> Self {
+        let targets: Vec<_> = paths.iter().filter_map(|secret| jucode_store::resolve(secret)).collect();
+        paths.extend(targets);
+        paths.sort();
+        paths.dedup();
+        Self { paths, linked: OnceLock::new() }
     }
 
-    /// Whether a path, with its symlinks already followed, is or lies in a secret.
+    /// Whether a path, with its symlinks already followed, is or lies in a secret by its name.
     pub fn contains(&self, resolved: &Path) -> bool {
         let is_environment = resolved.starts_with("/proc") && resolved.ends_with("environ");
-        is_environment || self.0.iter().any(|secret| lies_in(resolved, secret))
+        is_environment || self.paths.iter().any(|secret| lies_in(resolved, secret))
     }
+
+    /// As [`SecretPaths::contains`], and also for a hard link to a secret (blocking).
+    pub fn covers(&self, resolved: &Path) -> bool {
+        self.contains(resolved) || fs::symlink_metadata(resolved).is_ok_and(|file| self.is_hard_link(&file))
+    }
+
+    /// Whether a file is one of the secrets that have another name (blocking).
+    pub fn is_hard_link(&self, file: &Metadata) -> bool {
+        has_other_names(file) && self.linked().contains(&(file.dev(), file.ino()))
+    }
+
+    /// Whether any secret has another name (blocking).
+    pub fn has_hard_links(&self) -> bool {
+        !self.linked().is_empty()
+    }
+
+    fn linked(&self) -> &HashSet<(u64, u64)> {
+        self.linked.get_or_init(|| {
+            let (mut linked, mut unseen) = (HashSet::new(), self.paths.clone());
+            while let Some(path) = unseen.pop() {
+                match fs::symlink_metadata(&path) {
+                    Ok(found) if found.is_dir() => {
+                        unseen.extend(fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path()))
+                    }
+                    Ok(found) if has_other_names(&found) => drop(linked.insert((found.dev(), found.ino()))),
+                    _ => {}
+                }
+            }
+            linked
+        })
+    }
+}
+
+fn has_other_names(file: &Metadata) -> bool {
+    file.is_file() && file.nlink() > 1
 }
 
 /// Ignores case, because `.SSH` opens `.ssh` on the usual disks of macOS and Windows.
 fn lies_in(path: &Path, folder: &Path) -> bool {
     let mut parts = path.iter();
     folder.iter().all(|wanted| parts.next().is_some_and(|part| part.eq_ignore_ascii_case(wanted)))
-}
-
-/// Where a path leads, also when its end does not exist yet.
-fn follow(path: &Path, links_left: u8) -> PathBuf {
-    if let Ok(real) = fs::canonicalize(path) {
-        return real;
-    }
-    let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return path.to_owned() };
-    match fs::read_link(path) {
-        Ok(target) if links_left > 0 => follow(&parent.join(target), links_left - 1),
-        Ok(_) => path.to_owned(),
-        Err(_) => follow(parent, links_left).join(name),
-    }
 }

@@ -5,7 +5,6 @@
 
 mod calls;
 mod conversation;
-mod encoding;
 mod files;
 mod history;
 mod images;

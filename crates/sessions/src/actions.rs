@@ -1,6 +1,9 @@
 //! Deferred actions across all sessions: `actions.jsonl`. Its `decided` line is the moment of decision.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
 
 use indexmap::IndexMap;
 use jucode_config::Home;
@@ -147,11 +150,36 @@ impl ActionLog {
         .await
     }
 
+    /// Erases a session's actions, whose arguments are part of its conversation.
+    pub(crate) async fn erase(&self, session: &SessionId) -> Result<()> {
+        let (owner, session, mut erased) = (session.clone(), session.clone(), HashSet::new());
+        let unwanted = move |line| match line {
+            Line::Deferred { action } if action.session_id == owner => {
+                erased.insert(action.id);
+                true
+            }
+            Line::Decided { id, .. } | Line::Closed { id, .. } | Line::Reopened { id, .. } => erased.contains(&id),
+            Line::Deferred { .. } | Line::Unknown => false,
+        };
+        let forget = move |known: &mut Known| {
+            known.open.retain(|_, action| action.session_id != session);
+            known.closed.retain(|_, closed| closed.action.session_id != session);
+        };
+        if self.log.erase(unwanted, forget).await? {
+            self.broadcast();
+        }
+        Ok(())
+    }
+
     async fn update(&self, decide: impl FnOnce(&Known) -> Result<Line> + Send + 'static) -> Result<()> {
         self.log.update(Durability::Synced, |known| decide(known).map(Some)).await?;
+        self.broadcast();
+        Ok(())
+    }
+
+    fn broadcast(&self) {
         let known = self.log.state();
         self.clients.broadcast_to(|_| true, || Text::of(&known.list()));
-        Ok(())
     }
 }
 

@@ -140,7 +140,7 @@ impl Fold for Catalog {
             Line::Meta { session, change, .. } => self.change(session, change),
             Line::Delete { session, .. } => {
                 self.hosted.shift_remove(&session);
-                self.metas.remove(&session);
+                self.forget_meta(&session);
             }
             Line::Unknown => {}
         }
@@ -152,6 +152,10 @@ impl Catalog {
         const NONE: &Meta =
             &Meta { title: None, titled_by_client: false, label: None, archived: false, hidden: false, group: None };
         self.metas.get(session).unwrap_or(NONE)
+    }
+
+    pub(crate) fn forget_meta(&mut self, session: &SessionId) {
+        self.metas.remove(session);
     }
 
     /// The session's row, unless it is hidden.

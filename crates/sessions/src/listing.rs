@@ -70,7 +70,11 @@ impl Listing {
         self.append(Line::Close { session: session.clone(), at: now_ms() }).await
     }
 
+    /// Its titles go from the disk. The lines that opened it stay, since they number the sessions after it.
     pub(crate) async fn deleted(&self, session: &SessionId) -> Result<()> {
+        let (named, forgotten) = (session.clone(), session.clone());
+        let is_its_meta = move |line| matches!(line, Line::Meta { session, .. } if session == named);
+        self.log.erase(is_its_meta, move |catalog| catalog.forget_meta(&forgotten)).await?;
         self.append(Line::Delete { session: session.clone(), at: now_ms() }).await?;
         self.announce(session);
         Ok(())

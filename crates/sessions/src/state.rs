@@ -34,6 +34,8 @@ pub(crate) struct State {
     pub(crate) uncertain: Vec<ToolCall>,
     /// The actions whose outcome the model has not been sent.
     pub(crate) actions: IndexMap<String, (Action, Stage)>,
+    /// Whether each action that was ever decided was allowed.
+    pub(crate) decisions: HashMap<String, bool>,
     pub(crate) turns: u64,
     pub(crate) last_outcome: Option<Outcome>,
     pub(crate) last_error: Option<String>,
@@ -125,6 +127,7 @@ impl State {
                 self.actions.insert(action.id.clone(), (action.clone(), Stage::Undecided));
             }
             Record::ActionDecided { action, allow } => {
+                self.decisions.insert(action.clone(), *allow);
                 self.move_action(action, || if *allow { Stage::Allowed } else { Stage::Denied });
             }
             Record::TurnEnded { outcome, error, .. } => self.end_turn(*outcome, error.clone()),

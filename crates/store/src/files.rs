@@ -1,13 +1,16 @@
-//! Private files and folders, atomic replacement and locks.
+//! Private files and folders, atomic replacement, symlinks and locks.
 
 use std::{
     fs::{self, DirBuilder, File, OpenOptions, TryLockError},
     io::{self, Write},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
-    path::Path,
+    path::{Component, Path, PathBuf},
 };
 
 use crate::{Error, Result};
+
+/// As many links as the kernel follows before it calls them a loop.
+const MAX_LINKS: u8 = 40;
 
 /// Options that create a file which only the user can read.
 pub fn private_file() -> OpenOptions {
@@ -48,6 +51,31 @@ pub fn write_atomic(path: &Path, content: &[u8]) -> Result<()> {
     };
     replace().map_err(Error::io("write", path))?;
     sync_dir(parent(&target))
+}
+
+/// Follows every symlink in an absolute path, whether or not its parts exist. `None` for a loop.
+pub fn resolve(path: &Path) -> Option<PathBuf> {
+    fn walk(at: &mut PathBuf, path: &Path, links_left: &mut u8) -> Option<()> {
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => drop(at.pop()),
+                _ => {
+                    at.push(part);
+                    if let Ok(target) = fs::read_link(&at) {
+                        *links_left = links_left.checked_sub(1)?;
+                        at.pop();
+                        walk(at, &target, links_left)?;
+                    }
+                }
+            }
+        }
+        Some(())
+    }
+    let mut resolved = PathBuf::new();
+    walk(&mut resolved, path, &mut { MAX_LINKS })?;
+    // On a disk that ignores case, this gives the spelling that the rules are written in.
+    Some(fs::canonicalize(&resolved).unwrap_or(resolved))
 }
 
 pub(crate) fn parent(path: &Path) -> &Path {

@@ -1,7 +1,8 @@
-//! Append logs, atomic documents and session journals. This crate never knows what a record means.
+//! Append logs, atomic documents, session journals, and files' encodings. This crate never knows what a record means.
 //!
 //! A function that is not async blocks; call it through [`blocking`] from async code. What it creates is private to the user.
 
+pub mod encoding;
 mod error;
 mod files;
 mod journal;
@@ -15,7 +16,7 @@ use std::{
 };
 
 pub use error::{Error, Result};
-pub use files::{FileLock, create_private_dir, private_file, sync_dir, write_atomic};
+pub use files::{FileLock, create_private_dir, private_file, resolve, sync_dir, write_atomic};
 pub use journal::{Journal, JournalReader, Stored};
 pub use log::{Durability, Log};
 pub use state_log::{Fold, StateLog};

@@ -1,7 +1,7 @@
-//! An append-only file of JSON lines. A line is never rewritten, so unknown keys and kinds stay.
+//! An append-only file of JSON lines. A line is never changed, so unknown keys and kinds stay.
 
 use std::{
-    fs::File,
+    fs::{self, File},
     io::{self, Write},
     os::unix::fs::FileExt,
     path::{Path, PathBuf},
@@ -11,7 +11,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     Error, Result,
-    files::{lock, parent, private_file, sync_dir},
+    files::{lock, parent, private_file, sync_dir, write_atomic},
     lines::{Backward, Forward},
 };
 
@@ -90,6 +90,25 @@ impl Log {
         let mut line = serde_json::to_vec(record).map_err(io::Error::from).map_err(Error::io("write", &self.path))?;
         line.push(b'\n');
         self.append_lines(&line, durability)
+    }
+
+    /// Replaces the file by one without the `unwanted` records, in one step. Returns whether there were any.
+    pub(crate) fn erase<T: DeserializeOwned>(&mut self, mut unwanted: impl FnMut(T) -> bool) -> Result<bool> {
+        if self.overrun {
+            self.append_lines(&[], Durability::Written)?;
+        }
+        let whole = match fs::read(&self.path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
+            read => read.map_err(Error::io("read", &self.path))?,
+        };
+        let lines = whole.split_inclusive(|&byte| byte == b'\n');
+        let kept = lines.filter(|line| !parse(line).is_ok_and(&mut unwanted)).collect::<Vec<_>>().concat();
+        if kept.len() == whole.len() {
+            return Ok(false);
+        }
+        // The next append opens whichever file has the name by then.
+        *self = Self::new(self.path.clone());
+        write_atomic(&self.path, &kept).map(|()| true)
     }
 
     pub(crate) fn append_lines(&mut self, lines: &[u8], durability: Durability) -> Result<()> {
@@ -179,8 +198,6 @@ fn set_aside_torn_line(file: &File, path: &Path) -> io::Result<u64> {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
-
     use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
 
     use super::*;
@@ -202,6 +219,19 @@ mod tests {
         let damage = format!("{} is damaged at line 3: expected value at column 1", path.display());
         assert_eq!(read(&log), [Ok("a".into()), Err(damage), Ok("b\u{fffd}".into()), Ok("c".into())]);
         assert!(fs::read(&path).unwrap().starts_with(&before));
+    }
+
+    #[test]
+    fn erasing_keeps_every_other_byte_and_appends_go_on() {
+        let dir = tempfile::tempdir().unwrap();
+        let mut log = Log::new(dir.path().join("log"));
+        let is_secret = |record: String| record == "secret";
+        assert!(!log.erase(is_secret).unwrap());
+        fs::write(log.path(), "\"a\"\r\n\"secret\"\n\0\n{\"kind\": 1}\n").unwrap();
+        log.append(&"secret", Durability::Written).unwrap();
+        assert!(log.erase(is_secret).unwrap());
+        log.append(&"b", Durability::Written).unwrap();
+        assert_eq!(fs::read_to_string(log.path()).unwrap(), "\"a\"\r\n\0\n{\"kind\": 1}\n\"b\"\n");
     }
 
     proptest! {

@@ -70,4 +70,19 @@ impl<S: Fold> StateLog<S> {
         })
         .await
     }
+
+    /// Takes the `unwanted` records off the disk, and has `forget` take them out of the state, with no update in
+    /// between. Returns whether there were any.
+    pub async fn erase(
+        &self,
+        unwanted: impl FnMut(S::Record) -> bool + Send + 'static,
+        forget: impl FnOnce(&mut S) + Send + 'static,
+    ) -> Result<bool> {
+        let shared = self.0.clone();
+        blocking(move || {
+            let mut log = shared.log.lock();
+            log.erase(unwanted).inspect(|_| forget(&mut shared.state.lock()))
+        })
+        .await
+    }
 }

@@ -1,22 +1,24 @@
 //! The one way from a path that a client typed to an open file.
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fs::{self, File},
     io,
-    os::fd::OwnedFd,
+    os::{fd::OwnedFd, unix::ffi::OsStringExt},
     path::{Component, Path, PathBuf},
     sync::{Arc, OnceLock},
 };
 
 use jucode_config::{Home, SecretPaths};
 use jucode_protocol::{Error, Result, text};
+use jucode_store::{
+    encoding::{keep_stray_bytes, restore_stray_bytes},
+    resolve,
+};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 
 use crate::{Shared, Workspace};
 
-/// As many links as the kernel follows before it calls them a loop.
-const MAX_LINKS: u8 = 40;
 const MAX_PATH_BYTES: usize = 4096;
 const NO_FOLLOW: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
 /// Opens a folder on the way to a file, if possible without needing the right to list it.
@@ -69,7 +71,7 @@ pub(crate) struct Guard {
 impl Guard {
     /// Decides by where a path leads and never by what is there, so that a refusal tells nothing.
     pub(crate) fn check(&self, typed: &str, reach: Reach) -> Result<CheckedPath> {
-        let (path, shown) = (self.home.expand(typed), text::head(typed, 512));
+        let (path, shown) = (from_wire(&self.home.expand(typed).to_string_lossy()), text::head(typed, 512));
         if typed.len() > MAX_PATH_BYTES || typed.contains('\0') || !path.is_absolute() {
             return Err(Error::bad_request(format!("{shown:?} is not an absolute path, nor one that starts with ~")));
         }
@@ -127,29 +129,13 @@ impl Guard {
     }
 }
 
-/// Follows every symlink in an absolute path, whether or not its parts exist. `None` for a loop.
-pub(crate) fn resolve(path: &Path) -> Option<PathBuf> {
-    fn walk(at: &mut PathBuf, path: &Path, links_left: &mut u8) -> Option<()> {
-        for part in path.components() {
-            match part {
-                Component::CurDir => {}
-                Component::ParentDir => drop(at.pop()),
-                _ => {
-                    at.push(part);
-                    if let Ok(target) = fs::read_link(&at) {
-                        *links_left = links_left.checked_sub(1)?;
-                        at.pop();
-                        walk(at, &target, links_left)?;
-                    }
-                }
-            }
-        }
-        Some(())
-    }
-    let mut resolved = PathBuf::new();
-    walk(&mut resolved, path, &mut { MAX_LINKS })?;
-    // On a disk that ignores case, this gives the spelling that the rules are written in.
-    Some(fs::canonicalize(&resolved).unwrap_or(resolved))
+/// A name as clients get it. Whatever its bytes, [`from_wire`] gives them back.
+pub(crate) fn to_wire(name: impl AsRef<OsStr>) -> String {
+    keep_stray_bytes(name.as_ref().as_encoded_bytes())
+}
+
+pub(crate) fn from_wire(name: &str) -> PathBuf {
+    OsString::from_vec(restore_stray_bytes(name)).into()
 }
 
 /// A path that a client may use: its symlinks are resolved, it lies in a known directory and it is no secret.
@@ -166,7 +152,7 @@ impl CheckedPath {
     }
 
     pub(crate) fn text(&self) -> String {
-        self.path.to_string_lossy().into_owned()
+        to_wire(&self.path)
     }
 
     /// What lies below this folder under these plain names, unless it is a secret. Symlinks there stay unfollowed.
@@ -194,7 +180,15 @@ impl CheckedPath {
         let flags = NO_FOLLOW | OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY;
         let file = File::from(self.in_parent(|parent, name| rustix::fs::openat(parent, name, flags, Mode::empty()))?);
         let metadata = file.metadata().map_err(|cause| self.failure(cause))?;
+        // A kept image is the one file among the secrets that was admitted by its own name.
+        if self.secrets.is_hard_link(&metadata) && !self.secrets.contains(&self.path) {
+            return Err(Error::forbidden(format!("{} is a hard link to credentials", self.path.display())));
+        }
         if metadata.is_file() { Ok((file, metadata)) } else { Err(not_a_file("a pipe, socket or device")) }
+    }
+
+    pub(crate) fn secrets(&self) -> &SecretPaths {
+        &self.secrets
     }
 
     /// The text of a symlink.

@@ -4,8 +4,9 @@ use std::{fs::Metadata, io::Read};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jucode_protocol::{Error, FileImage, FileText, FsImage, FsRead, Result, image_mime, limits, text};
+use jucode_store::encoding;
 
-use crate::{CheckedPath, Workspace, checked::Reach, encoding};
+use crate::{CheckedPath, Workspace, checked::Reach};
 
 impl Workspace {
     /// Answers `fs_read`.

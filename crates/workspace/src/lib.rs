@@ -2,7 +2,6 @@
 //! directories they work in.
 
 mod checked;
-mod encoding;
 mod files;
 mod git;
 mod listing;
@@ -14,17 +13,11 @@ mod upload_folder;
 mod uploads;
 mod worktrees;
 
-use std::{
-    path::PathBuf,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-};
+use std::{path::PathBuf, sync::Arc};
 
 use jucode_config::Home;
 use jucode_outbox::Clients;
-use jucode_store::{blocking, now_ms};
+use jucode_store::blocking;
 
 pub use checked::CheckedPath;
 pub use uploads::UploadReply;
@@ -76,9 +69,4 @@ impl Workspace {
         let shared = self.0.clone();
         blocking(move || work(&shared)).await
     }
-}
-
-fn new_id(prefix: &str) -> String {
-    static COUNTER: AtomicU64 = AtomicU64::new(1);
-    format!("{prefix}-{}-{}", now_ms(), COUNTER.fetch_add(1, Ordering::Relaxed))
 }

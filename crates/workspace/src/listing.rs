@@ -8,12 +8,13 @@ use std::{
 };
 
 use jucode_protocol::{FsList, Listing, ListingEntry, Result, limits::LISTED_ENTRIES};
+use jucode_store::resolve;
 use rustix::fs::{AtFlags, Dir, FileType};
 use tokio::time::{Instant, timeout_at};
 
 use crate::{
     CheckedPath, Workspace,
-    checked::{Guard, Reach, resolve},
+    checked::{Guard, Reach, to_wire},
     git::Repository,
 };
 
@@ -108,7 +109,7 @@ impl Folder {
         let mut visible = self.entries.iter().filter(|entry| self.path.below(entry.name.as_ref()).is_some());
         let own_size = |name| stat(&self.handle, name).filter(|(kind, _)| kind.is_file()).map(|(_, size)| size);
         let entries = visible.by_ref().take(LISTED_ENTRIES).map(|entry| ListingEntry {
-            name: entry.name.to_string_lossy().into_owned(),
+            name: to_wire(&entry.name),
             dir: entry.dir,
             size: entry.linked_size.or_else(|| own_size(&entry.name)).unwrap_or(0),
         });

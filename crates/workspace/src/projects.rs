@@ -8,13 +8,10 @@ use std::{
 use jucode_protocol::{
     Error, ProjectAdd, ProjectCreate, ProjectRemove, Result, Workspaces, WorkspacesSet, limits::LABEL_BYTES, text,
 };
+use jucode_store::{resolve, timed_id};
 use serde_json::{Value, json};
 
-use crate::{
-    CheckedPath, Shared, Workspace,
-    checked::{Reach, resolve},
-    new_id,
-};
+use crate::{CheckedPath, Shared, Workspace, checked::Reach};
 
 impl Workspace {
     /// Answers `workspaces`, and is part of the greeting.
@@ -103,7 +100,7 @@ impl Shared {
             let mut paths = projects.iter().filter_map(|project| project["path"].as_str());
             let is_new = !paths.any(|other| resolve(&self.home.expand(other)).is_some_and(|other| other == dir));
             if is_new {
-                projects.push(json!({"id": new_id("p"), "name": name, "path": path}));
+                projects.push(json!({"id": timed_id("p"), "name": name, "path": path}));
             }
             Ok(is_new)
         })
@@ -146,7 +143,7 @@ fn find<'a>(workspaces: &'a mut [Value], id: &str) -> Result<&'a mut Value> {
 
 fn default_workspace<'a>(workspaces: &'a mut Vec<Value>, name: Option<&str>) -> &'a mut Value {
     if workspaces.is_empty() {
-        workspaces.push(json!({"id": new_id("w"), "name": name.unwrap_or("Default"), "is_default": true}));
+        workspaces.push(json!({"id": timed_id("w"), "name": name.unwrap_or("Default"), "is_default": true}));
     }
     let index = workspaces.iter().position(|workspace| workspace["is_default"] == true);
     &mut workspaces[index.unwrap_or(0)]

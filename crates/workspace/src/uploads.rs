@@ -19,10 +19,10 @@ use jucode_protocol::{
     limits::{CHUNK_BYTES, UNFINISHED_UPLOADS, UPLOAD_BYTES},
     text,
 };
-use jucode_store::{create_private_dir, private_file, sync_dir};
+use jucode_store::{create_private_dir, private_file, sync_dir, timed_id};
 use parking_lot::Mutex;
 
-use crate::{Workspace, new_id, upload_folder};
+use crate::{Workspace, upload_folder};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
@@ -105,7 +105,7 @@ impl Uploads {
     }
 
     fn begin(&self, name: &str, now: Instant) -> Result<Arc<Transfer>> {
-        let (id, name) = (new_id("u"), upload_folder::safe_name(name));
+        let (id, name) = (timed_id("u"), upload_folder::safe_name(name));
         let folder = self.root.join(upload_folder::today());
         let (path, part) = (format!("{id}-{name}"), format!("{id}-{name}{}", upload_folder::PART));
         let progress = Mutex::new(Progress::Received(0));

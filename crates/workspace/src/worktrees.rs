@@ -9,12 +9,12 @@ use std::{
 };
 
 use jucode_protocol::{Error, Result, text};
-use jucode_store::{blocking, create_private_dir, random_hex, write_atomic};
+use jucode_store::{blocking, create_private_dir, random_hex, resolve, write_atomic};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Shared, Workspace,
-    checked::{Reach, resolve},
+    checked::Reach,
     git::{Repository, literal, secrets_in},
     upload_folder::safe_name,
 };

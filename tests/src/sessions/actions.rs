@@ -136,3 +136,42 @@ async fn an_action_that_finished_just_before_a_crash_is_only_reported() {
     assert!(reports.len() == 1 && reports[0].1.contains("42"), "{items:?}");
     assert_eq!(fs::read_to_string(daemon.project.join("ran")).unwrap(), "x\n");
 }
+
+#[tokio::test]
+async fn an_action_whose_decision_is_damaged_cannot_run_again() {
+    let (mut daemon, mut client, session, action) = deferred("echo x >> ran").await;
+    client.call("decide_action", decision(&session, &action, "allow")).await;
+    client.take(json!({"type": "action_decided"})).await;
+    client.call("session_close", json!({"session": session})).await;
+    daemon.crash().await;
+    let log = daemon.state().join("actions.jsonl");
+    fs::write(&log, format!("{}\n{}\n", lines(&log)[0], "\0".repeat(512))).unwrap();
+
+    daemon.start().await;
+    let mut client = daemon.connect().await;
+    let refusal = client.refusal("decide_action", decision(&session, &action, "allow")).await;
+    assert_eq!(refusal["message"], "that action was already allowed");
+    assert_eq!(client.call("actions_list", json!({})).await["actions"], json!([]));
+    assert_eq!(fs::read_to_string(daemon.project.join("ran")).unwrap(), "x\n");
+}
+
+#[tokio::test]
+async fn a_deleted_session_leaves_neither_title_nor_action_on_disk() {
+    let (mut daemon, mut client, session, action) = deferred("echo private").await;
+    client.call("item_close", json!({"kind": "action", "item": action, "reason": "private"})).await;
+    let other = client.session_in_mode(&daemon.project, "manual").await;
+    client.call("unwatch", json!({"session": other})).await;
+    client.turn(&other, &[bash("true")]).await;
+    client.call("session_meta", json!({"session": session, "title": "private"})).await;
+    client.call("session_delete", json!({"session": session})).await;
+    client.call("session_meta", json!({"session": other, "title": "kept"})).await;
+
+    for log in ["sessions.jsonl", "actions.jsonl"] {
+        assert!(!fs::read_to_string(daemon.state().join(log)).unwrap().contains("private"), "{log}");
+    }
+    for restarted in [false, true] {
+        let mut client = if restarted { after_crash(&mut daemon).await } else { daemon.connect().await };
+        client.take(json!({"type": "sessions", "sessions": [{"session": other, "title": "kept"}]})).await;
+        client.take(json!({"type": "actions", "actions": [{"session_id": other}], "closed": []})).await;
+    }
+}

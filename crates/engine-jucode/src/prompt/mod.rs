@@ -7,9 +7,9 @@ use std::time::SystemTime;
 
 use jucode_config::{Home, redact};
 use jucode_protocol::text::head;
+use jucode_store::encoding;
 use parking_lot::Mutex;
 
-use crate::encoding::Spelling;
 use crate::files;
 
 const MAX_FILE_BYTES: usize = 32 * 1024;
@@ -73,10 +73,10 @@ fn read_instructions(home: &Home, path: &Path, max_bytes: usize) -> Option<Strin
     // A cloned repository can hold an AGENTS.md that is a link to the user's keys.
     let real = path.canonicalize().ok().filter(|real| !home.is_secret(real))?;
     // No encoding takes more than twice the bytes of UTF-8.
-    let (bytes, _) = files::read_start(&real, 2 * MAX_FILE_BYTES as u64 + 4)
+    let (bytes, file) = files::read_start(&real, 2 * MAX_FILE_BYTES as u64 + 4)
         .inspect_err(|error| tracing::warn!(%error, path = %path.display(), "cannot read instructions"))
         .ok()?;
-    let text = redact(&Spelling::detect(&bytes)?.decode(&bytes)).replace("\r\n", "\n");
+    let text = redact(&encoding::decode(&bytes, file.len() > bytes.len() as u64)?).replace("\r\n", "\n");
     let (whole, kept) = (text.trim(), head(text.trim(), max_bytes));
     let marker = if kept.len() < whole.len() { "\n[… cut here; read the file for the rest]" } else { "" };
     (!whole.is_empty()).then(|| [kept, marker].concat())

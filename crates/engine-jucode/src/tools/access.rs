@@ -1,12 +1,12 @@
 //! Where a path really leads, and whether a file tool may go there. All of it blocks.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use jucode_config::{Home, SecretPaths};
+use jucode_store::resolve;
 
 /// Names whose contents steer git or an agent, so that writing there amounts to running a command.
 const PROTECTED_NAMES: [&str; 6] = [".git", ".jucode", ".agents", ".claude", ".codex", ".mcp.json"];
-const MAX_SYMLINKS: u32 = 40;
 
 /// The places that matter to one session, as they stand at the moment of one call.
 pub(super) struct Access {
@@ -42,11 +42,11 @@ impl Access {
     }
 
     pub(super) fn for_writing(&self, path: &str) -> Result<Allowed, String> {
-        self.allow(path, |real| !self.secrets.contains(real))
+        self.allow(path, |real| !self.secrets.covers(real))
     }
 
     pub(super) fn may_read(&self, real: &Path) -> bool {
-        !self.secrets.contains(real) || real.starts_with(&self.artifacts)
+        !self.secrets.covers(real) || real.starts_with(&self.artifacts)
     }
 
     /// Whether writing here is an ordinary edit of the project.
@@ -80,33 +80,6 @@ impl Access {
         }
         Ok(Allowed { shown: self.show(&real), real })
     }
-}
-
-/// Follows every symlink, dangling ones too; unlike `canonicalize`, the path need not exist.
-fn resolve(path: &Path) -> Option<PathBuf> {
-    let mut real = PathBuf::new();
-    let mut links_left = MAX_SYMLINKS;
-    descend(&mut real, path, &mut links_left)?;
-    Some(real)
-}
-
-fn descend(real: &mut PathBuf, path: &Path, links_left: &mut u32) -> Option<()> {
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => _ = real.pop(),
-            Component::RootDir | Component::Prefix(_) => real.push(component),
-            Component::Normal(name) => {
-                real.push(name);
-                if let Ok(target) = real.read_link() {
-                    *links_left = links_left.checked_sub(1)?;
-                    real.pop();
-                    descend(real, &target, links_left)?;
-                }
-            }
-        }
-    }
-    Some(())
 }
 
 #[cfg(test)]

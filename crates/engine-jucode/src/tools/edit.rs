@@ -4,7 +4,9 @@ use std::fs::Metadata;
 use std::io;
 use std::time::Duration;
 
+use jucode_config::{MASK, redact};
 use jucode_protocol::text::head;
+use jucode_store::encoding::Spelling;
 use serde::Deserialize;
 use serde_json::json;
 use similar::TextDiff;
@@ -13,7 +15,6 @@ use super::access::{Access, Allowed};
 use super::arguments::list;
 use super::output::Output;
 use super::replace::{self, Replacement};
-use crate::encoding::Spelling;
 use crate::files;
 
 const MAX_FILE_MIB: u64 = 16;
@@ -57,10 +58,18 @@ struct Previous {
 
 impl Edit {
     pub(super) fn plan(&self, access: &Access) -> Result<Change, String> {
-        match self {
-            Self::Write(write) => write.plan(access),
-            Self::Replace(replace) => replace.plan(access),
+        let change = match self {
+            Self::Write(write) => write.plan(access)?,
+            Self::Replace(replace) => replace.plan(access)?,
+        };
+        if change.writes_mask_over_key() {
+            return Err(format!(
+                "{} holds a key that you see as {MASK}, and writing that back would destroy it. Nothing was changed. \
+                 Use `str_replace` on the text around it.",
+                change.file.shown
+            ));
         }
+        Ok(change)
     }
 }
 
@@ -124,11 +133,21 @@ impl Change {
         Ok(Output::new(card, format!("{verb} {path} ({size} bytes).")))
     }
 
+    fn old_text(&self) -> &str {
+        self.previous.as_ref().and_then(|previous| previous.text.as_ref()).map_or("", |(_, text)| text)
+    }
+
+    /// The model never sees a key, so a file that it copies back from a `read` has the mask in the key's place.
+    fn writes_mask_over_key(&self) -> bool {
+        let (old, masks) = (self.old_text(), |text: &str| text.matches(MASK).count());
+        let keys = |text: &str| masks(&redact(text)).saturating_sub(masks(text));
+        masks(&self.text) > masks(old) && keys(&self.text) < keys(old)
+    }
+
     fn diff(&self) -> String {
         let path = self.file.shown.trim_start_matches('/');
-        let old = self.previous.as_ref().and_then(|previous| previous.text.as_ref()).map_or("", |(_, text)| text);
         let old_name = if self.previous.is_some() { format!("a/{path}") } else { "/dev/null".to_owned() };
-        let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, &self.text);
+        let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(self.old_text(), &self.text);
         let diff = lines.unified_diff().header(&old_name, &format!("b/{path}")).to_string();
         match head(&diff, MAX_DIFF_BYTES).rsplit_once('\n') {
             Some((start, _)) if diff.len() > MAX_DIFF_BYTES => {

@@ -9,13 +9,13 @@ use jucode_config::redact;
 use jucode_engine::Folder;
 use jucode_protocol::image_mime;
 use jucode_protocol::text::head;
+use jucode_store::encoding::Spelling;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::access::Access;
 use super::arguments::count;
 use super::output::Output;
-use crate::encoding::Spelling;
 use crate::files;
 use crate::images::MAX_IMAGE_BYTES;
 
@@ -63,7 +63,7 @@ impl ReadFile {
             source.take(MAX_IMAGE_BYTES).read_to_end(&mut start).map_err(failed)?;
             return image(&file.shown, mime, &start, folder);
         }
-        let Some(spelling) = Spelling::detect(&start) else {
+        let Some(spelling) = Spelling::detect(&start, metadata.len() > SAMPLE_BYTES) else {
             let card = json!({"path": file.shown, "kind": "binary", "bytes": metadata.len()});
             return Ok(Output::new(card, format!("A binary file of {} bytes.", metadata.len())));
         };

@@ -52,6 +52,8 @@ impl Actor {
             return Err(Error::not_found("that action belongs to another session"));
         }
         self.reopen().await?;
+        // The journal may have known better.
+        self.shared.actions.find_open(&action.id)?;
         self.mark_unfinished().await?;
         // An earlier program deferred it.
         if !self.recorder.state.actions.contains_key(&action.id) {

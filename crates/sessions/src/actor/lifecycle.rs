@@ -289,9 +289,7 @@ impl Actor {
             Ok(())
         })
         .await?;
-        for action in self.shared.actions.open_of(&self.id) {
-            self.shared.actions.close(action.id, "Its session was deleted.".to_owned()).await?;
-        }
+        self.shared.actions.erase(&self.id).await?;
         self.shared.listing.deleted(&self.id).await?;
         unfinished::clear(&self.shared.home, &self.id).await;
         self.marked_unfinished = false;

@@ -77,6 +77,7 @@ impl Actor {
         self.recorder = Recorder::lock(self.folder.clone(), self.id.clone()).await?;
         self.begin_journal();
         self.adopt_decisions();
+        self.restore_decisions().await?;
         self.cut_off_reply();
         let doubted_before = self.recorder.state.uncertain.len();
         self.settle_tools();
@@ -105,6 +106,16 @@ impl Actor {
         for (action, allow) in undecided.filter_map(decided).collect::<Vec<_>>() {
             self.recorder.note(Record::ActionDecided { action, allow });
         }
+    }
+
+    /// Writes again the decisions whose line in `actions.jsonl` is damaged, so that no action can be allowed twice.
+    async fn restore_decisions(&self) -> Result<()> {
+        for action in self.shared.actions.open_of(&self.id) {
+            if let Some(&allow) = self.recorder.state.decisions.get(&action.id) {
+                self.shared.actions.decide(action.id, allow).await?;
+            }
+        }
+        Ok(())
     }
 
     fn settle_tools(&mut self) {

@@ -7,14 +7,14 @@ use std::{
 };
 
 use jucode_protocol::{Error, GitDiff, Result, UnifiedDiff, limits::TEXT_BYTES, text};
-use jucode_store::blocking;
+use jucode_store::{blocking, encoding};
 
 use super::{
-    command::{Output, records},
-    literal, new_file,
+    command::{Call, Output, records},
+    excluded, literal, new_file,
     status::View,
 };
-use crate::{CheckedPath, Workspace, encoding};
+use crate::{CheckedPath, Workspace, checked::from_wire};
 
 impl Workspace {
     /// Answers `git_diff`.
@@ -40,7 +40,8 @@ fn pathspec(dir: &CheckedPath, file: &str) -> Result<OsString> {
     if file.contains('\0') || file.len() > 4096 {
         return Err(Error::bad_request(format!("{shown:?} is not a file's name")));
     }
-    let relative = Path::new(file).strip_prefix(dir.as_path()).unwrap_or(file.as_ref());
+    let file = from_wire(file);
+    let relative = file.strip_prefix(dir.as_path()).unwrap_or(&file);
     let relative: PathBuf = relative.components().filter(|part| *part != Component::CurDir).collect();
     match dir.below(&relative) {
         Some(_) if relative.as_os_str().is_empty() => Ok(".".into()),
@@ -60,9 +61,27 @@ impl View {
             }
         };
         // Unlike `git diff`, this never refreshes the index and ignores the settings for how a diff looks.
-        let diff = self.repository.git(["diff-index", "--patch", "--find-renames", "--relative", "--no-ext-diff"]);
-        let diff = diff.args(["--no-textconv", "--ignore-submodules=dirty", "--submodule=short", &base, "--"]);
-        diff.args([wanted]).args(&self.exclusions).limit(TEXT_BYTES).run().await?.succeeded()
+        let compare = |form: &[&str]| {
+            let diff = self.repository.git(["diff-index", "--relative", "--ignore-submodules=dirty"]).args(form);
+            diff.args([&base, "--"]).args([wanted]).args(&self.exclusions)
+        };
+        let patch = compare(&["--patch", "--find-renames", "--no-ext-diff", "--no-textconv", "--submodule=short"]);
+        let hard_links = self.secret_hard_links(compare(&["--name-only", "-z"])).await?;
+        patch.args(hard_links).limit(TEXT_BYTES).run().await?.succeeded()
+    }
+
+    /// Pathspecs that leave out those of the listed files which are secrets under another name.
+    async fn secret_hard_links(&self, list: Call) -> Result<Vec<OsString>> {
+        let dir = self.dir.clone();
+        let Some(dir) = blocking(move || dir.secrets().has_hard_links().then_some(dir)).await else {
+            return Ok(Vec::new());
+        };
+        let names = list.whole().await?;
+        blocking(move || {
+            let names = records(&names).map(|name| Path::new(OsStr::from_bytes(name)));
+            Ok(names.filter(|name| dir.secrets().covers(&dir.as_path().join(name))).map(excluded).collect())
+        })
+        .await
     }
 
     async fn untracked(&self, wanted: &OsStr) -> Result<Output> {

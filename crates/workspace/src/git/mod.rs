@@ -7,4 +7,4 @@ mod repository;
 mod status;
 
 pub(crate) use command::Git;
-pub(crate) use repository::{Repository, literal, secrets_in};
+pub(crate) use repository::{Repository, excluded, literal, secrets_in};

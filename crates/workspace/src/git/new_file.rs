@@ -3,8 +3,9 @@
 use std::os::unix::fs::PermissionsExt;
 
 use jucode_protocol::limits::TEXT_BYTES;
+use jucode_store::encoding;
 
-use crate::{CheckedPath, encoding, files::Start};
+use crate::{CheckedPath, files::Start};
 
 /// As far as git looks for a zero byte, the sign of a binary file.
 const SNIFFED_BYTES: usize = 8000;

@@ -9,9 +9,9 @@ use std::{
 
 use jucode_config::Home;
 use jucode_protocol::{Error, Result};
+use jucode_store::resolve;
 
 use super::command::{Call, Git, records};
-use crate::checked::resolve;
 
 /// Up to so many names are passed to git one by one; for more, it is asked about their whole folder.
 const FEW_NAMES: usize = 32;
@@ -118,6 +118,11 @@ fn path_in(line: &[u8]) -> PathBuf {
 /// The pathspec of exactly this path, whatever characters it has.
 pub(crate) fn literal(path: &Path) -> OsString {
     [":(literal)".as_ref(), path.as_os_str()].join(OsStr::new(""))
+}
+
+/// The pathspec that leaves this path out, in whatever case it is spelled.
+pub(crate) fn excluded(path: &Path) -> OsString {
+    [":(exclude,literal,icase)".as_ref(), path.as_os_str()].join(OsStr::new(""))
 }
 
 /// The secrets below a resolved directory, relative to it, by their names and by where those lead (blocking).

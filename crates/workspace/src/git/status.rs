@@ -3,14 +3,17 @@
 use std::{
     ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
-    path::{Path, PathBuf},
+    path::Path,
 };
 
 use jucode_protocol::{ChangedFile, Changes, GitStatus, Result, limits::CHANGED_FILES};
 use jucode_store::blocking;
 
-use super::{Repository, command::records, secrets_in};
-use crate::{CheckedPath, Workspace, checked::Reach};
+use super::{Repository, command::records, excluded, secrets_in};
+use crate::{
+    CheckedPath, Workspace,
+    checked::{Reach, to_wire},
+};
 
 /// Enough for the files that are listed, unless their names are very long.
 const STATUS_BYTES: usize = 2 << 20;
@@ -46,8 +49,7 @@ impl Workspace {
             if shared.guard().admit(&git_dir, Reach::Anywhere).is_none() {
                 return Ok(None);
             }
-            let exclude = |path: &PathBuf| [":(exclude,literal,icase)".as_ref(), path.as_os_str()].join(OsStr::new(""));
-            let exclusions = secrets_in(&shared.home, dir.as_path()).iter().map(exclude).collect();
+            let exclusions = secrets_in(&shared.home, dir.as_path()).iter().map(|path| excluded(path)).collect();
             Ok(Some(View { dir, repository, exclusions }))
         })
         .await
@@ -129,7 +131,7 @@ fn read_change<'a>(
     let from = if code.contains(&b'R') || code.contains(&b'C') { Some(records.next()?) } else { None };
     let shown = |path: &[u8]| {
         let relative = Path::new(OsStr::from_bytes(path)).strip_prefix(prefix).ok()?;
-        dir.below(relative).map(|_| relative.to_string_lossy().into_owned())
+        dir.below(relative).map(|_| to_wire(relative))
     };
     let status = String::from_utf8_lossy(code).trim_end().to_owned();
     // Only a repository inside this one is listed as a folder.

@@ -182,12 +182,41 @@ async fn folders_can_be_browsed_under_the_home_only() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn a_name_that_is_not_utf8_is_mended() {
+async fn a_name_that_is_not_utf8_opens_as_it_is_listed() {
     use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
 
     let f = Fixture::with_repository().await;
+    f.write(OsStr::from_bytes(b"project/caf\xe8/\xff"), "other\n");
     f.write(OsStr::from_bytes(b"project/caf\xe9"), "text\n");
-    assert_eq!(f.names("project", false).await.unwrap(), ["a.txt", "caf\u{fffd}"]);
-    assert_eq!(f.status("project").await, ["main", "?? caf\u{fffd}"]);
-    assert!(f.diff("project", None).await.unwrap().ends_with("+++ \"b/caf\\351\"\n@@ -0,0 +1 @@\n+text\n"));
+    let (folder, file, inner) = ("caf\u{10fee8}/", "caf\u{10fee9}", "\u{10feff}");
+    assert_eq!(f.names("project", false).await.unwrap(), [folder, "a.txt", file]);
+    assert_eq!(f.names(&format!("project/{folder}"), false).await.unwrap(), [inner]);
+    assert_eq!(f.status("project").await, ["main".to_owned(), format!("?? {folder}{inner}"), format!("?? {file}")]);
+    let opened = read(&f, &format!("project/{file}")).await.unwrap();
+    assert_eq!((opened.path, opened.text), (f.path(format!("project/{file}")), Some("text\n".into())));
+    let diff = f.diff("project", Some(file)).await.unwrap();
+    assert!(diff.ends_with("+++ \"b/caf\\351\"\n@@ -0,0 +1 @@\n+text\n") && !diff.contains("other"), "{diff}");
+}
+
+#[tokio::test]
+async fn a_hard_link_to_a_secret_is_a_secret() {
+    let f = Fixture::with_repository().await;
+    let kept_image = ".jucode/sessions/s/artifacts/image-1.png";
+    f.write(".ssh/keys/id", "private\n");
+    f.write("plain", "shared\n");
+    f.write(kept_image, PNG);
+    fs::remove_file(f.path("project/a.txt")).unwrap();
+    for (original, link) in [
+        (".ssh/keys/id", "project/a.txt"),
+        (".ssh/keys/id", "project/new"),
+        ("plain", "project/b"),
+        (kept_image, "copy"),
+    ] {
+        fs::hard_link(f.path(original), f.path(link)).unwrap();
+    }
+    assert_eq!(read(&f, "project/new").await.unwrap_err().code, Forbidden);
+    assert!(read(&f, "project/b").await.is_ok() && image(&f, kept_image).await.is_ok());
+    let diff = f.diff("project", None).await.unwrap();
+    assert!(diff.contains("+shared") && !diff.contains("private"), "{diff}");
+    assert_eq!(f.diff("project", Some("a.txt")).await.unwrap(), "");
 }
