@@ -19,6 +19,20 @@ async fn cli(daemon: &Daemon, arguments: &[&str]) -> String {
     String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
 }
 
+/// What a camera reads from the half blocks that a command printed.
+fn scan(shown: &str) -> String {
+    const PIXELS: usize = 4;
+    let rows: Vec<Vec<char>> =
+        shown.lines().take_while(|row| !row.is_empty()).map(|row| row.chars().collect()).collect();
+    let brightness = |x: usize, y: usize| match (rows[y / PIXELS / 2][x / PIXELS], y / PIXELS % 2) {
+        ('█', _) | ('▀', 0) | ('▄', 1) => 0,
+        _ => 255,
+    };
+    let mut image =
+        rqrr::PreparedImage::prepare_from_greyscale(rows[0].len() * PIXELS, rows.len() * 2 * PIXELS, brightness);
+    image.detect_grids()[0].decode().unwrap().1
+}
+
 #[tokio::test]
 async fn a_device_drives_sessions_but_not_the_daemon() {
     let daemon = Daemon::started().await;
@@ -155,7 +169,7 @@ async fn the_shell_gives_links_that_work_once() {
     let daemon = Daemon::started().await;
     let shown = cli(&daemon, &["pair", "--url", "https://box.example/agent/"]).await;
     let code = shown.lines().find_map(|line| line.strip_prefix("https://box.example/agent/remote?pair=")).unwrap();
-    assert!(shown.contains("█▀▀▀▀▀█"), "{shown}");
+    assert_eq!(scan(&shown), format!("https://box.example/agent/remote?pair={code}"));
     assert_eq!(offer(&daemon, "login", &json!(code)).await.status, 403);
     assert_eq!(offer(&daemon, "pair", &json!(code)).await.status, 200);
     assert!(cli(&daemon, &["pair"]).await.contains("A phone can't reach"));

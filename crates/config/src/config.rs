@@ -7,7 +7,7 @@ use jucode_protocol::ApprovalMode;
 use crate::auth::StoredKeys;
 use crate::document::{Document, Field, Table};
 use crate::model::{EFFORTS, Family, ModelRow, nearest_effort};
-use crate::provider::{Choice, Provider};
+use crate::provider::{Choice, Provider, key_variables};
 use crate::{Environment, Error, Home, ModelSettings, Protocol, process_environment};
 
 const UNKNOWN_CONTEXT_WINDOW: u64 = 128_000;
@@ -36,6 +36,13 @@ impl Config {
     /// Reads config.json and the keys, and remembers every key for redaction (blocking).
     pub fn load(home: &Home) -> Result<Self, Error> {
         Self::load_with(home, &process_environment)
+    }
+
+    /// Only remembers the keys for redaction, as many as a broken file leaves in sight (blocking).
+    pub fn remember_keys(home: &Home) {
+        if Self::load(home).is_err() {
+            key_variables(&Choice::default(), &process_environment);
+        }
     }
 
     /// As [`Config::load`], in the given environment.

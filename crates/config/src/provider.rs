@@ -39,7 +39,8 @@ const VENDORS: &[Vendor] = &[
     chat("lmstudio", "http://127.0.0.1:1234/v1", None),
 ];
 const AZURE_KEY_VARIABLE: &str = "AZURE_OPENAI_API_KEY";
-const OTHER_KEY_VARIABLES: [&str; 2] = [AZURE_KEY_VARIABLE, "ANTHROPIC_AUTH_TOKEN"];
+const OTHER_KEY_VARIABLES: [&str; 4] =
+    [AZURE_KEY_VARIABLE, "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY"];
 
 impl Vendor {
     fn named(id: &str) -> Option<&'static Self> {
@@ -156,7 +157,7 @@ impl Provider {
 }
 
 /// The names of the variables that hold keys, whose values are remembered for redaction on the way.
-fn key_variables(choice: &Choice, environment: Environment) -> Vec<String> {
+pub(crate) fn key_variables(choice: &Choice, environment: Environment) -> Vec<String> {
     let known = VENDORS.iter().filter_map(|vendor| vendor.key_variable).chain(OTHER_KEY_VARIABLES);
     let mut names: Vec<String> = known.map(str::to_owned).chain(choice.key_variable.clone()).collect();
     names.sort();

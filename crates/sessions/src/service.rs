@@ -3,7 +3,7 @@
 use std::{collections::HashSet, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
-use jucode_config::Home;
+use jucode_config::{Config, Home};
 use jucode_engine::{Abilities, Engine, Folder};
 use jucode_outbox::{Client, Clients, Reply, Text};
 use jucode_process::Supervisor;
@@ -45,6 +45,8 @@ impl SessionService {
     ) -> Result<Self> {
         jucode_process::sweep(&home).await;
         let (shared, marked, damage) = blocking(move || -> Result<_> {
+            // Before any journal is written, whatever its engine.
+            Config::remember_keys(&home);
             let mut damage = Vec::new();
             let marked = unfinished::list(&home);
             let shared = Shared {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use jucode_config::Home;
+use jucode_config::{Config, Home};
 use jucode_engine::{Engine, Setup, Started};
 use jucode_outbox::Clients;
 use jucode_process::{Scope, Supervisor};
@@ -11,8 +11,15 @@ use jucode_store::blocking;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    SessionPolicy, actions::ActionLog, activity::Activity, catalog::Place, gate, ledger::Ledger, listing::Listing,
-    mailboxes::Mailboxes, saved,
+    SessionPolicy,
+    actions::ActionLog,
+    activity::Activity,
+    catalog::{BUILT_IN, Place},
+    gate,
+    ledger::Ledger,
+    listing::Listing,
+    mailboxes::Mailboxes,
+    saved,
 };
 
 pub(crate) struct Shared {
@@ -75,8 +82,15 @@ impl Shared {
             return Err(Error::unavailable("this daemon can't run a session through the JuCode gateway"));
         }
         options.approval_mode.map_or(Ok(()), |mode| gate::check_mode(mode, engine.abilities()))?;
-        let (home, cwd) = (self.home.clone(), place.cwd.clone());
-        let cwd = blocking(move || saved::resolve_dir(&home, &cwd)).await?;
+        let (home, cwd, reads_config) = (self.home.clone(), place.cwd.clone(), place.engine == BUILT_IN);
+        let cwd = blocking(move || {
+            // A key may have been saved since the daemon started.
+            if !reads_config {
+                Config::remember_keys(&home);
+            }
+            saved::resolve_dir(&home, &cwd)
+        })
+        .await?;
         let chat = Path::new(&cwd).starts_with(&self.listing.chats);
         let processes = self.supervisor.scope();
         let setup = Setup {

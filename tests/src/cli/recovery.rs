@@ -166,3 +166,15 @@ async fn a_second_ctrl_c_leaves_a_daemon_that_is_away() {
     let ended = program.end().await;
     assert_eq!((ended.code, ended.out.as_str()), (2, "so far\n"));
 }
+
+#[tokio::test]
+async fn closing_the_daemons_terminal_ends_its_commands() {
+    let daemon = Daemon::new().await;
+    let mut host = Program::at_terminal(&mut daemon.command(&["daemon", "--listen", "127.0.0.1:0", "--no-relay"]));
+    host.out.until("Listening").await;
+    ok(&daemon, &["new", "--mode", "full-access"]).await;
+    let _sender = Program::start(&daemon, &["send", "last", &script("go", &[bash("sleep 84.5")])]);
+    eventually("the command starts", || daemon.running("84.5") == 1).await;
+    host.signal(Signal::HUP);
+    assert_eq!((host.end().await.code, daemon.running("84.5")), (0, 0));
+}

@@ -167,3 +167,15 @@ async fn what_an_engine_lacks_is_refused_and_never_reaches_it() {
     send(&mut stage.client, &session, "first").await;
     assert_eq!(agent.prompted().await[0]["text"], "first");
 }
+
+#[tokio::test]
+async fn keys_stay_out_of_the_journal_though_no_built_in_session_has_read_them() {
+    let (exported, saved) = ("sk-exported-0123456789", "sk-saved-0123456789");
+    let mut daemon = Daemon::new().await;
+    daemon.env("ANTHROPIC_API_KEY", exported).configure(json!({"protocol": "no such"}));
+    let stage = &mut Stage::on(daemon).await;
+    fs::write(stage.daemon.home.join(".jucode/auth.json"), json!({"providers": {"later": saved}}).to_string()).unwrap();
+    let (session, mut agent) = stage.session("keys").await;
+    stage.turn(&session, &mut agent, &format!("{exported} {saved}")).await;
+    assert_eq!(said(&stage.client.transcript(&session).await, "assistant"), ["[redacted] [redacted]"]);
+}
