@@ -57,7 +57,7 @@ pub(crate) fn run(args: DaemonArgs, home: Home) -> Result<()> {
 }
 
 /// Listens from now on, so that a signal during the start is a clean stop too.
-fn stop_signal() -> io::Result<impl Future<Output = ()> + use<>> {
+pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()> + use<>> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     // Commands would outlive a closed terminal. Under `nohup` there is none, and the signal must stay ignored.
     let mut hang_up = io::stderr().is_terminal().then(|| signal(SignalKind::hangup())).transpose()?;

@@ -4,6 +4,7 @@ mod access;
 mod daemon;
 mod display;
 mod logging;
+mod relay;
 mod session;
 
 use std::process::ExitCode;
@@ -23,6 +24,8 @@ struct Cli {
 enum Command {
     /// Host sessions until stopped.
     Daemon(daemon::DaemonArgs),
+    /// Run a relay, through which phones reach daemons from anywhere.
+    Relay(Box<jucode_relay::Options>),
     /// Open the daemon's page in a browser, as a local client.
     Open(access::OpenArgs),
     /// Show a link and a QR code that pair a phone.
@@ -56,6 +59,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let home = Home::from_env()?;
     let done = match cli.command {
         Command::Daemon(args) => daemon::run(args, home),
+        Command::Relay(options) => relay::run(*options, &home),
         Command::Open(args) => as_client(access::open(args, &home)),
         Command::Pair(args) => as_client(access::pair(args, &home)),
         Command::Devices { command } => as_client(access::devices(command, &home)),
