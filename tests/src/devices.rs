@@ -172,6 +172,7 @@ async fn the_shell_gives_links_that_work_once() {
     assert_eq!(scan(&shown), format!("https://box.example/agent/remote?pair={code}"));
     assert_eq!(offer(&daemon, "login", &json!(code)).await.status, 403);
     assert_eq!(offer(&daemon, "pair", &json!(code)).await.status, 200);
+    assert!(!daemon.cli(&["pair", "--url", "https://box.example/remote?pair=OLD"]).await.status.success());
     assert!(cli(&daemon, &["pair"]).await.contains("A phone can't reach"));
 
     let link = cli(&daemon, &["open", "--print"]).await;

@@ -188,3 +188,23 @@ async fn state_is_private_and_no_secret_reaches_a_log_or_a_journal() {
         assert!(!text.contains(API_KEY) && !text.contains(&daemon.token()), "{text}");
     }
 }
+
+#[tokio::test]
+async fn health_needs_no_token() {
+    assert_eq!(Daemon::started().await.http("GET /health", &[], "").await.json(), json!({"status": "ok"}));
+}
+
+#[tokio::test]
+async fn an_error_repeats_only_the_start_of_a_long_field() {
+    let daemon = Daemon::started().await;
+    let (mut client, long) = (daemon.connect().await, "x".repeat(100_000));
+    for (op, fields) in [
+        ("session_create", json!({"cwd": long})),
+        ("session_create", json!({"cwd": format!("/{long}")})),
+        ("session_create", json!({"cwd": daemon.project, "engine": long})),
+        ("project_create", json!({"parent": daemon.project, "name": long})),
+    ] {
+        let refusal = client.refusal(op, fields).await;
+        assert!(refusal["code"] == "bad_request" && refusal.to_string().len() < 500, "{op}");
+    }
+}

@@ -30,6 +30,7 @@ pub(crate) fn routes(app: Arc<App>) -> Router {
         .options(async || (StatusCode::NO_CONTENT, CROSS_ORIGIN));
     let wrong_method = Error::bad_request("this route does not take that method");
     Router::new()
+        .route("/health", get(async || Json(json!({"status": "ok"}))))
         .route("/api/pair", pairing)
         .route("/api/login", post(entry::login))
         .route("/api/v1/auth/status", get(entry::status))

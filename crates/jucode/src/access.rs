@@ -113,6 +113,7 @@ async fn direct_link(client: &mut Client, url: Option<String>, home: &Home) -> R
     let given = url.as_deref().map(|url| url.trim().trim_end_matches('/').trim_end_matches("/remote"));
     let base = given.map_or_else(|| own_url(home), |url| Ok(url.to_owned()))?;
     ensure!(base.starts_with("https://") || base.starts_with("http://"), "--url must start with https:// or http://");
+    ensure!(!base.contains(['?', '#', ' ']), "--url is the daemon's address alone, with no `?`, `#` or space");
     if given.is_none() && (base.starts_with("http://127.") || base.starts_with("http://[::1]")) {
         eprintln!("A phone can't reach {base}. Pass --relay, or put the daemon behind HTTPS and pass --url.\n");
     }

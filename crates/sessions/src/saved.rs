@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::HashMap, fs, path::Path};
 
 use jucode_config::Home;
 use jucode_engine::{Folder, Record, SavedConversation};
-use jucode_protocol::{Error, HistoryRow, Result, SessionId};
+use jucode_protocol::{Error, HistoryRow, Result, SessionId, text};
 use jucode_store::{JournalReader, unix_ms};
 
 use crate::{
@@ -14,11 +14,13 @@ use crate::{
     titles, transcript,
 };
 
+const MAX_PATH_BYTES: usize = 4096;
+
 /// The directory that a client names, with `~` and symlinks resolved.
 pub(crate) fn resolve_dir(home: &Home, cwd: &str) -> Result<String> {
     let path = home.expand(cwd);
-    if !path.is_absolute() {
-        return Err(Error::bad_request(format!("`cwd` must be an absolute path, not `{cwd}`")));
+    if !path.is_absolute() || cwd.len() > MAX_PATH_BYTES {
+        return Err(Error::bad_request(format!("`cwd` must be an absolute path, not `{}`", text::head(cwd, 200))));
     }
     let resolved = fs::canonicalize(&path)
         .map_err(|error| Error::not_found(format!("can't work in {}: {error}", path.display())))?;
@@ -45,6 +47,11 @@ pub(crate) fn place(home: &Home, session: &SessionId, cwd: Option<&str>) -> Opti
 pub(crate) fn place_in_archive(shared: &Shared, session: &SessionId, cwd: &str) -> Option<Place> {
     let (engine, _) = archived(shared, cwd).find(|(_, saved)| saved.session == *session)?;
     Some(Place { cwd: cwd.to_owned(), engine: engine.to_owned() })
+}
+
+/// What its engine calls a conversation.
+pub(crate) fn title_in_archive(shared: &Shared, session: &SessionId, cwd: &str) -> Option<String> {
+    archived(shared, cwd).find(|(_, saved)| saved.session == *session)?.1.title
 }
 
 fn archived(shared: &Shared, cwd: &str) -> impl Iterator<Item = (&'static str, SavedConversation)> {

@@ -6,7 +6,7 @@ use jucode_config::{Config, Home};
 use jucode_engine::{Engine, Setup, Started};
 use jucode_outbox::Clients;
 use jucode_process::{Scope, Supervisor};
-use jucode_protocol::{Error, ProgramOptions, Result, Role, SessionId, SessionOptions};
+use jucode_protocol::{Error, ProgramOptions, Result, Role, SessionId, SessionOptions, text};
 use jucode_store::blocking;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -66,6 +66,7 @@ impl Shared {
     pub(crate) fn engine(&self, name: &str) -> Result<&dyn Engine> {
         self.engines.iter().find(|engine| engine.name() == name).map(Box::as_ref).ok_or_else(|| {
             let known: Vec<_> = self.engines.iter().map(|engine| engine.name()).collect();
+            let name = text::head(name, 64);
             Error::bad_request(format!("this daemon has no engine `{name}`; it has {}", known.join(", ")))
         })
     }

@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 
 use crate::{CheckedPath, Shared, Workspace, checked::Reach};
 
+const FOLDER_NAME_BYTES: usize = 255;
+
 impl Workspace {
     /// Answers `workspaces`, and is part of the greeting.
     pub fn workspaces(&self) -> Workspaces {
@@ -111,6 +113,9 @@ impl Shared {
         if matches!(name, "" | "." | "..") || name.eq_ignore_ascii_case(".git") || name.contains(is_separator) {
             let name = text::head(name, 200);
             return Err(Error::bad_request(format!("{name:?} can't name a project: give one folder name, without /")));
+        }
+        if name.len() > FOLDER_NAME_BYTES {
+            return Err(Error::bad_request(format!("a folder's name may have at most {FOLDER_NAME_BYTES} bytes")));
         }
         let parent = self.guard().check_dir(parent, Reach::Anywhere)?;
         let dir = parent.below(name.as_ref());

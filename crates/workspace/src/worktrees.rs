@@ -87,7 +87,7 @@ impl Workspace {
         }
         // Without `--force`, git looks once more, and keeps a worktree that someone has locked.
         worktree.git(["worktree", "remove"]).args([&root]).patience(CHECKOUT_PATIENCE).whole().await?;
-        let repository = self.0.git.call(&record.repository, &[]);
+        let repository = worktree.git_in(&record.repository);
         repository.args(["--git-dir=.", "branch", "--delete", "--force", "--", &record.branch]).run().await?;
         blocking(move || forget(&root)).await;
         Ok(true)

@@ -5,7 +5,7 @@ use jucode_protocol::{Error, Event, Result};
 use jucode_store::blocking;
 
 use super::Actor;
-use crate::{program, transcript};
+use crate::{program, saved, titles, transcript};
 
 impl Actor {
     /// Adds the turns that the engine has saved since the journal was last written. Returns whether there were any.
@@ -34,6 +34,14 @@ impl Actor {
         let any = !unseen.is_empty();
         unseen.into_iter().for_each(|record| self.recorder.note(record));
         any
+    }
+
+    /// A conversation that began elsewhere keeps the title under which the history showed it.
+    pub(super) async fn label_imported(&self) {
+        let (shared, id, cwd) = (self.shared.clone(), self.id.clone(), self.place.cwd.clone());
+        let title = blocking(move || saved::title_in_archive(&shared, &id, &cwd)).await;
+        let title = title.as_ref().unwrap_or(&self.recorder.state.excerpts.first_request);
+        titles::label(&self.shared, &self.id, title).await;
     }
 
     pub(super) fn has_archive(&self) -> bool {

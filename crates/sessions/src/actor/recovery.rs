@@ -5,7 +5,7 @@ use jucode_protocol::{AckInterrupted, Done, Error, ErrorCode, Event, Outcome, Re
 use jucode_store::{Durability, blocking};
 
 use super::Actor;
-use crate::{Happening, ledger::Row, legacy, recorder::Recorder, saved, state::Stage, titles};
+use crate::{Happening, ledger::Row, legacy, recorder::Recorder, saved, state::Stage};
 
 impl Actor {
     /// At the daemon's start: settles the journal, and opens the session if it has work to do.
@@ -88,7 +88,7 @@ impl Actor {
             self.tell(Happening::Blocked { summary: format!("{}: {}", call.tool, call.target) });
         }
         if imported {
-            titles::label(&self.shared, &self.id, &self.recorder.state.excerpts.first_request).await;
+            self.label_imported().await;
             self.show_transcript().await;
         }
         self.shared.listing.save_state(&self.id, self.recorder.state.at_rest()).await

@@ -61,7 +61,12 @@ fn off_switch(key: &[u8]) -> Option<OsString> {
 impl Repository {
     /// Git in the directory.
     pub(crate) fn git(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call {
-        self.git.call(&self.dir, &self.switched_off).args(args)
+        self.git_in(&self.dir).args(args)
+    }
+
+    /// Git in another folder of the same repository.
+    pub(crate) fn git_in(&self, dir: &Path) -> Call {
+        self.git.call(dir, &self.switched_off)
     }
 
     /// The commit that a name stands for, if there is one.
