@@ -13,7 +13,14 @@ import { Model } from './model';
 import { FaultProxy } from './proxy';
 
 const KEY = 'sk-scripted-0123456789';
-const ENGINES = resolve(import.meta.dirname, '../../../tests/engines/node_modules/.bin');
+const TESTS = resolve(import.meta.dirname, '../../../tests');
+
+/** One of the engines that the tests pin. */
+function pinned(engine: 'claude' | 'codex') {
+  const program = join(TESTS, 'engines/node_modules/.bin', engine);
+  if (!existsSync(program)) throw new Error(`${program} is missing: scripts/test installs it`);
+  return program;
+}
 
 export class Daemon {
   readonly home = realpathSync(mkdtempSync(join(tmpdir(), 'jucode-')));
@@ -33,6 +40,8 @@ export class Daemon {
   };
   /** All that it has written to stderr. */
   log = '';
+  /** The relay of its next start. */
+  relay?: string;
   #config = {};
   #process?: ChildProcess;
   #port = 0;
@@ -62,12 +71,10 @@ export class Daemon {
 
   /** From its next start on, it finds the real Claude Code, which talks to the scripted model. */
   findClaudeCode() {
-    const program = join(ENGINES, 'claude');
-    if (!existsSync(program)) throw new Error(`${program} is missing: scripts/test installs it`);
     const temporary = mkdtempSync(join(this.home, '.tmp-'));
     Object.assign(this.env, {
       PATH: `${dirname(process.execPath)}:${this.env.PATH}`,
-      CLAUDE_BIN: program,
+      CLAUDE_BIN: pinned('claude'),
       ANTHROPIC_BASE_URL: this.model.url,
       ANTHROPIC_API_KEY: KEY,
       TMPDIR: temporary,
@@ -80,8 +87,16 @@ export class Daemon {
     });
   }
 
+  /** The same for the real Codex, configured as in the Rust tests: nothing dials out. */
+  findCodex() {
+    const config = this.read(join(TESTS, 'src/engines/codex/config.toml'));
+    this.write('../../.codex/config.toml', config.replace('BASE_URL', `${this.model.url}/v1`));
+    Object.assign(this.env, { PATH: `${dirname(process.execPath)}:${this.env.PATH}`, CODEX_BIN: pinned('codex') });
+  }
+
   async start() {
-    const flags = ['--listen', '127.0.0.1:0', '--no-relay', '--web', inject('page')];
+    const relay = this.relay ? ['--relay', this.relay] : ['--no-relay'];
+    const flags = ['--listen', '127.0.0.1:0', ...relay, '--web', inject('page')];
     const child = (this.#process = spawn(inject('binary'), ['daemon', ...flags], { env: this.env, cwd: this.home }));
     child.stderr.on('data', (bytes) => (this.log += bytes));
     const [line] = await Promise.race([once(createInterface(child.stdout), 'line'), once(child, 'close')]);
@@ -155,7 +170,8 @@ export class Daemon {
   commit(files: Record<string, string>) {
     for (const [path, content] of Object.entries(files)) this.write(path, content);
     const author = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
-    const git = (...words: string[]) => execFileSync('git', [...author, ...words], { cwd: this.project, env: this.env });
+    const git = (...words: string[]) =>
+      execFileSync('git', [...author, ...words], { cwd: this.project, env: this.env });
     git('init', '--quiet', '--initial-branch', 'main');
     git('add', '.');
     git('commit', '--quiet', '--message', 'Start');

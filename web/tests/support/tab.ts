@@ -14,6 +14,8 @@ export class Tab {
   readonly faults: string[] = [];
   /** The ops that the page has sent, oldest first. */
   readonly sent: { op: string; [field: string]: unknown }[] = [];
+  /** The types of the frames that it has received. */
+  readonly heard: string[] = [];
 
   constructor(page: Page) {
     this.page = page;
@@ -21,9 +23,12 @@ export class Tab {
     page.on('console', (line) => /Content Security Policy/.test(line.text()) && this.faults.push(line.text()));
   }
 
-  /** Fills `sent` from the next socket on. */
+  /** Fills `sent` and `heard` from the next socket on. */
   recordOps() {
-    this.page.on('websocket', (socket) => socket.on('framesent', ({ payload }) => this.sent.push(JSON.parse(`${payload}`))));
+    this.page.on('websocket', (socket) => {
+      socket.on('framesent', ({ payload }) => this.sent.push(JSON.parse(`${payload}`)));
+      socket.on('framereceived', ({ payload }) => this.heard.push(/"type":"(\w+)"/.exec(`${payload}`)?.[1] ?? ''));
+    });
   }
 
   /** Follows a login link, and so becomes a local client. */
@@ -103,6 +108,20 @@ export class Tab {
       Object.defineProperty(document, 'hidden', { value, configurable: true });
       document.dispatchEvent(new Event('visibilitychange'));
     }, hidden);
+  }
+
+  /** From the next load on, the camera shows this PNG. */
+  async film(picture: Buffer) {
+    const show = (src: string) => {
+      navigator.mediaDevices.getUserMedia = async () => {
+        const image = Object.assign(new Image(), { src });
+        await image.decode();
+        const canvas = Object.assign(document.createElement('canvas'), { width: 640, height: 640 });
+        setInterval(() => canvas.getContext('2d')?.drawImage(image, 0, 0, 640, 640), 50);
+        return canvas.captureStream();
+      };
+    };
+    await this.page.addInitScript(show, `data:image/png;base64,${picture.toString('base64')}`);
   }
 
   /** Fails on a serious or critical finding of axe, and if anything makes the page scroll sideways. */
