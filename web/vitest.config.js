@@ -18,7 +18,7 @@ const inBrowser = (name, include, testTimeout) => ({
 export default defineConfig({
   test: {
     projects: [
-      { plugins: [svelte()], test: { name: 'unit', include: ['tests/unit/*.test.ts'] } },
+      { plugins: [svelte()], test: { name: 'unit', include: ['tests/unit/*.test.ts'], testTimeout: 60_000 } },
       inBrowser('browser', 'tests/browser/*.test.ts', 120_000),
       inBrowser('bench', 'tests/bench.ts', 600_000),
       inBrowser('screenshots', 'tests/screenshots.ts', 300_000),

@@ -83,8 +83,12 @@ function observe(tab: Tab) {
   return tab.page.evaluateHandle(() => {
     const seen = { longtask: [0], event: [0] };
     for (const type of ['longtask', 'event'] as const) {
-      const note = (entry: PerformanceEntry) => /^(self|unknown|keydown)$/.test(entry.name) && seen[type].push(entry.duration);
-      new PerformanceObserver((list) => list.getEntries().forEach(note)).observe({ type, ...{ durationThreshold: 16 } });
+      const note = (entry: PerformanceEntry) =>
+        /^(self|unknown|keydown)$/.test(entry.name) && seen[type].push(entry.duration);
+      new PerformanceObserver((list) => list.getEntries().forEach(note)).observe({
+        type,
+        ...{ durationThreshold: 16 },
+      });
     }
     return seen;
   });
@@ -107,7 +111,10 @@ async function readAndType({ page, conversation, box }: Tab) {
 async function measureStream(daemon: Daemon, tab: Tab, devtools: CDPSession) {
   let deltas = 0;
   await devtools.send('Network.enable');
-  devtools.on('Network.webSocketFrameReceived', ({ response }) => (deltas += +response.payloadData.includes('_delta"')));
+  devtools.on(
+    'Network.webSocketFrameReceived',
+    ({ response }) => (deltas += +response.payloadData.includes('_delta"')),
+  );
   streamForever(daemon);
   await tab.send('Go on');
   await expect.poll(() => deltas, { timeout: 120_000 }).toBeGreaterThan(0);

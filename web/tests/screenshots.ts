@@ -21,24 +21,49 @@ const FIX = {
   oldText: 'item.price, 0);\n  return round(net) + round(taxFor(net, region));',
   newText: 'item.cents, 0);\n  return Math.round(net + taxFor(net, region));',
 };
-const TEST = `test('rounds once', () => {\n  expect(total([pen, pen, pen], 'DE')).toBe(1069);\n});\n`;
+const TEST = `import { expect, test } from 'vitest';
+import { total } from './cart';
+
+const pens = Array(3).fill({ name: 'Pen', cents: 299.5 });
+
+test('rounds once, after the tax', () => {
+  expect(total(pens, 'DE')).toBe(1069);
+});
+
+test('an empty cart costs nothing', () => {
+  expect(total([], 'DE')).toBe(0);
+});
+`;
 const ANSWER = `The total was **rounded twice**, so some carts lost a cent.
 
 - Amounts now stay in cents until they are shown.
 - \`total()\` rounds once, after the tax.
 
 \`\`\`ts
-total([pen, pen, pen], 'DE'); // 1069, was 1068
+total(pens, 'DE'); // 1069, was 1068
 \`\`\``;
 
 /** Takes a screen in both themes. */
-function camera({ size }: World, { page }: Tab) {
-  return async (name: string) => {
-    for (const colorScheme of ['light', 'dark'] as const) {
-      await page.emulateMedia({ colorScheme });
-      await page.screenshot({ path: join(SCREENSHOTS, `${size}-${name}-${colorScheme}.png`) });
-    }
+async function snap({ size }: World, { page }: Tab, name: string) {
+  await page.mouse.move(0, 0);
+  for (const colorScheme of ['light', 'dark'] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.screenshot({ path: join(SCREENSHOTS, `${size}-${name}-${colorScheme}.png`) });
+  }
+}
+
+/** A daemon and a tab, with the means to take a screen, or the sheet that some controls open. */
+async function studio(world: World, prepare: (daemon: Daemon) => void) {
+  const { size } = world;
+  const [daemon, tab] = await Promise.all([world.daemon(prepare), world.tab({ deviceScaleFactor: size === 'phone' ? 1.5 : 1 })]);
+  const shoot = (name: string) => snap(world, tab, name);
+  const sheet = async (name: string, ...controls: (string | RegExp)[]) => {
+    await tab.press(...controls);
+    await tab.sheet.getByRole('img', { name: 'Loading' }).waitFor({ state: 'detached' });
+    await shoot(name);
+    await tab.control('Close', tab.sheet).click();
   };
+  return { daemon, tab, shoot, sheet };
 }
 
 function furnish(daemon: Daemon) {
@@ -69,27 +94,28 @@ async function work(daemon: Daemon) {
   await daemon.call('session_meta', { session, title: 'Carts are off by a cent' });
   await daemon.call('set_approval_mode', { session, mode: 'manual' });
   daemon.write('src/cart.test.ts', TEST);
+  daemon.write('README.md', '# Shop\n\nAmounts are in cents until they are shown.\n');
   return session;
 }
 
 everywhere('every screen', async (world) => {
-  const [daemon, tab] = await Promise.all([world.daemon(furnish), world.tab({ deviceScaleFactor: world.size === 'phone' ? 1.5 : 1 })]);
-  const shoot = camera(world, tab);
-  const sheet = async (name: string, ...controls: (string | RegExp)[]) => {
-    await tab.press(...controls);
-    await tab.sheet.getByRole('img', { name: 'Loading' }).waitFor({ state: 'detached' });
-    await shoot(name);
-    await tab.control('Close', tab.sheet).click();
-  };
+  const { daemon, tab, shoot, sheet } = await studio(world, furnish);
   await tab.page.goto(daemon.proxy.address());
   await tab.sees('Welcome');
   await shoot('welcome');
+  const safari = await world.tab({ userAgent: 'iPhone' });
+  await safari.page.goto(`${daemon.proxy.address()}remote?pair=K7QW2MZP`);
+  await safari.sees('Install the app first');
+  await snap(world, safari, 'install');
   await tab.signIn(daemon);
   await tab.sees('Not set up');
   await shoot('empty');
 
   const id = await work(daemon);
   await tab.sees('Carts are off');
+  await tab.press(/^Explain the checkout/);
+  await tab.sees('Done.');
+  await tab.go('home');
   await shoot('home');
   await sheet('computers', /^Computers/);
   await tab.go('new');
@@ -110,6 +136,13 @@ everywhere('every screen', async (world) => {
   await sheet('modes', /^Approval mode/);
   await sheet('models', /^Model/);
   await sheet('options', 'Session options');
+  await tab.box.fill('/');
+  await shoot('commands');
+  await tab.box.fill('Use this as the logo');
+  await tab.page.locator('input[type=file]').setInputFiles(['public/icon-192.png', 'package.json']);
+  await tab.page.locator('.composer img').waitFor();
+  await shoot('attachments');
+  await tab.press('Remove icon-192.png', 'Remove package.json');
   daemon.model.script([bash('npm test -- cart')]);
   await tab.send('Good. Now run the tests.');
   await tab.sees('Run this command?');
@@ -117,7 +150,10 @@ everywhere('every screen', async (world) => {
   await tab.go('session', { id, panel: 'changes' });
   await tab.sees('rounds once');
   await shoot('changes');
-  await tab.press('Files', 'src', /^cart\.ts/);
+  await tab.press('Files');
+  await tab.sees('package.json');
+  await shoot('files');
+  await tab.press('src', /^cart\.ts/);
   await tab.sees('export', tab.page.locator('.hljs-keyword'));
   await shoot('file');
   await tab.press('Terminal');
@@ -146,4 +182,55 @@ everywhere('every screen', async (world) => {
   for (const [shot, name] of Object.entries(FOR_THE_README).filter(([shot]) => shot.startsWith(world.size))) {
     copyFileSync(join(SCREENSHOTS, `${shot}.png`), join(SCREENSHOTS, '../../docs/images', name));
   }
+});
+
+everywhere('the cards of Claude Code', async (world) => {
+  const { daemon, tab, shoot, sheet } = await studio(world, (daemon) => {
+    furnish(daemon);
+    daemon.findClaudeCode();
+  });
+  const options = [
+    { label: 'Half up', description: 'As on the printed invoices' },
+    { label: 'Half to even', description: 'No bias over many carts' },
+  ];
+  const file_path = join(daemon.project, 'src/cart.ts');
+  daemon.model.script(
+    [call('AskUserQuestion', { questions: [{ question: 'How should half a cent be rounded?', header: 'Rounding', options, multiSelect: false }] })],
+    ...daemon.model.proposal('## Round once\n\n1. Keep amounts in cents.\n2. Round in `total()`, after the tax.\n3. Add a test.'),
+    ['Round once', 'Add a test'].map((subject) => call('TaskCreate', { subject, description: subject })),
+    [call('TaskUpdate', { taskId: '1', status: 'completed' })],
+    [call('Agent', { description: 'Find other rounding', prompt: 'Where else do we round?', run_in_background: false })],
+    [call('Read', { file_path })],
+    ['Only in `src/cart.ts`.'],
+    [call('Read', { file_path })],
+    [call('Edit', { file_path, old_string: FIX.oldText, new_string: FIX.newText })],
+    [call('Bash', { command: 'echo Ready on port 5173; sleep 600', description: 'Dev server', run_in_background: true })],
+    { refusal: 'Your credit balance is too low' },
+  );
+  const id = await daemon.session('plan', { engine: 'claude' });
+  await tab.signIn(daemon);
+  await tab.open(id);
+  await tab.send('Fix the rounding');
+  await tab.page.getByRole('radio', { name: /Half up/ }).check();
+  await shoot('question');
+  await tab.press('Answer');
+  await tab.sees('Go ahead with this plan?');
+  await shoot('proposal');
+  await tab.press('Allow');
+  await tab.sees('Make this change?');
+  await shoot('edit');
+  await sheet('always', 'Always…');
+  await tab.go('home');
+  await tab.sees('Make this change?');
+  await shoot('home-card');
+  await tab.open(id);
+  await tab.press('Allow');
+  await tab.sees('credit balance');
+  await shoot('failed');
+  await sheet('plan', 'Plan 1/2');
+  await sheet('subagent', 'Subagents 1', /^Find other rounding/);
+  await sheet('subagents');
+  await tab.press('Tasks 1', 'Output');
+  await tab.sees('Ready on port', tab.sheet);
+  await sheet('tasks');
 });

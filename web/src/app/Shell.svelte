@@ -7,8 +7,8 @@
   import HomeScreen from '../features/sessions/HomeScreen.svelte';
   import NewSessionScreen from '../features/sessions/NewSessionScreen.svelte';
   import ProjectScreen from '../features/sessions/ProjectScreen.svelte';
-  import SettingsScreen from '../features/settings/SettingsScreen.svelte';
   import { wide } from '../lib/environment.svelte';
+  import Lazy from '../ui/Lazy.svelte';
   import { route } from './router.svelte';
   import Sidebar from './Sidebar.svelte';
 
@@ -31,7 +31,9 @@
     {:else if route.screen === 'history'}
       <HistoryScreen />
     {:else if route.screen === 'settings'}
-      <SettingsScreen />
+      <Lazy load={() => import('../features/settings/SettingsScreen.svelte')}>
+        {#snippet children({ default: SettingsScreen })}<SettingsScreen />{/snippet}
+      </Lazy>
     {:else}
       <HomeScreen />
     {/if}

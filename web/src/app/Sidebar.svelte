@@ -36,7 +36,7 @@
           aria-current={route.params.id === row.session ? 'page' : undefined}
         >
           <span class="grow clip">{row.title ?? t.untitled}</span>
-          <StateMark state={computer.stateOf(row)} />
+          <StateMark {row} />
         </a>
       {/each}
     {/each}

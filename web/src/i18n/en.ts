@@ -172,6 +172,7 @@ export const en = {
   plan: 'Plan',
   subagents: 'Subagents',
   tasks: 'Background tasks',
+  tasksInShort: 'Tasks',
   noTasks: 'Nothing is running in the background.',
   progress: byName({
     pending: 'To do',

@@ -163,6 +163,7 @@ export const zh: typeof en = {
   plan: '计划',
   subagents: '子代理',
   tasks: '后台任务',
+  tasksInShort: '任务',
   noTasks: '没有正在运行的后台任务。',
   progress: {
     pending: '待办',

@@ -3,7 +3,9 @@
   import type { IconNode } from 'lucide';
   import type { Snippet } from 'svelte';
   import type { HTMLAttributes } from 'svelte/elements';
+  import { t } from '../i18n/index.svelte';
   import Icon from './Icon.svelte';
+  import Spinner from './Spinner.svelte';
 
   interface Props extends HTMLAttributes<HTMLElement> {
     kind?: 'primary' | 'outline' | 'quiet' | 'danger';
@@ -13,15 +15,17 @@
     type?: 'button' | 'submit';
     small?: boolean;
     disabled?: boolean;
+    /** Shows a spinner in place of the icon. */
+    busy?: boolean;
     children?: Snippet;
   }
 
-  const { kind, icon, label, href, type = 'button', small, disabled, children, ...rest }: Props = $props();
+  const { kind, icon, label, href, type = 'button', small, disabled, busy, children, ...rest }: Props = $props();
   const look = $derived(['button', kind ?? (children ? 'outline' : 'quiet'), { small, round: !children }]);
 </script>
 
 {#snippet content()}
-  {#if icon}<Icon {icon} size={small ? 16 : children ? 18 : 20} />{/if}
+  {#if busy}<Spinner label={t.loading} />{:else if icon}<Icon {icon} size={small ? 16 : children ? 18 : 20} />{/if}
   {@render children?.()}
 {/snippet}
 

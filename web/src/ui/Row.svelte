@@ -27,7 +27,9 @@
   {#if icon}<span class="icon"><Icon {icon} /></span>{/if}
   <span class="grow">
     <span class="title clip">{title}</span>
-    {#if detail}<span class="detail">{#if typeof detail === 'string'}{detail}{:else}{@render detail()}{/if}</span>{/if}
+    {#if detail}<span class="detail">
+        {#if typeof detail === 'string'}{detail}{:else}{@render detail()}{/if}
+      </span>{/if}
   </span>
   {@render children?.()}
   {#if selected}<span class="check"><Icon icon={Check} /></span>{/if}

@@ -6,8 +6,16 @@
   import { wide } from '../lib/environment.svelte';
   import Button from './Button.svelte';
 
-  const { title, detail, back, children }: { title: string; detail?: string; back: string; children?: Snippet } =
-    $props();
+  interface Props {
+    title: string;
+    detail?: string;
+    back: string;
+    /** How many things wait for the user behind `back`. */
+    elsewhere?: number;
+    children?: Snippet;
+  }
+
+  const { title, detail, back, elsewhere, children }: Props = $props();
 
   function announce(heading: HTMLElement) {
     if (document.activeElement === document.body) heading.focus();
@@ -15,7 +23,10 @@
 </script>
 
 <header class={{ wide: wide.current }}>
-  {#if !wide.current}<Button icon={ChevronLeft} label={t.back} href={back} />{/if}
+  {#if !wide.current}
+    <Button icon={ChevronLeft} label={t.back} href={back} />
+    {#if elsewhere}<span class="dot" role="img" aria-label={t.waitingElsewhere(elsewhere)}></span>{/if}
+  {/if}
   <div class="grow">
     <h1 class="clip" tabindex="-1" {@attach announce}>{title}</h1>
     {#if detail}<p class="clip">{detail}</p>{/if}
@@ -25,6 +36,7 @@
 
 <style>
   header {
+    position: relative;
     display: flex;
     flex: none;
     align-items: center;
@@ -36,6 +48,16 @@
   }
   .wide {
     padding: 0 12px 0 20px;
+  }
+  .dot {
+    position: absolute;
+    top: 13px;
+    left: 30px;
+    width: 8px;
+    height: 8px;
+    border-radius: 50%;
+    background: var(--attention);
+    pointer-events: none;
   }
   p {
     color: var(--muted);

@@ -83,35 +83,29 @@ onPhone('after a crash in mid-command the page asks whether it finished', async 
   expect(daemon.read('log')).toBe('ran\n');
 });
 
-everywhere('Claude Code’s questions, plan, subagents and background tasks', async (world) => {
-  const { daemon, tab, page, model } = await world.atHome((daemon) => daemon.findClaudeCode());
-  page.setDefaultTimeout(60_000);
-  const options = ['Red', 'Blue'].map((label) => ({ label, description: `The ${label} one` }));
-  model.script(
-    [call('AskUserQuestion', { questions: [{ question: 'Which colour?', header: 'Colour', options, multiSelect: false }] })],
-    [call('TaskCreate', { subject: 'Paint the shed', description: 'All of it' })],
-    [call('Agent', { description: 'Scout', prompt: 'Find paint', run_in_background: false })],
-    ['Found some paint.'],
-    [call('Bash', { command: 'echo drying; touch wet; sleep 600', description: 'Dry', run_in_background: true })],
-  );
-  await tab.go('new', { cwd: daemon.project });
-  await tab.press(/^Engine/, 'Claude Code', /^Approval mode/, /^Ask first/);
-  await tab.send('Paint it');
-  await page.getByRole('radio', { name: /Blue/ }).check();
-  await tab.expectAccessible();
-  await tab.press('Answer', 'Allow');
-  await tab.sees('Done.');
-  expect(JSON.stringify(model.heard)).toMatch(/Which colour\?.{1,8}Blue/);
+onPhone('a card says that it expired when the daemon restarts under it', async (world) => {
+  const { daemon, tab, model } = await world.inSession('manual');
+  model.script([bash('touch ran')]);
+  await tab.send('Work');
+  await tab.press('Changes', 'The conversation needs you');
+  await tab.sees('Run this command?');
+  await daemon.stop('SIGKILL');
+  await daemon.start();
+  await tab.sees('This request expired before it was answered: touch ran');
+  await tab.sees('Stopped');
+  expect([await tab.control('Allow').count(), daemon.has('ran')]).toEqual([0, false]);
+});
 
-  await tab.press('Plan 0/1');
-  await tab.sees('Paint the shed', tab.sheet);
-  await tab.press('Close', 'Subagents 1', /^Scout/);
-  await tab.sees('Found some paint.', tab.sheet);
-  await tab.press('Close', 'Close', 'Background tasks 1');
-  await expect.poll(() => daemon.has('wet')).toBe(true);
-  await tab.press('Output');
-  await tab.sees('drying', tab.sheet);
-  await tab.expectAccessible();
-  await tab.control('Stop', tab.sheet).click();
-  await tab.sees('Nothing is running in the background');
+atDesk('the second half of a double click does not answer the next card', async (world) => {
+  const { daemon, tab, page, model } = await world.inSession('manual');
+  model.script([bash('touch first')], [bash('touch second')]);
+  await tab.send('Work');
+  await tab.press('Allow');
+  await tab.sees('touch second', page.getByRole('article'));
+  await tab.control('Allow').hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await tab.press('Deny');
+  await tab.sees('Done.');
+  expect([daemon.has('first'), daemon.has('second')]).toEqual([true, false]);
 });

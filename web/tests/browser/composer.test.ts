@@ -90,7 +90,9 @@ everywhere('a photo and a file upload across a lost connection, and the draft su
   await page.locator('.composer img').waitFor();
   proxy.bytesUntilMute = 400_000;
   await picker.setInputFiles(file);
-  await expect.poll(() => page.getByRole('progressbar').evaluate((bar: HTMLProgressElement) => bar.value)).toBeGreaterThan(0.3);
+  await expect
+    .poll(() => page.getByRole('progressbar').evaluate((bar: HTMLProgressElement) => bar.value))
+    .toBeGreaterThan(0.3);
   expect(await tab.control('Send').isDisabled()).toBe(true);
   await tab.expectAccessible();
   proxy.cut();

@@ -2,8 +2,14 @@
 
 import { expect } from 'vitest';
 import { bash, call, gate, think } from '../support/model';
-import { seedTurns } from '../support/seed';
+import { REPLY, seedTurns } from '../support/seed';
+import type { Tab } from '../support/tab';
 import { atDesk, everywhere, onPhone } from '../support/world';
+
+async function expectAtEnd({ conversation }: Tab) {
+  const left = () => conversation.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight);
+  await expect.poll(left).toBeLessThan(2);
+}
 
 everywhere('a reply streams as Markdown, with folded reasoning and coloured code', async (world) => {
   const { tab, page, model } = await world.inSession();
@@ -103,5 +109,28 @@ everywhere('the view stays still while the reader is scrolled up, and follows ag
 
   await tab.press('Send');
   await expect.poll(() => model.heardTexts.at(-1)).toBe('Thanks');
-  await expect.poll(() => tab.conversation.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)).toBeLessThan(2);
+  await expectAtEnd(tab);
+});
+
+onPhone('Markdown that is nested too deep to draw is shown as text', async (world) => {
+  const { tab, model } = await world.inSession();
+  model.script([`${'>'.repeat(900)} bottom`], [`${'>'.repeat(9000)} abyss`]);
+  for (const word of ['bottom', 'abyss']) {
+    await tab.send('Dig');
+    await expect.poll(async () => (await tab.rows('assistant')).at(-1)).toContain(word);
+  }
+  await tab.send('Still there?');
+  await tab.sees('Done.');
+});
+
+onPhone('replacing what was typed does not stop the view from following', async (world) => {
+  const { daemon, tab, model } = await world.atHome();
+  const session = await seedTurns(daemon, 3);
+  await tab.open(session);
+  for (const text of ['One\ntwo', 'Three\nfour', 'Five\nsix']) await tab.box.fill(text);
+  model.script([REPLY]);
+  await daemon.turn(session, 'Go on');
+  await tab.sees('Go on');
+  await tab.sees('rounded twice', tab.page.getByRole('status'));
+  await expectAtEnd(tab);
 });

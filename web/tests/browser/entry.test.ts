@@ -29,7 +29,11 @@ onPhone('with no engine, the home screen says what to set up', async (world) => 
 everywhere('a typed code pairs, and a wrong one says why not', async (world) => {
   const [daemon, tab] = await Promise.all([world.daemon(), world.tab()]);
   const { code } = await daemon.call('pair_start', {});
-  const type = (text: string) => tab.field('Pairing code or link').fill(text).then(() => tab.press('Pair'));
+  const type = (text: string) =>
+    tab
+      .field('Pairing code or link')
+      .fill(text)
+      .then(() => tab.press('Pair'));
   await tab.page.goto(daemon.proxy.address());
   await type('abc');
   await tab.sees('A code has 8 letters and digits');
@@ -53,15 +57,18 @@ atDesk('a phone scans the code on the screen, and is cut off when it is revoked'
   await tab.expectAccessible();
 
   const phone = await world.tab({ viewport: { width: 390, height: 844 } });
-  await phone.page.addInitScript((source) => {
-    navigator.mediaDevices.getUserMedia = async () => {
-      const image = Object.assign(new Image(), { src: source });
-      await image.decode();
-      const canvas = Object.assign(document.createElement('canvas'), { width: 640, height: 640 });
-      setInterval(() => canvas.getContext('2d')?.drawImage(image, 0, 0, 640, 640), 50);
-      return canvas.captureStream();
-    };
-  }, `data:image/png;base64,${picture.toString('base64')}`);
+  await phone.page.addInitScript(
+    (source) => {
+      navigator.mediaDevices.getUserMedia = async () => {
+        const image = Object.assign(new Image(), { src: source });
+        await image.decode();
+        const canvas = Object.assign(document.createElement('canvas'), { width: 640, height: 640 });
+        setInterval(() => canvas.getContext('2d')?.drawImage(image, 0, 0, 640, 640), 50);
+        return canvas.captureStream();
+      };
+    },
+    `data:image/png;base64,${picture.toString('base64')}`,
+  );
   await phone.page.goto(daemon.proxy.address());
   await phone.press('Scan a QR code');
   await phone.sees('Ready when you are');

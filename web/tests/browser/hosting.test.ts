@@ -33,11 +33,15 @@ onPhone('under a path prefix it pairs, chats, is installable and opens offline',
 onPhone('on plain HTTP it chats, and says what needs HTTPS', async (world) => {
   const [daemon, tab] = await Promise.all([world.daemon(mount), world.tab()]);
   await tab.pair(daemon, daemon.proxy.address('computer.test'));
-  expect(await tab.page.evaluate(() => [typeof crypto.randomUUID, typeof crypto.subtle])).toEqual(['undefined', 'undefined']);
+  expect(await tab.page.evaluate(() => [typeof crypto.randomUUID, typeof crypto.subtle])).toEqual([
+    'undefined',
+    'undefined',
+  ]);
   await tab.press('New session');
   await tab.send('Hello');
   await tab.press('Copy the reply');
-  await tab.control('Copied').waitFor();
+  await tab.box.press('ControlOrMeta+v');
+  await expect.poll(() => tab.box.inputValue()).toBe('Done.');
   await tab.page.reload();
   await tab.sees('Done.');
   await tab.go('settings');
@@ -52,10 +56,14 @@ atDesk('what a model, a tool or a file says stays text, and loads nothing', asyn
   const markup = `<img src="${pixel}" onerror="window.ran=1"><script>window.ran=1</script>`;
   const links = `![chart](${pixel}) [script](javascript:window.ran=1) [inside](/api/v1) [docs](https://docs.test/a?b=1&amp;c)`;
   daemon.write('page.md', `${markup}\n\n${links}`);
-  daemon.write('logo.svg', `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" onload="window.ran=1"><script>window.ran=1</script><image href="${pixel}"/></svg>`);
+  daemon.write(
+    'logo.svg',
+    `<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9" onload="window.ran=1"><script>window.ran=1</script><image href="${pixel}"/></svg>`,
+  );
   model.script([call('read', { path: 'page.md' })], [`${markup}\n\n${links}\n\n\`\`\`html\n${markup}\n\`\`\``]);
   await tab.send(markup);
   await page.locator('.hljs-tag').first().waitFor();
+  expect(await page.locator('.code pre').textContent()).toBe(markup);
   await tab.press(/^Read/);
   expect(await tab.rows('user')).toEqual([markup]);
   expect((await tab.rows('assistant'))[0]).toContain(markup);
@@ -78,10 +86,13 @@ atDesk('what a model, a tool or a file says stays text, and loads nothing', asyn
 
 atDesk('the content security policy stops inline scripts and remote images', async (world) => {
   const { tab, page, proxy } = await world.atHome();
-  await page.evaluate((src) => {
-    const script = Object.assign(document.createElement('script'), { text: 'window.ran = 1' });
-    document.body.append(script, Object.assign(new Image(), { src }));
-  }, `${proxy.address('elsewhere.test')}pixel.png`);
+  await page.evaluate(
+    (src) => {
+      const script = Object.assign(document.createElement('script'), { text: 'window.ran = 1' });
+      document.body.append(script, Object.assign(new Image(), { src }));
+    },
+    `${proxy.address('elsewhere.test')}pixel.png`,
+  );
   await expect.poll(() => tab.faults.join()).toMatch(/script-src[^]*img-src/);
   tab.faults.length = 0;
   expect(await page.evaluate('window.ran')).toBeUndefined();

@@ -1,5 +1,6 @@
 // A bad network is normal.
 
+import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { bash, gate } from '../support/model';
 import { atDesk, everywhere, onPhone } from '../support/world';
@@ -10,7 +11,15 @@ const counted = (to: number) => [numbers(1, to).join('').trim()];
 everywhere('a reply is whole after a lost connection and a reload', async (world) => {
   const { tab, page, model, proxy } = await world.inSession();
   const [first, second, third] = [gate(), gate(), gate()];
-  model.script([...numbers(1, 120), first, ...numbers(121, 300), second, ...numbers(301, 400), third, ...numbers(401, 500)]);
+  model.script([
+    ...numbers(1, 120),
+    first,
+    ...numbers(121, 300),
+    second,
+    ...numbers(301, 400),
+    third,
+    ...numbers(401, 500),
+  ]);
   await tab.send('Count');
   await expect.poll(() => tab.rows('assistant')).toEqual(counted(120));
   proxy.down();
@@ -85,7 +94,11 @@ onPhone('back from the background it drops a dead socket and a stalled attempt, 
   await expect.poll(() => page.evaluate('sockets.at(-1).readyState === WebSocket.OPEN')).toBe(true);
   await page.clock.resume();
   await tab.sees('While you were away');
-  expect(await page.evaluate('sockets.map((socket) => socket.readyState < WebSocket.CLOSING)')).toEqual([false, false, true]);
+  expect(await page.evaluate('sockets.map((socket) => socket.readyState < WebSocket.CLOSING)')).toEqual([
+    false,
+    false,
+    true,
+  ]);
 });
 
 atDesk('a socket that falls silent is noticed without any help', async (world) => {
@@ -116,4 +129,21 @@ onPhone('a hidden page, or one on another screen, attends no session', async (wo
   await tab.press('Back');
   await expect.poll(lastOp).toBe('unwatch');
   expect([await putOff(), daemon.has('ran')]).toEqual([0, false]);
+});
+
+onPhone('a photo that takes a minute to arrive is not taken for a dead link', async (world) => {
+  const { daemon, tab, page, proxy, session } = await world.inSession();
+  daemon.write('photo.png', Buffer.concat([readFileSync('public/icon-192.png'), Buffer.alloc(2_000_000)]));
+  await page.clock.install();
+  await page.reload();
+  await tab.go('session', { id: session, panel: 'files' });
+  await tab.sees('photo.png');
+  proxy.bytesUntilJam = 300_000;
+  await tab.press(/^photo\.png/);
+  await expect.poll(() => proxy.bytesUntilJam).toBeLessThan(0);
+  await expect.poll(() => tab.heard.findLast((type) => type === 'pong' || type === 'fs_list')).toBe('pong');
+  await page.clock.runFor(60_000);
+  proxy.flow();
+  await page.getByAltText('photo.png').waitFor();
+  expect(tab.sent.filter(({ op }) => op === 'fs_image')).toHaveLength(1);
 });

@@ -36,7 +36,9 @@ everywhere('changes follow the agent’s work, and files can be read', async (wo
   await tab.press('Up one folder', /^data\.bin/);
   await tab.sees('This file is not text');
   await tab.press('Up one folder', /^icon\.png/);
-  await expect.poll(() => page.getByAltText('icon.png').evaluate((image: HTMLImageElement) => image.naturalWidth)).toBe(192);
+  await expect
+    .poll(() => page.getByAltText('icon.png').evaluate((image: HTMLImageElement) => image.naturalWidth))
+    .toBe(192);
 });
 
 everywhere('a terminal finds its shell again after a lost connection and a reload', async (world) => {
@@ -83,4 +85,30 @@ atDesk('a terminal that another window took can be taken back, and ended', async
   await tab.press('End this terminal');
   await tab.sees('No terminal is open');
   await expect.poll(async () => (await daemon.call('term_list', {})).terms).toEqual([]);
+});
+
+onPhone('a finger scrolls a terminal and a pager, and the key row pastes', async (world) => {
+  const { tab, page, daemon, session } = await world.inSession();
+  const devtools = await page.context().newCDPSession(page);
+  const drag = async (from: number, to: number) => {
+    const touch = (type: 'touchStart' | 'touchMove', y: number) =>
+      devtools.send('Input.dispatchTouchEvent', { type, touchPoints: [{ x: 200, y }] });
+    await touch('touchStart', from);
+    for (let step = 1; step <= 5; step++) await touch('touchMove', from + ((to - from) * step) / 5);
+    await devtools.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] });
+  };
+  await tab.go('session', { id: session, panel: 'terminal' });
+  await run(tab, 'seq 1001 1050');
+  await tab.sees('1050', screen(tab));
+  await tab.seesNo('1001', screen(tab));
+  await drag(200, 700);
+  await tab.sees('1001', screen(tab));
+
+  await page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+  const pager = 'printf "\\033[?1049h"; stty raw -echo; echo re""ady; head -c 9 > keys\n';
+  await page.evaluate((text) => navigator.clipboard.writeText(text), pager);
+  await tab.press('Paste');
+  await tab.sees('ready', screen(tab));
+  await drag(600, 400);
+  await expect.poll(() => daemon.read('keys')).toBe('\x1b[B'.repeat(3));
 });

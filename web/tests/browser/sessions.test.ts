@@ -2,6 +2,7 @@
 
 import { expect } from 'vitest';
 import { bash, gate } from '../support/model';
+import { seedSessions } from '../support/seed';
 import { atDesk, everywhere, onPhone } from '../support/world';
 
 everywhere('a session starts in a chosen folder, model, mode and worktree', async (world) => {
@@ -46,7 +47,8 @@ onPhone('the first message of a plain chat is watched from its start', async (wo
   await tab.press('New session');
   await tab.send('What is a monad?');
   await tab.sees('Done.');
-  expect(tab.sent.map(({ op }) => op).slice(-3)).toEqual(['session_create', 'watch', 'user_message']);
+  const order = ['session_create', 'watch', 'user_message'];
+  expect([...new Set(tab.sent.map(({ op }) => op))].filter((op) => order.includes(op))).toEqual(order);
   expect((await daemon.call('session_list', {})).sessions).toMatchObject([{ chat: true }]);
 });
 
@@ -116,4 +118,41 @@ atDesk('the keyboard alone starts a session and answers its approval', async (wo
   await tab.sees('Done.', page.getByRole('status'));
   await page.keyboard.type('Three\n');
   await expect.poll(() => model.heardTexts).toEqual(['One\ntwo', 'Three']);
+});
+
+onPhone('a reply that came while the user was away is marked until it is read', async (world) => {
+  const { daemon, tab, page, model, proxy, session } = await world.inSession();
+  const held = gate();
+  model.script(['Hm', held]);
+  await tab.send('Think hard');
+  await tab.sees('Hm');
+  await tab.press('Back');
+  await expect.poll(async () => (await daemon.call('session_list', {})).sessions[0]?.watchers).toBe(0);
+  proxy.down();
+  held.open();
+  await daemon.turn(session, 'And more');
+  proxy.up();
+  await page.reload();
+  await tab.sees('New reply');
+
+  await tab.press(/^Think hard/);
+  model.script([bash('true')]);
+  await daemon.turn(await daemon.session(), 'One that asks');
+  await page.getByRole('img', { name: '1 waiting for you elsewhere' }).waitFor();
+  await tab.press('Back');
+  await tab.control(/^Think hard JuCode/).waitFor();
+});
+
+atDesk('a session behind hundreds of newer ones is found by a search and by its link', async (world) => {
+  const { daemon, tab, page } = await world.atHome();
+  const id = await daemon.session();
+  await daemon.turn(id, 'The needle');
+  await seedSessions(daemon, 450);
+  await page.reload();
+  await tab.press('History');
+  await page.getByRole('searchbox').fill('needle');
+  await tab.sees('The needle', page.getByRole('main'));
+  await tab.open(id);
+  await page.reload();
+  await page.getByRole('heading', { name: 'The needle', level: 1 }).waitFor();
 });

@@ -1,17 +1,25 @@
-// A scripted model on loopback. It speaks Anthropic's Messages, which the built-in engine and Claude Code both use.
+// A scripted model on loopback.
 
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { listen, shut } from './loopback';
+import { streamMessages } from './messages';
+import { streamResponses } from './responses';
 
 /** A piece of a reply. A text is one delta, and a promise holds the stream until it resolves. */
 export type Part = string | { thinking: string } | { tool: string; input: object } | { wait: Promise<void> };
 
+export type Parts = Iterable<Part> | AsyncIterable<Part>;
+
+/** Writes one server-sent event. */
+export type Send = (type: string, fields: object) => void;
+
 /** The answer to one request: its parts, or a refusal in these words. */
-export type Reply = Iterable<Part> | AsyncIterable<Part> | { refusal: string };
+export type Reply = Parts | { refusal: string };
 
 type Block = { type: string; text?: string; content?: unknown };
-type Request = { model: string; tools?: unknown[]; messages: { role: string; content: string | Block[] }[] };
+type Message = { role?: string; content: string | Block[] };
+type Request = { model: string; tools?: unknown[]; messages?: Message[]; input?: Message[] };
 
 export const think = (thinking: string): Part => ({ thinking });
 export const call = (tool: string, input: object): Part => ({ tool, input });
@@ -29,6 +37,7 @@ export class Model {
   readonly requests: Request[] = [];
   url = '';
   #replies: Reply[] = [];
+  #subagents = new Map<string, Reply[]>();
   #server = createServer((request, response) => void this.#answer(request, response));
 
   async start() {
@@ -45,9 +54,25 @@ export class Model {
     this.#replies.push(...replies);
   }
 
+  /** The same for the subagent that is given this prompt, whose requests may come in between the others. */
+  scriptSubagent(prompt: string, ...replies: Reply[]) {
+    this.#subagents.set(prompt, replies);
+  }
+
+  /** The replies by which Claude Code proposes a plan: it is read from a file that the request names. */
+  proposal(content: string): Reply[] {
+    const { requests } = this;
+    function* write() {
+      const file_path = /\/[^\s"]+\/plans\/[\w-]+\.md/.exec(JSON.stringify(requests.at(-1)))?.[0];
+      yield call('Write', { file_path, content });
+    }
+    return [write(), [call('ExitPlanMode', {})]];
+  }
+
   /** The blocks that the last request had from the user and from tools. */
   get heard(): Block[] {
-    const said = this.requests.at(-1)?.messages.filter(({ role }) => role === 'user') ?? [];
+    const { messages, input } = this.requests.at(-1) ?? {};
+    const said = (messages ?? input ?? []).filter(({ role }) => role === 'user');
     return said.flatMap(({ content }) => (typeof content === 'string' ? { type: 'text', text: content } : content));
   }
 
@@ -61,54 +86,17 @@ export class Model {
     // A request for a title offers no tools. Without an answer, a session stays named after its first message.
     if (!body.tools?.length || request.url?.includes('count_tokens')) return refuse(response, 'not scripted');
     this.requests.push(body);
-    const reply = this.#replies.shift() ?? ['Done.'];
-    if ('refusal' in reply) refuse(response, reply.refusal);
-    else await stream(response, reply, body.model);
+    const replies = this.heardTexts.map((text) => this.#subagents.get(text)).find(Boolean) ?? this.#replies;
+    const reply = replies.shift() ?? ['Done.'];
+    if ('refusal' in reply) return refuse(response, reply.refusal);
+    const send: Send = (type, fields) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    await (body.input ? streamResponses(send, reply) : streamMessages(send, reply, body.model));
+    response.end();
   }
 }
 
 function refuse(response: ServerResponse, message: string) {
   response.writeHead(400, { 'content-type': 'application/json' });
   response.end(JSON.stringify({ type: 'error', error: { type: 'invalid_request_error', message } }));
-}
-
-let lastId = 0;
-
-async function stream(response: ServerResponse, parts: Iterable<Part> | AsyncIterable<Part>, model: string) {
-  const send = (type: string, fields: object) =>
-    response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
-  let [index, open] = [-1, ''];
-  const delta = (delta: object) => send('content_block_delta', { index, delta });
-  const end = () => {
-    if (open === 'thinking') delta({ type: 'signature_delta', signature: 'signed' });
-    if (open) send('content_block_stop', { index });
-  };
-  const begin = (type: string, fields: object) => {
-    if (type === open && type !== 'tool_use') return;
-    end();
-    open = type;
-    send('content_block_start', { index: ++index, content_block: { type, ...fields } });
-  };
-
-  response.writeHead(200, { 'content-type': 'text/event-stream' });
-  const usage = { input_tokens: 24_000, output_tokens: 300 };
-  send('message_start', { message: { id: `msg_${++lastId}`, role: 'assistant', model, content: [], usage } });
-  for await (const part of parts) {
-    if (typeof part === 'string') {
-      begin('text', { text: '' });
-      delta({ type: 'text_delta', text: part });
-    } else if ('thinking' in part) {
-      begin('thinking', { thinking: '' });
-      delta({ type: 'thinking_delta', ...part });
-    } else if ('tool' in part) {
-      begin('tool_use', { id: `toolu_${++lastId}`, name: part.tool, input: {} });
-      delta({ type: 'input_json_delta', partial_json: JSON.stringify(part.input) });
-    } else {
-      await part.wait;
-    }
-  }
-  end();
-  send('message_delta', { delta: { stop_reason: open === 'tool_use' ? 'tool_use' : 'end_turn' }, usage });
-  send('message_stop', {});
-  response.end();
 }

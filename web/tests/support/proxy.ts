@@ -18,6 +18,8 @@ export class FaultProxy {
   socketsToStall = 0;
   /** After this many more bytes from the browser, its socket passes nothing on. */
   bytesUntilMute = Infinity;
+  /** After this many more bytes from the daemon, the rest waits until `flow`, as on a very slow link. */
+  bytesUntilJam = Infinity;
 
   #daemonPort: () => number;
   #down = false;
@@ -58,6 +60,11 @@ export class FaultProxy {
 
   up() {
     this.#down = false;
+  }
+
+  flow() {
+    this.bytesUntilJam = Infinity;
+    for (const { daemon } of this.#links) daemon.resume();
   }
 
   /** The open sockets still reach the daemon, but nothing comes back. */
@@ -103,7 +110,10 @@ export class FaultProxy {
       if ((this.bytesUntilMute -= bytes.length) < 0) [link.mute, this.bytesUntilMute] = [true, Infinity];
       if (!link.mute) daemon.write(bytes);
     });
-    daemon.on('data', (bytes) => link.deaf || browser.write(bytes));
+    daemon.on('data', (bytes: Buffer) => {
+      if (!link.deaf) browser.write(bytes);
+      if ((this.bytesUntilJam -= bytes.length) < 0) daemon.pause();
+    });
     browser.on('error', () => daemon.destroy()).on('end', () => link.mute || daemon.end());
     daemon.on('error', () => browser.destroy()).on('end', () => link.deaf || browser.end());
   }

@@ -35,3 +35,13 @@ export async function seedTurns(daemon: Daemon, turns: number): Promise<string> 
   await daemon.start();
   return session;
 }
+
+/** Lists this many more sessions, all newer than the others. */
+export async function seedSessions(daemon: Daemon, count: number) {
+  await daemon.stop();
+  const log = `${daemon.home}/.jucode/daemon/sessions.jsonl`;
+  const opening = { kind: 'open', cwd: daemon.project, agent: null, at: Date.now() + 1 };
+  const lines = Array.from({ length: count }, (_, index) => JSON.stringify({ ...opening, session: `s${index}` }));
+  daemon.write(log, `${daemon.read(log)}${lines.join('\n')}\n`);
+  await daemon.start();
+}

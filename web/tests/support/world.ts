@@ -26,7 +26,7 @@ beforeAll(async () => {
   const executablePath = folders.map((folder) => resolve(folder, program)).find(existsSync);
   if (!executablePath) throw new Error(`${program} is not on the PATH: install it, or set CHROMIUM`);
   const onlyLoopback = '--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
-  browser = await chromium.launch({ executablePath, args: ['--no-proxy-server', onlyLoopback] });
+  browser = await chromium.launch({ executablePath, args: ['--no-proxy-server', '--disable-quic', onlyLoopback] });
 });
 
 afterAll(() => browser.close());
@@ -94,7 +94,9 @@ function at(...sizes: Size[]) {
 }
 
 async function keepEvidence({ tabs, daemons }: World, name: string) {
-  const shots = tabs.map(({ page }, index) => page.screenshot({ path: join(SCREENSHOTS, `failed/${name}-${index}.png`) }));
+  const shots = tabs.map(({ page }, index) =>
+    page.screenshot({ path: join(SCREENSHOTS, `failed/${name}-${index}.png`) }),
+  );
   await Promise.allSettled(shots);
   console.error([...tabs.flatMap(({ faults }) => faults), ...daemons.map(({ log }) => log)].join('\n'));
 }

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { countChanges, markChanges, parseDiff } from '../../src/features/files/diff';
 
 test('a removed comment is not taken for a header, and lines are numbered', () => {
-  const diff = '--- a/q.sql\n+++ b/q.sql\n@@ -7,2 +7,2 @@ select\n--- old\n+++ new\n same\n\\ No newline at end of file\n';
+  const diff =
+    '--- a/q.sql\n+++ b/q.sql\n@@ -7,2 +7,2 @@ select\n--- old\n+++ new\n same\n\\ No newline at end of file\n';
   expect(parseDiff(diff)).toEqual([
     { kind: 'file', text: 'q.sql' },
     { kind: 'hunk', text: 'select' },

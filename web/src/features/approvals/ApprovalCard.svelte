@@ -12,8 +12,10 @@
   import AskCard from './AskCard.svelte';
   import { questionFor } from './call';
   import CallView from './CallView.svelte';
+  import Origin from './Origin.svelte';
 
-  const { session, request }: { session: string; request: ApprovalRequest } = $props();
+  const { session, request, withSession }: { session: string; request: ApprovalRequest; withSession?: boolean } =
+    $props();
   const { connection } = useComputer();
   const { call_id, scopes } = $derived(request);
   const hunks = $derived(request.hunks ?? []);
@@ -46,9 +48,10 @@
     {/each}
   {:else}
     {const only = $derived(hunks[0] && [hunks[0].header, ...hunks[0].lines].join('\n'))}
-    <CallView call={{ ...request, diff: request.diff ?? only }} />
+    <CallView {session} call={{ ...request, diff: request.diff ?? only }} />
   {/if}
   {#if url}<a href={url} target="_blank" rel="noopener noreferrer">{url}</a>{/if}
+  {#if withSession}<Origin {session} />{/if}
   {#snippet answers()}
     <Button disabled={busy} onclick={() => answer({ decision: 'deny' })}>{t.deny}</Button>
     {#if scopes.length && !partly}

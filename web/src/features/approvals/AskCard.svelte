@@ -13,6 +13,9 @@
   }
 
   const { icon, title, corner, children, answers }: Props = $props();
+
+  /** An answered card makes way for the next, which the second half of a double tap would answer unseen. */
+  const ignoreRepeat = (event: MouseEvent) => event.detail > 1 && event.stopPropagation();
 </script>
 
 <article class="ask card" aria-label={title}>
@@ -23,7 +26,7 @@
   </div>
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls by keyboard) -->
   <div class="stack body" tabindex="0">{@render children()}</div>
-  <div class="row answers">{@render answers()}</div>
+  <div class="row answers" onclickcapture={ignoreRepeat}>{@render answers()}</div>
 </article>
 
 <style>

@@ -12,7 +12,7 @@
 </script>
 
 <AskCard icon={TriangleAlert} title={t.uncertainTitle}>
-  {#each calls as call, index (index)}<CallView call={{ ...call, arguments: '' }} />{/each}
+  {#each calls as call, index (index)}<CallView {session} call={{ ...call, arguments: '' }} />{/each}
   <p class="note">{t.uncertainText}</p>
   {#snippet answers()}
     <Button kind="primary" onclick={() => attempt(() => connection.call('ack_interrupted', { session }))}>

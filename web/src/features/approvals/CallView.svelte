@@ -1,18 +1,27 @@
 <script lang="ts">
+  import { relativeTo } from '../../lib/paths';
+  import { useComputer } from '../computers/computer.svelte';
   import Diff from '../files/Diff.svelte';
   import Markdown from '../markdown/Markdown.svelte';
   import { readCall } from './call';
 
-  const { call }: { call: { name: string; summary: string; arguments: string; diff?: string | null } } = $props();
+  interface Props {
+    session: string;
+    call: { name: string; summary: string; arguments: string; diff?: string | null };
+  }
+
+  const { session, call }: Props = $props();
+  const { sessions } = useComputer();
+  const summary = $derived(relativeTo(call.summary, sessions.get(session)?.cwd ?? ''));
   const { command, diff, plan, other, reason } = $derived(readCall(call.name, call.arguments));
   const change = $derived(call.diff || diff);
 </script>
 
 {#if plan}
-  <Markdown text={plan} />
+  <div class="plan"><Markdown text={plan} /></div>
 {:else if change}
   <div class="card">
-    <pre class="file">{call.summary}</pre>
+    <pre class="file">{summary}</pre>
     <Diff diff={change} />
   </div>
 {:else}
@@ -36,7 +45,8 @@
     padding-block: 6px;
     border-radius: 0;
   }
-  p {
+  p,
+  .plan {
     padding-inline: 2px;
   }
 </style>

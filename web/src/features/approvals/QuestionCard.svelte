@@ -7,8 +7,10 @@
   import { attempt } from '../../ui/toasts.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import AskCard from './AskCard.svelte';
+  import Origin from './Origin.svelte';
 
-  const { session, request }: { session: string; request: ApprovalRequest } = $props();
+  const { session, request, withSession }: { session: string; request: ApprovalRequest; withSession?: boolean } =
+    $props();
   const { connection } = useComputer();
   const id = $props.id();
   const forms = $state(
@@ -57,6 +59,7 @@
       />
     </fieldset>
   {/each}
+  {#if withSession}<Origin {session} />{/if}
   {#snippet answers()}
     <Button disabled={busy} onclick={() => answer('deny')}>{t.skip}</Button>
     <Button kind="primary" disabled={busy || !forms.every(answerOf)} onclick={() => answer('allow')}>{t.answer}</Button>

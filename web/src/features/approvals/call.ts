@@ -5,6 +5,7 @@ import { familyOf, toolName } from '../conversation/tools';
 /** The question that a card puts about a tool. */
 export function questionFor(name: string): string {
   const family = familyOf(name);
+  if (name === 'mcp_elicitation') return t.question;
   return family === 'command' || family === 'edit' || family === 'plan' ? t.ask[family] : t.askTool(toolName(name));
 }
 

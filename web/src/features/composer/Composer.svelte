@@ -105,6 +105,7 @@
           icon={ArrowUp}
           label={t.send}
           disabled={!canSend}
+          busy={sending}
           onmousedown={(event) => event.preventDefault()}
           onclick={send}
         />
@@ -128,6 +129,11 @@
     position: relative;
     flex: none;
     padding: 0 10px max(10px, var(--safe-bottom));
+  }
+  @media (min-width: 860px) {
+    .composer {
+      padding-bottom: max(16px, var(--safe-bottom));
+    }
   }
   .box {
     border: 1px solid var(--line-strong);

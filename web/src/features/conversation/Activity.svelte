@@ -1,12 +1,12 @@
 <!-- @component The agent's plan, subagents and background tasks, each behind one small button. -->
 <script lang="ts">
-  import { Activity, Bot, Circle, CircleCheck, CircleDot, ListChecks } from 'lucide';
+  import { Activity, Bot, ListChecks } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import type { EngineInfo } from '../../protocol';
   import Button from '../../ui/Button.svelte';
-  import Icon from '../../ui/Icon.svelte';
   import Sheet from '../../ui/Sheet.svelte';
   import { useConversation } from './conversation.svelte';
+  import PlanSteps from './PlanSteps.svelte';
   import Subagents from './Subagents.svelte';
   import Tasks from './Tasks.svelte';
 
@@ -30,23 +30,14 @@
       <Button small icon={Bot} onclick={() => (open = 'agents')}>{t.subagents} {agents.length}</Button>
     {/if}
     {#if tasks.length}
-      <Button small icon={Activity} onclick={() => (open = 'tasks')}>{t.tasks} {tasks.length}</Button>
+      <Button small icon={Activity} onclick={() => (open = 'tasks')}>{t.tasksInShort} {tasks.length}</Button>
     {/if}
   </div>
 {/if}
 
 {#if open === 'plan'}
   <Sheet title={t.plan} {onclose}>
-    <ol class="stack">
-      {#each plan as { step, status }, index (index)}
-        <li class={status}>
-          <span role="img" aria-label={t.progress[status] ?? status}>
-            <Icon icon={status === 'completed' ? CircleCheck : status === 'in_progress' ? CircleDot : Circle} />
-          </span>
-          {step}
-        </li>
-      {/each}
-    </ol>
+    <div class="card"><PlanSteps steps={plan} /></div>
   </Sheet>
 {:else if open === 'agents'}
   <Subagents {agents} {onclose} />
@@ -58,23 +49,5 @@
   .row {
     flex-wrap: wrap;
     gap: 6px;
-  }
-  ol {
-    padding: 0 4px 8px;
-  }
-  li {
-    display: flex;
-    gap: 12px;
-  }
-  span {
-    padding-top: 3px;
-    color: var(--accent);
-  }
-  .completed,
-  .pending span {
-    color: var(--muted);
-  }
-  .in_progress {
-    font-weight: 550;
   }
 </style>

@@ -4,9 +4,8 @@
   import type { ApprovalMode } from '../../protocol';
   import { attempt } from '../../ui/toasts.svelte';
   import ActionCard from '../approvals/ActionCard.svelte';
-  import ApprovalCard from '../approvals/ApprovalCard.svelte';
   import BlockedCard from '../approvals/BlockedCard.svelte';
-  import QuestionCard from '../approvals/QuestionCard.svelte';
+  import Requests from '../approvals/Requests.svelte';
   import Composer from '../composer/Composer.svelte';
   import ModelPicker from '../composer/ModelPicker.svelte';
   import ModePicker from '../composer/ModePicker.svelte';
@@ -53,13 +52,7 @@
   <Activity {engine} />
   <Queue {draft} canSteer={facts.running && (row?.engine === 'jucode' || Boolean(engine?.ops.includes('steer')))} />
   {#if blocked}<BlockedCard {session} calls={facts.uncertain} />{/if}
-  {#each facts.approvals as request (request.call_id)}
-    {#if request.questions?.length}
-      <QuestionCard {session} {request} />
-    {:else}
-      <ApprovalCard {session} {request} />
-    {/if}
-  {/each}
+  <Requests {session} requests={facts.approvals} />
   {#each actions as action (action.id)}<ActionCard {action} />{/each}
 </div>
 <Composer

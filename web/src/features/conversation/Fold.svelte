@@ -12,20 +12,22 @@
     icon: IconNode;
     title: string;
     subject?: string;
+    /** Whether the subject is a sentence, and not a command or a path. */
+    prose?: boolean;
     /** Whether it is unfolded until the user says otherwise. */
     open?: boolean;
     mark?: Snippet;
     children: Snippet;
   }
 
-  const { entry, icon, title, subject, open = false, mark, children }: Props = $props();
+  const { entry, icon, title, subject, prose, open = false, mark, children }: Props = $props();
   const expanded = $derived(entry.expanded ?? open);
 </script>
 
 <button class="row" aria-expanded={expanded} onclick={() => Object.assign(entry, { expanded: !expanded })}>
   {#if entry.live}<Spinner label={t.state.running} />{:else}<Icon {icon} size={16} />{/if}
   <span class="title clip">{title}</span>
-  {#if subject}<code class="clip">{subject}</code>{/if}
+  {#if subject}<span class={['subject clip', { mono: !prose }]}>{subject}</span>{/if}
   {@render mark?.()}
   <span class="chevron"><Icon icon={ChevronRight} size={14} /></span>
 </button>
@@ -43,7 +45,7 @@
     flex: none;
     max-width: 200px;
   }
-  code {
+  .subject {
     color: var(--ink);
   }
   .chevron {

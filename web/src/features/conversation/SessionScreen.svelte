@@ -21,24 +21,27 @@
 
   const { id }: { id: string } = $props();
   const computer = useComputer();
-  const { connection, sessions, projects } = computer;
+  const { sessions, projects, actions, unread } = computer;
   const conversation = provideConversation(computer.conversations.open(untrack(() => id)));
 
   const row = $derived(sessions.get(id));
   const cwd = $derived(row?.cwd ?? conversation.facts.latest('startup')?.cwd);
   const detail = $derived(row && `${projects.nameOf(projects.folderOf(row))} · ${engineName(row.engine)}`);
   const unsent = $derived(computer.outbox.of(id));
-  const attending = $derived(connection.online && tab.visible);
+  const stalled = $derived(computer.stalled.some(({ session }) => session === id));
+  const elsewhere = $derived(computer.waiting - actions.of(id).length - Number(stalled));
   const link = (panel?: Panel) => computer.link('session', { id, panel });
   let menu = $state(false);
 
+  conversation.watchWhileShown();
+  sessions.loadWhile(() => !row && conversation.loaded && !conversation.missing);
   $effect(() => {
-    if (attending) return untrack(() => conversation.watch());
+    if (row && tab.visible && unread.has(row)) unread.clear(id);
   });
 </script>
 
-<WithPanel {cwd} {link}>
-  <TopBar title={row?.title ?? t.untitled} {detail} back={computer.link('home')}>
+<WithPanel {cwd} {link} waiting={stalled}>
+  <TopBar title={row?.title ?? t.untitled} {detail} back={computer.link('home')} {elsewhere}>
     {#if cwd && !row?.chat}<PanelLinks {link} />{/if}
     {#if row}<Button icon={Ellipsis} label={t.sessionOptions} onclick={() => (menu = true)} />{/if}
   </TopBar>

@@ -21,9 +21,9 @@
 </script>
 
 <Sheet title={t.tasks} {onclose}>
-  {#each tasks as { id, kind, description } (id)}
+  {#each tasks as { id, description } (id)}
     <div class="card">
-      <Row title={description} detail={progress?.task_id === id ? progress.message : kind}>
+      <Row title={description} detail={progress?.task_id === id ? progress.message : t.state.running}>
         {#snippet action()}
           <Button small kind="quiet" onclick={() => ask('task_output', id)}>{t.output}</Button>
           {#if canStop}<Button small kind="quiet" onclick={() => ask('stop_task', id)}>{t.stop}</Button>{/if}

@@ -1,8 +1,9 @@
 <script lang="ts">
-  import { Bot, FileText, Folder, Globe, ListChecks, Pencil, Search, SquareTerminal, Wrench } from 'lucide';
+  import { Bot, FileText, Folder, Globe, ListChecks, MessageCircleQuestionMark, Pencil, Search, SquareTerminal, Wrench } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import { relativeTo } from '../../lib/paths';
   import Button from '../../ui/Button.svelte';
+  import { useComputer } from '../computers/computer.svelte';
   import { countChanges } from '../files/diff';
   import DiffStat from '../files/DiffStat.svelte';
   import { useConversation } from './conversation.svelte';
@@ -21,14 +22,16 @@
     web: Globe,
     agent: Bot,
     plan: ListChecks,
+    question: MessageCircleQuestionMark,
   };
 
   const { entry, cwd }: { entry: Entry; cwd: string } = $props();
+  const computer = useComputer();
   const { facts } = useConversation();
   const family = $derived(familyOf(entry.tool.name));
   const title = $derived(family ? t.tool[family] : toolName(entry.tool.name));
   const result = $derived(readResult(entry.text));
-  const subject = $derived(relativeTo(entry.tool.summary || result.subject, cwd).split('\n', 1)[0]);
+  const subject = $derived(computer.shortPath(relativeTo(entry.tool.summary || result.subject, cwd)).split('\n', 1)[0]);
   const asking = $derived(facts.approvals.some(({ call_id }) => call_id === entry.tool.callId));
   let whole = $state(false);
 </script>
@@ -37,6 +40,7 @@
   {entry}
   {title}
   {subject}
+  prose={family === 'agent' || family === 'plan' || family === 'question'}
   icon={family ? ICONS[family] : Wrench}
   open={Boolean(result.diff || (entry.live && result.text))}
 >
@@ -50,7 +54,7 @@
     {/if}
   {/snippet}
   <div class="card">
-    <ToolResultView {result} live={entry.live} />
+    <ToolResultView result={family === 'search' ? { ...result, command: '' } : result} live={entry.live} />
     {#if entry.rest}
       <div class="more"><Button small kind="quiet" onclick={() => (whole = true)}>{t.wholeOutput}</Button></div>
     {/if}

@@ -3,10 +3,11 @@
   import Diff from '../files/Diff.svelte';
   import Source from '../files/Source.svelte';
   import Output from './Output.svelte';
+  import PlanSteps from './PlanSteps.svelte';
   import type { ToolResult } from './tools';
 
   const { result, live = false }: { result: ToolResult; live?: boolean } = $props();
-  const { command, diff, content, image, text, error, path, firstLine } = $derived(result);
+  const { command, diff, content, image, steps, text, error, path, firstLine } = $derived(result);
 </script>
 
 {#if command}<pre class="command">{command}</pre>{/if}
@@ -17,9 +18,14 @@
   <Output text={content} />
 {/if}
 {#if image}<img src={image} alt={path} />{/if}
+{#if steps.length}<PlanSteps {steps} />{/if}
 {#if text}<Output {text} {live} />{/if}
 {#if error}<p class="note error">{error}</p>{/if}
-{#if !(diff || content || image || text || error)}<p class="note">{t.noOutput}</p>{/if}
+{#if result.inBackground}
+  <p class="note">{t.inBackground}</p>
+{:else if !(diff || content || image || steps.length || text || error)}
+  <p class="note">{t.noOutput}</p>
+{/if}
 
 <style>
   .command,

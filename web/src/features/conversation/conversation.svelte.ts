@@ -1,8 +1,10 @@
 import { createContext, untrack } from 'svelte';
+import { t } from '../../i18n/index.svelte';
+import { tab } from '../../lib/environment.svelte';
 import { causeOf } from '../../lib/format';
 import type { Connection } from '../../link/connection.svelte';
 import { Refused } from '../../link/errors';
-import type { Event, ServerFrame, SessionEvent, Watching } from '../../protocol';
+import type { ApprovalRequest, Event, ServerFrame, SessionEvent, Watching } from '../../protocol';
 import type { Entry } from './entry.svelte';
 import { Facts } from './facts.svelte';
 import { Transcript } from './transcript.svelte';
@@ -36,8 +38,14 @@ export class Conversation {
     this.id = id;
   }
 
-  /** Attends the session, from where it was left, until the returned function is called. */
-  watch(): () => void {
+  /** Attends the session while the calling component is on a connected page that somebody can see. */
+  watchWhileShown() {
+    const attending = $derived(this.#connection.online && tab.visible);
+    $effect(() => (attending ? untrack(() => this.#watch()) : undefined));
+  }
+
+  /** From where it was left, until the returned function is called. */
+  #watch(): () => void {
     const stop = this.#connection.listen(
       (frame) => 'session' in frame && frame.session === this.id && this.#hear(frame),
     );
@@ -127,16 +135,27 @@ export class Conversation {
 
   #apply(event: Event, midTurn: boolean) {
     if (event.type === 'transcript') this.transcript.reset(event.items, event.before, midTurn);
+    if (event.type === 'approval_resolved' && event.outcome === 'expired') {
+      this.#noteExpired(this.facts.approvals.filter(({ call_id }) => call_id === event.call_id));
+    }
     this.transcript.apply(event);
     this.facts.apply(event);
+  }
+
+  #noteExpired(requests: ApprovalRequest[]) {
+    for (const { name, summary } of requests) this.transcript.note('info', t.expired(summary.split('\n', 1)[0] || name));
   }
 
   /** All at once, so that a connection that dies half way leaves the old view and its cursor whole. */
   #applySnapshot({ watching, events }: { watching: Watching; events: Event[] }) {
     const running = Boolean(watching.execution_id);
     this.#flush();
+    // No card outlives its daemon.
+    const expired = this.#cursor?.epoch === watching.epoch ? [] : this.facts.approvals;
     this.facts.reset(running);
     for (const event of events) this.#apply(event, running);
+    this.#noteExpired(expired);
+    if (watching.state === 'interrupted') this.transcript.noteStop();
     if (watching.failure) this.transcript.note('error', watching.failure);
     this.#cursor = { epoch: watching.epoch, after: watching.seq };
     this.#snapshot = this.error = undefined;

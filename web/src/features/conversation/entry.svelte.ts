@@ -37,6 +37,22 @@ export function entriesOf(items: (Item | SubagentItem)[]): Entry[] {
   return items.flatMap((item) => entryOf(item) ?? []);
 }
 
+/** `fresh`, with the entries of `old` wherever they say the same. Their rows stay drawn, unfolded and in place. */
+export function keepUnchanged(old: Entry[], fresh: Entry[]): Entry[] {
+  let end = old.length;
+  const kept = fresh.toReversed().map((entry) => {
+    const index = old.findLastIndex((other, at) => at < end && saysTheSame(other, entry));
+    const twin = old[index];
+    if (!twin) return entry;
+    end = index;
+    return Object.assign(twin, { live: entry.live, failed: entry.failed, rest: entry.rest });
+  });
+  return kept.reverse();
+}
+
+const saysTheSame = (a: Entry, b: Entry) =>
+  a.kind === b.kind && a.tool.callId === b.tool.callId && a.text === b.text && `${a.images}` === `${b.images}`;
+
 function entryOf(item: Item | SubagentItem): Entry | undefined {
   const outputId = 'output_id' in item ? item.output_id : undefined;
   switch (item.role) {

@@ -1,4 +1,5 @@
 import { flushSync } from 'svelte';
+import { on } from 'svelte/events';
 import { Offline } from '../../link/errors';
 import { attempt } from '../../ui/toasts.svelte';
 import type { Conversation } from './conversation.svelte';
@@ -59,7 +60,10 @@ export class Scroller {
     const sizes = new ResizeObserver(() => this.#resized());
     for (const box of [element, ...element.children]) sizes.observe(box);
     element.addEventListener('scroll', () => this.#scrolled(element), { passive: true });
+    // An edit shrinks the message box for an instant. That pulls the view up, as a reader who leaves the end would.
+    const stopEdits = on(document, 'input', () => this.#resized());
     return () => {
+      stopEdits();
       sizes.disconnect();
       cancelAnimationFrame(this.#frame);
       this.#element = undefined;

@@ -1,6 +1,7 @@
 // Reads a tool's result. Every engine writes JSON objects with these keys; anything else is shown as it is.
 
 import { parseFields, textField, type Fields } from '../../lib/json';
+import type { PlanStep } from '../../protocol';
 
 const FAMILIES = {
   command: /^(bash|exec_command|write_stdin|shell)$/i,
@@ -10,7 +11,8 @@ const FAMILIES = {
   list: /^ls$/i,
   web: /^web_?(search|fetch)$/i,
   agent: /^(spawn_agent|wait_agent|task|agent)$/i,
-  plan: /^(update_plan|todowrite|propose_plan|exitplanmode)$/i,
+  plan: /^(update_plan|todowrite|propose_plan|exitplanmode|taskcreate|taskupdate)$/i,
+  question: /^ask_question$/i,
 };
 
 /** Tools that look alike, whatever an engine calls them. */
@@ -26,10 +28,12 @@ export interface ToolResult {
   content: string;
   firstLine: number;
   image: string;
+  steps: PlanStep[];
   text: string;
   error: string;
   exitCode?: number;
   deferred: boolean;
+  inBackground: boolean;
 }
 
 /** A tool's family, if it has one. */
@@ -50,13 +54,24 @@ export const plainOutput = (text: string) =>
     .join('\n')
     .trimEnd();
 
+/** What a card shows in some other way than as JSON. */
+const KNOWN_FIELDS = ['command', 'path', 'diff', 'error', 'stdout', 'deferred', 'running'];
+
+function stepsOf(fields?: Fields): PlanStep[] {
+  const steps = Array.isArray(fields?.plan) ? (fields.plan as Fields[]) : [];
+  return steps.map((step) => ({ step: textField(step, 'step'), status: textField(step, 'status') }));
+}
+
 function bodyOf(fields: Fields): string {
+  if (fields.answers && typeof fields.answers === 'object') {
+    const pairs = Object.entries(fields.answers);
+    return pairs.map(([question, answer]) => `${question}\n→ ${answer}`).join('\n\n');
+  }
   if (Array.isArray(fields.entries)) return fields.entries.join('\n');
   const streams = [textField(fields, 'stdout').trimEnd(), textField(fields, 'stderr')].filter(Boolean).join('\n');
   const text = streams || textField(fields, 'text', 'output', 'result', 'message');
-  const shownOtherwise = ['command', 'path', 'diff', 'content', 'error', 'stdout', 'deferred'].some(
-    (key) => key in fields,
-  );
+  const shownOtherwise =
+    KNOWN_FIELDS.some((key) => key in fields) || typeof fields.content === 'string' || stepsOf(fields).length;
   return text || (shownOtherwise ? '' : JSON.stringify(fields, null, 2));
 }
 
@@ -73,9 +88,11 @@ export function readResult(output: string): ToolResult {
     content: textField(fields, 'content'),
     firstLine: Number(fields?.offset) || 1,
     image: base64 ? `data:${mime};base64,${base64}` : '',
+    steps: stepsOf(fields),
     text: plainOutput(fields ? bodyOf(fields) : output),
     error: textField(fields, 'error'),
     exitCode: typeof fields?.exit_code === 'number' ? fields.exit_code : undefined,
     deferred: fields?.deferred === true,
+    inBackground: fields?.running === true,
   };
 }

@@ -1,6 +1,6 @@
 import { t } from '../../i18n/index.svelte';
-import type { Event, Item } from '../../protocol';
-import { entriesOf, Entry } from './entry.svelte';
+import type { Event, Item, Outcome } from '../../protocol';
+import { entriesOf, Entry, keepUnchanged } from './entry.svelte';
 
 /** The newest part of a conversation, built from events. It does no I/O. */
 export class Transcript {
@@ -13,7 +13,7 @@ export class Transcript {
 
   /** Starts over. In mid-turn the last item may be the reply so far. */
   reset(items: Item[], before: string | null, midTurn: boolean) {
-    this.entries = entriesOf(items);
+    this.entries = keepUnchanged(this.entries, entriesOf(items));
     this.before = before;
     this.#runningTools.clear();
     const last = this.entries.at(-1);
@@ -29,6 +29,12 @@ export class Transcript {
   /** Adds a line that is no part of the saved conversation. */
   note(kind: 'info' | 'error' | 'branch', text: string) {
     this.#push(new Entry(kind, text));
+  }
+
+  /** Says that a turn was stopped, unless its cut-off reply does. */
+  noteStop() {
+    const last = this.entries.at(-1);
+    if (last?.kind !== 'assistant' || !last.failed) this.note('branch', t.state.interrupted);
   }
 
   apply(event: Event) {
@@ -50,7 +56,7 @@ export class Transcript {
       case 'tool_output':
         return this.#applyToTool(event);
       case 'turn_ended':
-        return this.#endTurn(event.outcome === 'interrupted' || event.outcome === 'failed');
+        return this.#endTurn(event.outcome);
       case 'info':
       case 'error':
         return this.note(event.type, event.message);
@@ -107,8 +113,9 @@ export class Transcript {
     this.#runningTools.delete(event.call_id);
   }
 
-  #endTurn(cutOff: boolean) {
-    this.#closeReply(cutOff);
+  #endTurn(outcome: Outcome) {
+    this.#closeReply(outcome === 'interrupted' || outcome === 'failed');
+    if (outcome === 'interrupted') this.noteStop();
     for (const entry of this.#runningTools.values()) entry.live = false;
   }
 }

@@ -7,10 +7,10 @@
   import Empty from '../../ui/Empty.svelte';
   import Icon from '../../ui/Icon.svelte';
   import Loaded from '../../ui/Loaded.svelte';
+  import LongList from '../../ui/LongList.svelte';
   import Notice from '../../ui/Notice.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import ChangedFile from './ChangedFile.svelte';
-  import LongList from '../../ui/LongList.svelte';
 
   const OPEN_AT_FIRST = 5;
   const SETTLE_MS = 500;
@@ -32,6 +32,8 @@
     };
   });
 </script>
+
+<svelte:document onvisibilitychange={() => document.hidden || status.refresh()} />
 
 <Loaded query={status}>
   {#snippet children({ repo, branch, files, truncated })}

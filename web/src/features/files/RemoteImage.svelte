@@ -7,15 +7,11 @@
   import Icon from '../../ui/Icon.svelte';
   import Sheet from '../../ui/Sheet.svelte';
   import { useComputer } from '../computers/computer.svelte';
+  import { attachedImage } from './images';
 
   const { path, size = 132 }: { path: string; size?: number } = $props();
   const { connection } = useComputer();
-  /** An attached image never changes, so a reconnect need not fetch it again. */
-  let known: { path: string; data: string } | undefined;
-  const image = new Query(connection, async () => {
-    if (known?.path !== path) known = { path, data: (await connection.call('fs_image', { path })).data };
-    return known.data;
-  });
+  const image = new Query(connection, () => attachedImage(connection, path));
   let open = $state(false);
 </script>
 

@@ -14,7 +14,7 @@
 
   const { text, path = '', firstLine = 1, rows = 400 }: Props = $props();
   let more = $state(0);
-  const lines = $derived(text.replace(/\n$/, '').split(/\r?\n/));
+  const lines = $derived(text.replace(/\r?\n$/, '').split(/\r?\n/));
   const shown = $derived(lines.slice(0, rows + more));
 </script>
 

@@ -1,17 +1,30 @@
 <!-- @component A screen with a folder's changes, files and terminals beside it, or over it where there is no room. -->
 <script lang="ts">
-  import { ChevronLeft, X } from 'lucide';
+  import { ChevronLeft, ShieldQuestionMark, X } from 'lucide';
   import type { Snippet } from 'svelte';
   import { go, route, type Panel } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import { roomy } from '../../lib/environment.svelte';
   import Button from '../../ui/Button.svelte';
+  import Icon from '../../ui/Icon.svelte';
   import Lazy from '../../ui/Lazy.svelte';
   import Segmented from '../../ui/Segmented.svelte';
-  import Changes from './Changes.svelte';
-  import Files from './Files.svelte';
 
-  const { cwd, link, children }: { cwd?: string; link(panel?: Panel): string; children: Snippet } = $props();
+  interface Props {
+    cwd?: string;
+    link(panel?: Panel): string;
+    /** Whether the screen has a card, which a panel that covers it must not hide. */
+    waiting?: boolean;
+    children: Snippet;
+  }
+
+  const VIEWS = {
+    changes: () => import('./Changes.svelte'),
+    files: () => import('./Files.svelte'),
+    terminal: () => import('../terminal/Terminals.svelte'),
+  };
+
+  const { cwd, link, waiting, children }: Props = $props();
   const panel = $derived(cwd ? route.panel : undefined);
   const covers = $derived(Boolean(panel) && !roomy.current);
 </script>
@@ -35,15 +48,14 @@
         </div>
         {#if !covers}<Button icon={X} label={t.close} href={link()} />{/if}
       </div>
-      {#if panel === 'changes'}
-        <Changes {cwd} />
-      {:else if panel === 'files'}
-        <Files {cwd} />
-      {:else}
-        <Lazy load={() => import('../terminal/Terminals.svelte')}>
-          {#snippet children({ default: Terminals })}<Terminals {cwd} />{/snippet}
-        </Lazy>
+      {#if covers && waiting}
+        <a class="row waiting" href={link()}><Icon icon={ShieldQuestionMark} size={16} />{t.backToCard}</a>
       {/if}
+      {#key panel}
+        <Lazy load={VIEWS[panel]}>
+          {#snippet children({ default: View })}<View {cwd} />{/snippet}
+        </Lazy>
+      {/key}
     </section>
   {/if}
 </div>
@@ -78,6 +90,16 @@
   .covers .bar {
     justify-content: start;
     padding-left: 4px;
+  }
+  .waiting {
+    flex: none;
+    height: var(--tap);
+    padding-inline: var(--gutter);
+    background: var(--warn-soft);
+    color: var(--warn);
+    font-size: var(--text-s);
+    font-weight: 550;
+    outline-offset: -2px;
   }
   .tabs {
     max-width: 340px;

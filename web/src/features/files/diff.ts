@@ -14,7 +14,7 @@ export function parseDiff(diff: string): DiffLine[] {
   const lines: DiffLine[] = [];
   let [oldNumber, newNumber, oldLeft, newLeft] = [NaN, NaN, 0, 0];
   let oldName = '';
-  for (const line of diff.replace(/\n$/, '').split(/\r?\n/)) {
+  for (const line of diff.replace(/\r?\n$/, '').split(/\r?\n/)) {
     const inHunk = oldLeft > 0 || newLeft > 0;
     const hunk = HUNK.exec(line);
     const text = line.slice(1);

@@ -8,11 +8,13 @@
   const current = $derived(coloured && code.startsWith(coloured.code) ? coloured : undefined);
   let busy = $state(false);
   let tried = '';
+  const shown = new AbortController();
+  $effect(() => () => shown.abort());
 
   async function colour() {
     const { highlight } = await import('./highlighter');
     const source = (tried = code);
-    const nodes = await highlight(source, language);
+    const nodes = await highlight(source, language, shown.signal);
     if (nodes) coloured = { code: source, nodes };
   }
 

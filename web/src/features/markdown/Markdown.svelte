@@ -9,4 +9,10 @@
   const tokens = $derived(reader.read(text, streaming));
 </script>
 
-<div class="markdown" dir="auto"><Tokens {tokens} /></div>
+<div class="markdown" dir="auto">
+  <!-- Nesting can be deep enough to overflow the stack, which must not take the page down. -->
+  <svelte:boundary>
+    <Tokens {tokens} />
+    {#snippet failed()}<p class="verbatim">{text}</p>{/snippet}
+  </svelte:boundary>
+</div>

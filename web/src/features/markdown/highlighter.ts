@@ -1,4 +1,3 @@
-import DOMPurify from 'dompurify';
 import type { LanguageFn } from 'highlight.js';
 import hljs from 'highlight.js/lib/core';
 
@@ -29,22 +28,32 @@ const GRAMMARS: Record<string, () => Promise<{ default: LanguageFn }>> = {
   'yaml yml': () => import('highlight.js/lib/languages/yaml'),
 };
 
+const ESCAPED: Partial<Record<string, string>> = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&#x27;': "'" };
+
 let queue: Promise<unknown> = Promise.resolve();
 
 /** Resolves in a task of its own, so that many blocks never add up to one long task. */
-const ownTask = () => (queue = queue.then(() => new Promise((resolve) => setTimeout(resolve))));
+const ownTask = (signal: AbortSignal) => (queue = queue.then(() => signal.aborted || new Promise((resolve) => setTimeout(resolve))));
 
-/** Code as text and `span`s, if its language is known. */
-export async function highlight(code: string, hint: string): Promise<DocumentFragment | undefined> {
+/** Code as text and `span`s, if its language is known and it is still wanted when its turn comes. */
+export async function highlight(code: string, hint: string, signal: AbortSignal): Promise<DocumentFragment | undefined> {
   const found = Object.entries(GRAMMARS).find(([names]) => names.split(' ').includes(hint.toLowerCase()));
   if (!found) return undefined;
   const [names, load] = found;
   const language = names.replace(/ .*/, '');
   if (!hljs.getLanguage(language)) hljs.registerLanguage(language, (await load()).default);
-  await ownTask();
-  const { value } = hljs.highlight(code, { language, ignoreIllegals: true });
-  return (
-    DOMPurify.sanitize(value, { ALLOWED_TAGS: ['span'], ALLOWED_ATTR: ['class'], RETURN_DOM_FRAGMENT: true }) ??
-    undefined
-  );
+  await ownTask(signal);
+  return signal.aborted ? undefined : nodesOf(hljs.highlight(code, { language, ignoreIllegals: true }).value);
+}
+
+/** The highlighter's markup as nodes. It never meets an HTML parser, so only `span`s and text can come of it. */
+function nodesOf(markup: string): DocumentFragment {
+  const root = new DocumentFragment();
+  let parent: ParentNode = root;
+  for (const [piece, className] of markup.matchAll(/<span class="([^"]*)">|<\/span>|[^<]+/g)) {
+    if (className !== undefined) parent = parent.appendChild(Object.assign(document.createElement('span'), { className }));
+    else if (piece === '</span>') parent = parent.parentNode ?? root;
+    else parent.append(piece.replace(/&[#\w]+;/g, (entity) => ESCAPED[entity] ?? entity));
+  }
+  return root;
 }

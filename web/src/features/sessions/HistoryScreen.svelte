@@ -4,7 +4,7 @@
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import Segmented from '../../ui/Segmented.svelte';
-  import { attempt } from '../../ui/toasts.svelte';
+  import Spinner from '../../ui/Spinner.svelte';
   import TopBar from '../../ui/TopBar.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import SessionList from './SessionList.svelte';
@@ -24,10 +24,7 @@
     }),
   );
 
-  function more() {
-    limit += STEP;
-    if (rows.length < limit && sessions.hasMore) void attempt(() => sessions.loadMore());
-  }
+  sessions.loadWhile(() => rows.length <= limit);
 </script>
 
 <TopBar title={t.history} back={computer.link('home')} />
@@ -46,10 +43,14 @@
       />
       {#if rows.length}
         <SessionList rows={rows.slice(0, limit)} withProject />
-      {:else}
+      {:else if sessions.loaded && !sessions.hasMore}
         <Empty icon={Search} title={t.noSessions} />
       {/if}
-      {#if rows.length > limit || sessions.hasMore}<Button onclick={more}>{t.showOlder}</Button>{/if}
+      {#if rows.length > limit}
+        <Button onclick={() => (limit += STEP)}>{t.showOlder}</Button>
+      {:else if !sessions.loaded || sessions.hasMore}
+        <div class="center"><Spinner label={t.loading} size={20} /></div>
+      {/if}
     </div>
   </div>
 </div>

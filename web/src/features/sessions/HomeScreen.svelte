@@ -8,16 +8,20 @@
   import Notice from '../../ui/Notice.svelte';
   import Section from '../../ui/Section.svelte';
   import ActionCard from '../approvals/ActionCard.svelte';
+  import WaitingSession from '../approvals/WaitingSession.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import ComputerSwitcher from '../computers/ComputerSwitcher.svelte';
   import EngineList from './EngineList.svelte';
   import SessionList from './SessionList.svelte';
 
   const RECENT_A_PROJECT = 4;
+  /** Showing a session's cards means watching it. */
+  const SESSIONS_WITH_CARDS = 3;
   const computer = useComputer();
   const { sessions, projects, actions, engines, outbox, connection } = computer;
+  const { stalled } = $derived(computer);
   const running = $derived(sessions.current.filter(({ state }) => state === 'running'));
-  const resting = $derived(sessions.current.filter((row) => !running.includes(row) && !computer.stalled.includes(row)));
+  const resting = $derived(sessions.current.filter((row) => !running.includes(row) && !stalled.includes(row)));
   const unsent = $derived(outbox.messages.filter(({ error }) => error || !connection.online));
   const anyEngine = $derived(!engines.startable.length || engines.startable.some(({ ready }) => ready));
 </script>
@@ -53,7 +57,10 @@
     <Loaded query={{ value: sessions.loaded || undefined }}>
       {#if computer.waiting}
         <Section title={t.needsYou}>
-          {#if computer.stalled.length}<SessionList rows={computer.stalled} withProject />{/if}
+          {#each stalled.slice(0, SESSIONS_WITH_CARDS) as row (row.session)}<WaitingSession {row} />{/each}
+          {#if stalled.length > SESSIONS_WITH_CARDS}
+            <SessionList rows={stalled.slice(SESSIONS_WITH_CARDS)} withProject />
+          {/if}
           {#each actions.open as action (action.id)}<ActionCard {action} withSession />{/each}
         </Section>
       {/if}

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { Bot, ChevronRight, Cpu, Folder, GitBranch, MessageCircle } from 'lucide';
   import { tick, untrack } from 'svelte';
-  import { go } from '../../app/router.svelte';
+  import { go, route } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import { keep, recall } from '../../lib/storage';
   import { Query } from '../../link/query.svelte';
@@ -17,7 +17,7 @@
   import Composer from '../composer/Composer.svelte';
   import ModelList from '../composer/ModelList.svelte';
   import ModePicker from '../composer/ModePicker.svelte';
-  import { submit } from '../composer/submit';
+  import { checkLength, submit } from '../composer/submit';
   import { useComputer } from '../computers/computer.svelte';
   import { engineName } from './engines.svelte';
   import FolderPicker from './FolderPicker.svelte';
@@ -49,11 +49,13 @@
 
   const start = () =>
     attempt(async () => {
+      checkLength(draft);
       const place = cwd ? { cwd, worktree: worktree && inRepository } : { chat: true };
       const options = { model: choices.model, approval_mode: mode };
       const { session } = await connection.call('session_create', { ...place, engine: info?.engine, options });
       choose({ cwd });
-      go(computer.link('session', { id: session }), { replace: true });
+      // An engine can take seconds to start, and the user may have gone elsewhere.
+      if (route.screen === 'new') go(computer.link('session', { id: session }), { replace: true });
       // Watched first, or its first approval could be put off as if nobody were there.
       await tick();
       await submit(computer, session, draft);
@@ -125,10 +127,10 @@
   }
   .stack {
     margin-top: auto;
-    padding-block: 16px 12px;
+    padding: 16px 10px 12px;
   }
   h2 {
-    margin: 0 4px 8px;
+    margin: 0 8px 8px;
     font-size: var(--text-xl);
     letter-spacing: -0.02em;
     line-height: 1.2;

@@ -18,7 +18,8 @@
   function describe(row: SessionRow) {
     const state = computer.stateOf(row);
     const project = withProject && computer.projects.nameOf(computer.projects.folderOf(row));
-    const parts = [state !== 'idle' && t.state[state], project, engineName(row.engine), ago(row.updated_at, tab.now)];
+    const news = state === 'idle' ? computer.unread.has(row) && t.unread : t.state[state];
+    const parts = [news, project, engineName(row.engine), ago(row.updated_at, tab.now)];
     return parts.filter(Boolean).join(' · ');
   }
 </script>
@@ -27,7 +28,7 @@
   {#each rows as row (row.session)}
     {const title = $derived(row.title ?? t.untitled)}
     <Row {title} detail={describe(row)} href={computer.link('session', { id: row.session })}>
-      <StateMark state={computer.stateOf(row)} />
+      <StateMark {row} />
       {#snippet action()}
         <Button small icon={Ellipsis} label={t.optionsFor(title)} onclick={() => (menuFor = row)} />
       {/snippet}

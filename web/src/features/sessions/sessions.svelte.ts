@@ -30,8 +30,12 @@ export class Sessions {
     return this.#rows.get(session);
   }
 
-  loadMore() {
-    return this.#connection.call('session_list', { limit: PAGE_ROWS, cursor: this.#cursor });
+  /** Fetches older sessions, a page at a time, for as long as the calling component wants them. */
+  loadWhile(isWanted: () => boolean) {
+    const wanted = $derived(isWanted() && this.#connection.online);
+    $effect(() => {
+      if (wanted && this.#cursor) this.#connection.tell('session_list', { limit: PAGE_ROWS, cursor: this.#cursor });
+    });
   }
 
   #hear(frame: ServerFrame) {

@@ -6,6 +6,7 @@ import { causeOf } from '../../lib/format';
 import type { Connection } from '../../link/connection.svelte';
 import { Refused } from '../../link/errors';
 import type { ServerFrame } from '../../protocol';
+import { scrollBySwipe } from './swipe';
 
 /** With more than this waiting to be drawn, the output is skipped and the screen is fetched afresh. */
 const MOST_BACKLOG_BYTES = 4_000_000;
@@ -40,7 +41,7 @@ export class Shell {
       theme: { background: '#141514', foreground: '#ebebe7', cursor: '#72ccae', selectionBackground: '#72ccae55' },
     });
     this.#xterm.loadAddon(this.#fit);
-    this.#xterm.onData((text) => this.type(text));
+    this.#xterm.onData((text) => this.#type(text));
     this.#xterm.onBinary((text) => connection.tell('term_input', { term, data: btoa(text) }));
     this.#xterm.onResize(({ cols, rows }) => connection.tell('term_resize', { term, cols, rows }));
     // Tab belongs to the shell, so Shift+Escape is the keyboard's way out.
@@ -57,7 +58,9 @@ export class Shell {
     if (focus) this.#xterm.focus();
     const size = new ResizeObserver(() => this.#fit.fit());
     size.observe(element);
+    const stopSwipes = scrollBySwipe(this.#xterm, element);
     return () => {
+      stopSwipes();
       size.disconnect();
       this.#xterm.dispose();
     };
@@ -80,15 +83,24 @@ export class Shell {
     this.#xterm.options.screenReaderMode = on;
   }
 
-  type(text: string) {
+  #type(text: string) {
     const controlled = this.control && /^[ @-_a-z]$/.test(text);
     const keys = controlled ? String.fromCharCode(text.charCodeAt(0) & 0x1f) : text;
     this.control = false;
     this.#connection.tell('term_input', { term: this.#term, data: toBase64(new TextEncoder().encode(keys)) });
   }
 
+  /** A key of the key row. As a real one does, it brings the prompt back into view. */
+  press(keys: string) {
+    this.#xterm.input(keys);
+  }
+
+  paste(text: string) {
+    this.#xterm.paste(text);
+  }
+
   arrow(direction: Arrow) {
-    this.type(`\x1b${this.#xterm.modes.applicationCursorKeysMode ? 'O' : '['}${ARROWS[direction]}`);
+    this.press(`\x1b${this.#xterm.modes.applicationCursorKeysMode ? 'O' : '['}${ARROWS[direction]}`);
   }
 
   #hear(frame: ServerFrame) {
