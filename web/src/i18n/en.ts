@@ -302,6 +302,7 @@ export const en = {
     hungUp: (name: string) => `${name} closed the connection.`,
     limited: (name: string) => `${name} is out of reach for a minute: a limit of the relay was reached.`,
     rejected: (name: string) => `${name} is out of reach: the relay does not understand this page. Reload it.`,
+    unloaded: (name: string) => `${name} is out of reach: part of the app did not load. Reload the page.`,
     garbled: (name: string) => `${name} sent a message that was damaged on the way.`,
   },
   throughRelay: (relay: string) => `Through ${relay}, encrypted end to end`,

@@ -280,6 +280,7 @@ export const zh: typeof en = {
     hungUp: (name) => `${name} 关闭了连接。`,
     limited: (name) => `已达到中继的限额，约一分钟后才能连接 ${name}。`,
     rejected: (name) => `中继无法识别此页面，因此无法连接 ${name}。请重新加载。`,
+    unloaded: (name) => `应用的一部分未能加载，因此无法连接 ${name}。请重新加载页面。`,
     garbled: (name) => `来自 ${name} 的消息在传输中损坏。`,
   },
   throughRelay: (relay) => `经 ${relay} 中继，端到端加密`,

@@ -17,7 +17,8 @@ function dial(route: Route, offer: Offer, listener: StreamListener): Channel {
         if (takeDial(route.address)) stream = openStream(route, offer, listener);
         else listener.closed('limited');
       },
-      () => wanted && listener.closed(),
+      // Some browsers remember the failure until the page is reloaded.
+      () => wanted && listener.closed('unloaded'),
     )
     .catch(() => listener.closed('garbled'));
   return {

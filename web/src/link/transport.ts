@@ -6,7 +6,7 @@ export interface Channel {
 }
 
 /** Why a channel ended, where that is known. */
-export type Trouble = 'away' | 'replaced' | 'hungUp' | 'limited' | 'rejected' | 'garbled';
+export type Trouble = 'away' | 'replaced' | 'hungUp' | 'limited' | 'rejected' | 'garbled' | 'unloaded';
 
 /** What a channel reports. */
 export interface ChannelListener {
