@@ -23,6 +23,8 @@ const GRACE: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(5);
 /// The end of a job that is not our child can only be polled for.
 const JOB_POLL: Duration = Duration::from_millis(10);
+/// Less than any system's pty holds, so a shorter read has taken all that was there.
+const SHORT_READ_BYTES: usize = 256;
 
 /// The daemon's end of a pty. Nothing on it blocks.
 pub(crate) struct Pty(AsyncFd<FileDescriptor>);
@@ -48,8 +50,7 @@ pub(crate) fn start(mut command: CommandBuilder, directory: &Path, size: Size) -
     let mut modes = termios::tcgetattr(&master)?;
     modes.input_modes |= InputModes::IUTF8;
     termios::tcsetattr(&master, OptionalActions::Now, &modes)?;
-    #[expect(deprecated, reason = "unsound only for a borrowed descriptor, and its successor is unsafe")]
-    let pty = Pty(AsyncFd::new(master)?);
+    let pty = Pty(watch(master, Interest::READABLE)?);
 
     let child_ended = signals::signal(SignalKind::child())?;
     let child: Box<dyn portable_pty::Child> = pair.slave.spawn_command(command)?;
@@ -57,10 +58,25 @@ pub(crate) fn start(mut command: CommandBuilder, directory: &Path, size: Size) -
     Ok((pty, Program { child, child_ended, _slave: pair.slave }))
 }
 
+#[expect(deprecated, reason = "unsound only for a borrowed descriptor, and its successor is unsafe")]
+fn watch(descriptor: FileDescriptor, interest: Interest) -> io::Result<AsyncFd<FileDescriptor>> {
+    AsyncFd::with_interest(descriptor, interest)
+}
+
 impl Pty {
     /// Waits for output and appends it to `buffer`, within its capacity. Zero means that there will be no more.
     pub(crate) async fn read(&self, buffer: &mut Vec<u8>) -> io::Result<usize> {
-        self.0.async_io(Interest::READABLE, |_| self.try_read(buffer)).await
+        let drained_below = SHORT_READ_BYTES.min(buffer.capacity() - buffer.len());
+        loop {
+            let mut ready = self.0.readable().await?;
+            if let Ok(read) = ready.try_io(|_| self.try_read(buffer)) {
+                // A read that finds nothing waits for the kernel's worker, and an echo would wait behind it.
+                if read.as_ref().is_ok_and(|length| (1..drained_below).contains(length)) {
+                    ready.clear_ready();
+                }
+                return read;
+            }
+        }
     }
 
     pub(crate) fn try_read(&self, buffer: &mut Vec<u8>) -> io::Result<usize> {
@@ -69,7 +85,9 @@ impl Pty {
 
     /// Calls `write` whenever the pty has room, until it no longer fails with `WouldBlock`.
     pub(crate) async fn when_writable(&self, mut write: impl FnMut() -> io::Result<()>) -> io::Result<()> {
-        self.0.async_io(Interest::WRITABLE, |_| write()).await
+        // Only for this while, or each key that the program reads would wake us.
+        let room = watch(self.0.get_ref().try_clone().map_err(io::Error::other)?, Interest::WRITABLE)?;
+        room.async_io(Interest::WRITABLE, |_| write()).await
     }
 
     pub(crate) fn try_write(&self, bytes: &[u8]) -> io::Result<usize> {
