@@ -6,18 +6,21 @@ use tokio::process::Command;
 pub const NESTING_VARIABLES: &[&str] = &[
     "CLAUDECODE",
     "CLAUDE_CODE_CHILD_SESSION",
-    "CLAUDE_CODE_ENTRYPOINT",
+    ENTRY_POINT,
     "CLAUDE_CODE_SESSION_ID",
     "CLAUDE_CODE_SSE_PORT",
     "CODEX_THREAD_ID",
 ];
+/// It is never inherited, but a command may set its own.
+const ENTRY_POINT: &str = "CLAUDE_CODE_ENTRYPOINT";
 
 /// Holds marks of the form `owner.scope.tree.`, joined by colons, the outermost owner's first.
 pub(crate) const MARK_VARIABLE: &str = "JUCODE_PROCESS_MARKS";
 
 /// Cleans the command's environment and marks it. Inherited marks stay, so an outer owner still finds the child.
 pub(crate) fn prepare(command: &mut Command, mark: &str) {
-    for name in NESTING_VARIABLES {
+    let names_entry_point = command.as_std().get_envs().any(|(name, _)| name == ENTRY_POINT);
+    for name in NESTING_VARIABLES.iter().filter(|name| !(names_entry_point && **name == ENTRY_POINT)) {
         command.env_remove(name);
     }
     match std::env::var(MARK_VARIABLE) {
