@@ -89,13 +89,16 @@ fn requests(folder: &Folder) -> Result<Vec<String>> {
 
 /// The saved turns after the last one that the journal knows.
 ///
-/// An engine may add to a message, such as an image's path, and never saw one whose turn failed to start.
+/// An engine may add to a message, such as an image's path, and never saw one whose turn failed to start. It may save
+/// a slash command under another of its names.
 fn unseen(known: &[String], mut saved: Vec<Record>) -> Vec<Record> {
     let find = |from: usize, text: &str| {
         let is_it = |record: &Record| matches!(record, Record::User(input) if input.text.trim().starts_with(text));
         saved[from..].iter().position(is_it).map(|at| from + at)
     };
-    let after_known = known.iter().fold(0, |from, text| find(from, text.trim()).map_or(from, |at| at + 1));
+    let alias = |from, text: &str| find(from, "").filter(|at| text.starts_with('/') && find(*at, "/") == Some(*at));
+    let place = |from, text: &str| find(from, text).or_else(|| alias(from, text));
+    let after_known = known.iter().fold(0, |from, text| place(from, text.trim()).map_or(from, |at| at + 1));
     let first_unseen = find(after_known, "").unwrap_or(saved.len());
     saved.split_off(first_unseen)
 }
