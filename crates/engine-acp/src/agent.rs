@@ -24,6 +24,8 @@ const NOTICES: usize = 32;
 pub(crate) struct Start {
     pub(crate) command: String,
     pub(crate) is_new: bool,
+    /// The session has a name, which one that the agent makes up must not replace.
+    pub(crate) is_named: bool,
     /// For a new session, the id to use if the agent's own won't do.
     pub(crate) session: SessionId,
     /// The agent's id for the conversation, once something was said in it.
@@ -175,8 +177,9 @@ impl Translator for Agent {
             Order::Answer { call_id, answer } => self.permissions.answer(&call_id, &answer, out),
             Order::SetMode(mode) => self.want(Change::Approval(mode), out),
             Order::Slash(input) => self.slash(input, out),
+            Order::Rename(_) => self.start.is_named = true,
             // The protocol has none of these. A steered message is the next turn.
-            Order::Steer(_) | Order::Rename(_) | Order::Op(_) => {}
+            Order::Steer(_) | Order::Op(_) | Order::Reminder => {}
         }
         self.advance(out);
     }

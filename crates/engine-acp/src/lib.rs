@@ -50,6 +50,7 @@ impl Program for Acp {
         let start = Start {
             command: name.clone(),
             is_new: setup.session.is_none(),
+            is_named: setup.title.is_some(),
             session: setup.session.clone().map_or_else(|| jucode_store::random_hex(16).parse(), Ok)?,
             bookmark: bookmark.transpose()?.flatten(),
             cwd: setup.cwd.clone(),

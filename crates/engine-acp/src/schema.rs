@@ -37,6 +37,7 @@ impl Peer {
         let agent = Agent::new(Start {
             command: "agent".into(),
             is_new: bookmark.is_none(),
+            is_named: false,
             session: "ours".parse().unwrap(),
             bookmark: bookmark.map(str::to_owned),
             cwd: "/project".into(),

@@ -29,7 +29,7 @@ impl Agent {
                 self.settings.read(update);
                 self.follow_agent(out);
             }
-            "session_info_update" => {
+            "session_info_update" if !self.start.is_named => {
                 out.extend(first_text(update, &["title"]).map(|title| Output::Title(title.to_owned())))
             }
             "usage_update" => self.used(update, out),

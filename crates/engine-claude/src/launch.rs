@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jucode_engine::{
     Setup,
-    child::{Executable, Invocation},
+    child::{Executable, Invocation, variable},
 };
 use jucode_protocol::{ApprovalMode, Error, Result, SessionId, SessionOptions};
 use jucode_store::random_hex;
@@ -42,6 +42,8 @@ pub(crate) struct Start {
     pub(crate) title: Option<String>,
     /// Whether this process can go into full access.
     pub(crate) may_bypass: bool,
+    /// Whether its model is served from this computer.
+    pub(crate) is_local: bool,
     /// Those that earlier processes saved.
     pub(crate) runs: Runs,
     /// A random UUID, from which those of the prompts are counted.
@@ -65,6 +67,8 @@ pub(crate) fn prepare(setup: &Setup) -> Result<(Invocation, Start)> {
     let is_root = rustix::process::getuid().is_root();
     args.extend((!is_root).then(|| "--allow-dangerously-skip-permissions".to_owned()));
 
+    let base_url = variable(&setup.options.program, "ANTHROPIC_BASE_URL");
+    let env = entry_point(setup.options.approval_mode, base_url.is_some()).into_iter().collect();
     let start = Start {
         runs: archive::saved_runs(&folder.join(conversation.as_str())),
         conversation,
@@ -72,11 +76,19 @@ pub(crate) fn prepare(setup: &Setup) -> Result<(Invocation, Start)> {
         options: setup.options.clone(),
         title: setup.title.clone(),
         may_bypass: !is_root || setup.options.approval_mode == Some(ApprovalMode::FullAccess),
+        is_local: base_url
+            .and_then(|url| url.to_str()?.parse().ok())
+            .is_some_and(|url| jucode_config::is_loopback(&url)),
         seed: random_uuid(),
     };
-    // `claude --resume` lists only conversations that have an entry point of their own.
-    let env = vec![("CLAUDE_CODE_ENTRYPOINT".to_owned(), "jucode".to_owned())];
     Ok((Invocation { executable: executable(), args, env }, start))
+}
+
+/// `claude --resume` lists only conversations with an entry point of their own. But with one, auto mode refuses the
+/// calls that another endpoint can't check, where it would otherwise ask.
+fn entry_point(mode: Option<ApprovalMode>, has_other_endpoint: bool) -> Option<(String, String)> {
+    let must_ask = mode == Some(ApprovalMode::Auto) && has_other_endpoint;
+    (!must_ask).then(|| ("CLAUDE_CODE_ENTRYPOINT".to_owned(), "jucode".to_owned()))
 }
 
 /// Resumes the conversation if it was ever saved, and begins it otherwise. Returns its id and its folder.
@@ -104,10 +116,10 @@ fn option_flags(options: &SessionOptions) -> Result<Vec<String>> {
         return Err(Error::bad_request("`resume_at` must be the `uuid` of a reply"));
     }
     let mut flags = vec![format!("--permission-mode={}", mode_name(options.approval_mode.unwrap_or_default()))];
-    if let Some(model) = options.model.as_deref().filter(|model| !model.is_empty()) {
+    if let Some(model) = &options.model {
         flags.push(format!("--model={}", checked_model(model)?));
     }
-    if let Some(effort) = options.effort.as_deref().filter(|effort| !effort.is_empty()) {
+    if let Some(effort) = &options.effort {
         flags.push(format!("--effort={}", checked_effort(effort)?));
     }
     let switches = [("ultracode", options.ultracode), ("fastMode", options.fast)];

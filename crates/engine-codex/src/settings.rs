@@ -4,7 +4,6 @@ use jucode_engine::{Channel, Setup, child::Output};
 use jucode_protocol::{ApprovalMode, Event, ModelChoice, ModelStatus, ModelSwitches, SessionOptions};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use url::{Host, Url};
 
 use crate::{
     handshake::{Config, Provider},
@@ -183,17 +182,10 @@ impl Settings {
 
     pub(crate) fn channel(&self) -> Channel {
         let base_url = self.custom_provider().map_or(&self.config.openai_base_url, |provider| &provider.base_url);
-        let local = matches!(&*self.provider, "ollama" | "lmstudio") || base_url.as_deref().is_some_and(is_loopback);
+        let is_loopback = base_url.iter().flat_map(|url| url.parse()).any(|url| jucode_config::is_loopback(&url));
+        let local = is_loopback || matches!(&*self.provider, "ollama" | "lmstudio");
         Channel { channel_kind: if local { "local" } else { "third_party" }.to_owned(), channel: self.provider.clone() }
     }
-}
-
-fn is_loopback(url: &str) -> bool {
-    Url::parse(url).is_ok_and(|url| match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    })
 }
 
 impl AppServer {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
-use jucode_engine::cut_card;
+use jucode_engine::child::{lifecycle, shown_card};
 use jucode_protocol::{AgentRun, Event, RunTotals, SubagentItem, Tokens, text};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -97,14 +97,7 @@ impl AppServer {
         if run.status != status {
             (run.status, run.state) = (status.to_owned(), status.to_owned());
             let said = if status == "running" { &run.prompt } else { &run.result };
-            let event = Event::SubagentLifecycle {
-                path: id.to_owned(),
-                status: status.to_owned(),
-                message: run.error.as_ref().or(said.as_ref()).cloned().unwrap_or_default(),
-                label: run.label.clone(),
-                model: run.model.clone(),
-                tool_use_id: run.tool_use_id.clone(),
-            };
+            let event = lifecycle(run, run.error.as_ref().or(said.as_ref()).cloned().unwrap_or_default());
             self.emit(event);
         }
         self.show_runs();
@@ -262,10 +255,7 @@ fn transcript_item(item: &Item, cwd: &Path) -> Option<SubagentItem> {
         }
         call => {
             let Card { id, name, fields, failed, running, .. } = Card::of(call, cwd)?;
-            let mut output = jucode_config::redact(&fields.to_string()).into_owned();
-            if output.len() > TEXT_BYTES {
-                output = cut_card(&output, TEXT_BYTES);
-            }
+            let output = shown_card(&fields.to_string(), TEXT_BYTES);
             SubagentItem::Tool { call_id: id, name, output, is_error: failed, running }
         }
     })

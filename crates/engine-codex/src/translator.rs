@@ -132,6 +132,7 @@ impl Translator for AppServer {
             Order::Slash(input) => self.slash(&input),
             Order::Rename(name) => self.rename(name),
             Order::Op(op) => self.run_op(op),
+            Order::Reminder => {}
         }
         out.append(&mut self.out);
     }

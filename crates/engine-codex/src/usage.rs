@@ -46,13 +46,13 @@ struct Counts {
 }
 
 impl Counts {
-    fn since(&self, before: Tokens) -> Tokens {
+    fn tokens(&self) -> Tokens {
         Tokens {
-            input_tokens: self.input_tokens.saturating_sub(before.input_tokens),
-            cached_input_tokens: self.cached_input_tokens.saturating_sub(before.cached_input_tokens),
-            cache_write_tokens: self.cache_write_input_tokens.saturating_sub(before.cache_write_tokens),
-            output_tokens: self.output_tokens.saturating_sub(before.output_tokens),
-            reasoning_tokens: self.reasoning_output_tokens.saturating_sub(before.reasoning_tokens),
+            input_tokens: self.input_tokens,
+            cached_input_tokens: self.cached_input_tokens,
+            cache_write_tokens: self.cache_write_input_tokens,
+            output_tokens: self.output_tokens,
+            reasoning_tokens: self.reasoning_output_tokens,
         }
     }
 }
@@ -76,16 +76,15 @@ impl AppServer {
 
     pub(crate) fn count(&mut self, UsageNews { thread_id, turn_id, token_usage }: UsageNews) {
         let ThreadUsage { total, last, model_context_window } = token_usage;
-        let nothing = Tokens::default();
         // Without an earlier total, this one may hold the requests of an earlier process or of a parent.
-        let before = self.meter.totals.insert(thread_id.clone(), total.since(nothing));
-        let usage = before.map_or_else(|| last.since(nothing), |before| total.since(before));
+        let before = self.meter.totals.insert(thread_id.clone(), total.tokens());
+        let usage = before.map_or_else(|| last.tokens(), |before| total.tokens().saturating_sub(before));
         // A resumed thread repeats the total of its last turn.
         let model = match self.is_subagent(&thread_id) {
             true => self.count_for_subagent(&thread_id, &turn_id, usage),
             false => (self.turns.running == Some(turn_id)).then(|| self.turns.model.clone()),
         };
-        if let Some(model) = model.filter(|_| usage != nothing) {
+        if let Some(model) = model.filter(|_| usage != Tokens::default()) {
             let provider = self.settings.provider.clone();
             self.meter.note(Usage { provider, model, usage, cost_usd: None });
             self.bill();

@@ -1,9 +1,15 @@
 //! What the tests of several engines share.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use base64::prelude::*;
 use jucode_testkit::{Client, Daemon, contains};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 /// One pixel, in base64.
@@ -19,6 +25,27 @@ pub(super) fn image(daemon: &Daemon) -> PathBuf {
 /// A script for `node`.
 pub(super) fn mcp_server() -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("src/engines/mcp_server.mjs")
+}
+
+pub(super) fn write_script(path: &Path, text: &str) {
+    fs::write(path, text).unwrap();
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// The processes of this daemon's real engines.
+pub(super) fn engine_pids(daemon: &Daemon) -> Vec<u32> {
+    let is_engine = |argument: &String| matches!(argument.as_str(), "--print" | "app-server" | "acp");
+    daemon.processes().into_iter().filter(|it| it.command.iter().any(is_engine)).map(|it| it.pid).collect()
+}
+
+/// Sends SIGKILL to the one that the daemon started.
+pub(super) fn kill_engine(daemon: &Daemon) {
+    let is_child = |pid: &u32| {
+        let parent = Command::new("ps").args(["-o", "ppid=", "-p", &pid.to_string()]).output().unwrap().stdout;
+        String::from_utf8_lossy(&parent).trim() == daemon.pid().to_string()
+    };
+    let pid = engine_pids(daemon).into_iter().find(is_child).unwrap();
+    kill_process(Pid::from_raw(pid.try_into().unwrap()).unwrap(), Signal::KILL).unwrap();
 }
 
 /// Creates a session in the project from these fields, and watches it.

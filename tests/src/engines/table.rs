@@ -4,9 +4,8 @@ use std::fs;
 
 use jucode_testkit::{
     Client, Daemon, Step, USAGE, bash, count, count_range, counted, eventually, fail_saying, gate, say, script, stall,
-    text_of,
+    text_of, think,
 };
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::support::*;
@@ -31,16 +30,31 @@ async fn acp() {
     check(super::acp::daemon().await, super::acp::shell).await;
 }
 
+#[test]
+fn the_manual_names_the_versions_that_are_tested() {
+    let pinned: Value = serde_json::from_str(include_str!("../../engines/package.json")).unwrap();
+    for (package, version) in pinned["dependencies"].as_object().unwrap() {
+        let cell = format!(" {} |", version.as_str().unwrap());
+        assert!(include_str!("../../../docs/engines.md").contains(&cell), "docs/engines.md has another {package}");
+    }
+}
+
 async fn check((mut daemon, fields): (Daemon, Value), shell: fn(&str) -> Step) {
     daemon.start().await;
     let mut client = daemon.connect().await;
     let session = create(&daemon, &mut client, &fields).await;
+    let engine = fields["engine"].as_str().unwrap();
     let mut run = Run { daemon, client, session, shell, earlier_turns: 0 };
     run.streams_numbered_events().await;
+    run.is_listed_with_its_engine(engine).await;
+    run.shows_its_models().await;
+    run.changes_its_mode().await;
     run.runs_a_command_that_is_allowed().await;
     run.runs_no_command_that_is_denied().await;
     run.queues_messages_and_runs_each_key_once().await;
+    run.steers_or_says_that_it_can_t(engine != "acp").await;
     run.interrupts_a_reply().await;
+    run.interrupts_a_card().await;
     run.interrupts_a_command_and_leaves_nothing_running().await;
     run.resumes_from_a_cursor().await;
     run.shows_the_model_an_image().await;
@@ -48,11 +62,11 @@ async fn check((mut daemon, fields): (Daemon, Value), shell: fn(&str) -> Step) {
     run.keeps_history_and_a_cut_off_reply_through_a_crash().await;
     run.closes_and_reopens().await;
     run.refuses_to_become_another_conversation().await;
-    if fields["engine"] != "jucode" {
+    if engine != "jucode" {
         run.keeps_a_card_while_nobody_watches().await;
         run.survives_a_killed_process_and_rests_when_idle().await;
     }
-    run.has_one_usage_row_for_each_turn(&fields["engine"]);
+    run.has_one_usage_row_for_each_turn(engine);
 }
 
 struct Run {
@@ -66,7 +80,9 @@ struct Run {
 
 impl Run {
     async fn streams_numbered_events(&mut self) {
-        let frames = self.client.turn(&self.session, &[count(200).then(say("heron"))]).await;
+        let frames =
+            self.client.turn(&self.session, &[think("hmm", "signed").then(count(200)).then(say("heron"))]).await;
+        assert_has(&json!(of_type(&frames, "reasoning_delta")), json!([{"delta": "hmm"}]));
         assert_eq!(text_of(&frames), counted(200) + "heron");
         let numbers: Vec<_> = frames.iter().filter_map(|frame| frame["seq"].as_u64()).collect();
         assert!(numbers.windows(2).all(|pair| pair[1] == pair[0] + 1), "{numbers:?}");
@@ -76,6 +92,27 @@ impl Run {
                 .map(at)
                 .is_sorted()
         );
+    }
+
+    async fn is_listed_with_its_engine(&mut self, engine: &str) {
+        let row = json!({"session": self.session, "engine": engine, "open": true});
+        assert_has(&self.client.row(&self.session).await, row.clone());
+        let history = self.client.call("session_history", json!({"cwd": self.daemon.project})).await;
+        assert_has(&history["sessions"], json!([row]));
+    }
+
+    async fn shows_its_models(&mut self) {
+        self.client.send("command", json!({"session": self.session, "input": "/model"})).await;
+        let view = self.client.take(json!({"type": "model_view"})).await;
+        assert_eq!(view["models"].as_array().unwrap().iter().filter(|model| model["active"] == true).count(), 1);
+    }
+
+    async fn changes_its_mode(&mut self) {
+        let mut other = self.daemon.connect().await;
+        for (asked, mode) in [("auto-edit", "auto-edit"), ("read-only", "manual")] {
+            self.client.send("set_approval_mode", json!({"session": self.session, "mode": asked})).await;
+            assert_eq!(other.take(json!({"type": "approval_mode"})).await["mode"], mode);
+        }
     }
 
     async fn runs_a_command_that_is_allowed(&mut self) {
@@ -109,6 +146,32 @@ impl Run {
         assert_eq!(text_of(&self.client.finish(&first, "completed").await), "first");
         assert_eq!(text_of(&self.client.finish(second.as_str().unwrap(), "completed").await), "second");
         assert_has(&self.client.call("user_message", message).await, duplicate);
+    }
+
+    async fn steers_or_says_that_it_can_t(&mut self, can_steer: bool) {
+        let first = self.client.start(&self.session, &[(self.shell)("touch steering")]).await;
+        let card = self.client.take(json!({"type": "approval_request"})).await;
+        let second = self.client.start(&self.session, &[say("steered")]).await;
+        let reply = self.client.ask("steer", json!({"session": self.session})).await;
+        assert_eq!(reply["type"] != "error", can_steer, "{reply}");
+        let allow = json!({"session": self.session, "call_id": card["call_id"], "decision": "allow"});
+        self.client.call("approve", allow).await;
+        let frames = self.client.finish(&first, "completed").await;
+        let messages: Vec<_> = of_type(&frames, "user_message").iter().map(|it| &it["execution_id"]).collect();
+        if can_steer {
+            assert_eq!(messages, [&first, &second]);
+        } else {
+            assert_eq!(text_of(&self.client.finish(&second, "completed").await), "steered");
+        }
+    }
+
+    async fn interrupts_a_card(&mut self) {
+        let execution = self.client.start(&self.session, &[(self.shell)("touch expired")]).await;
+        let card = self.client.take(json!({"type": "approval_request"})).await;
+        let frames = self.interrupt(&execution).await;
+        let expired = json!([{"call_id": card["call_id"], "outcome": "expired"}]);
+        assert_has(&json!(of_type(&frames, "approval_resolved")), expired);
+        assert!(!self.daemon.project.join("expired").exists());
     }
 
     async fn interrupts_a_reply(&mut self) {
@@ -208,9 +271,7 @@ impl Run {
         let execution = self.client.start(&self.session, &[(self.shell)("touch doomed; sleep 602")]).await;
         answer(&mut self.client, &self.session, json!({"decision": "allow"})).await;
         eventually("the command runs", || self.daemon.running("602") > 0).await;
-        let is_engine = |argument: &String| matches!(argument.as_str(), "--print" | "app-server" | "acp");
-        let engine = self.daemon.processes().into_iter().find(|it| it.command.iter().any(is_engine)).unwrap();
-        kill_process(Pid::from_raw(engine.pid.try_into().unwrap()).unwrap(), Signal::KILL).unwrap();
+        kill_engine(&self.daemon);
         assert_says(of_type(&self.client.finish(&execution, "failed").await, "error")[0], "SIGKILL");
         assert_eq!(self.daemon.processes().len(), 1, "{:?}", self.daemon.processes());
 
@@ -224,7 +285,7 @@ impl Run {
         assert_has(&self.client.row(&self.session).await, json!({"open": true, "state": "idle"}));
     }
 
-    fn has_one_usage_row_for_each_turn(&self, engine: &Value) {
+    fn has_one_usage_row_for_each_turn(&self, engine: &str) {
         let ledger = fs::read_to_string(self.daemon.state().join("usage.jsonl")).unwrap();
         let rows: Vec<Value> = ledger.lines().map(|row| serde_json::from_str(row).unwrap()).collect();
         assert_eq!(rows.len(), self.earlier_turns + of_type(&self.client.frames, "turn_started").len());

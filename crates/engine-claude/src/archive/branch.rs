@@ -4,16 +4,14 @@ use std::{
     collections::{HashMap, HashSet},
     fs::File,
     hash::{BuildHasher, RandomState},
-    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    io,
     path::Path,
 };
 
+use jucode_engine::child::saved::Lines;
 use serde::{Deserialize, de::IgnoredAny};
 
-use super::entry::{Entry, parse};
-
-/// A longer line is skipped.
-const LINE_BYTES: u64 = 32 << 20;
+use super::entry::Entry;
 
 /// As much of a line as says where it belongs.
 #[derive(Deserialize)]
@@ -54,6 +52,10 @@ enum Role {
 }
 
 impl Link {
+    fn of(line: &str) -> Option<Self> {
+        serde_json::from_str(line).ok()
+    }
+
     fn role(&self, hasher: &RandomState) -> Role {
         let attached = self.attachment.as_ref().and_then(|attachment| attachment.kind.as_deref());
         let message = self.message.as_ref().and_then(|message| message.id.as_ref());
@@ -67,34 +69,12 @@ impl Link {
     }
 }
 
-struct Lines {
-    file: BufReader<File>,
-    line: Vec<u8>,
-}
-
-impl Lines {
-    fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self { file: BufReader::with_capacity(64 << 10, File::open(path)?), line: Vec::new() })
-    }
-
-    /// Reads the next line, and returns how far that moved: 0 at the end.
-    fn advance(&mut self) -> io::Result<u64> {
-        self.line.clear();
-        let mut length = self.file.by_ref().take(LINE_BYTES).read_until(b'\n', &mut self.line)? as u64;
-        if length == LINE_BYTES && !self.line.ends_with(b"\n") {
-            self.line.clear();
-            length += self.file.skip_until(b'\n')? as u64;
-        }
-        Ok(length)
-    }
-}
-
 /// Whether the file holds a message.
 pub(crate) fn can_resume(path: &Path) -> bool {
     // If it can't be read, Claude Code will say why.
-    let Ok(mut lines) = Lines::open(path) else { return true };
-    while let Ok(1..) = lines.advance() {
-        if parse::<Link>(&lines.line).is_some_and(|link| link.kind == "user" || link.kind == "assistant") {
+    let Ok(mut lines) = File::open(path).map(Lines::new) else { return true };
+    while let Ok(Some(line)) = lines.read() {
+        if Link::of(&line).is_some_and(|link| link.kind == "user" || link.kind == "assistant") {
             return true;
         }
     }
@@ -103,22 +83,18 @@ pub(crate) fn can_resume(path: &Path) -> bool {
 
 /// Visits the messages that lead to the newest, oldest first. Only a subagent's own file has it on a sidechain.
 pub(super) fn walk(path: &Path, sidechain: bool, mut visit: impl FnMut(Entry)) -> io::Result<()> {
-    let mut lines = Lines::open(path)?;
+    let mut lines = Lines::new(File::open(path)?);
     let nodes = index(&mut lines, sidechain)?;
     for (node, _) in nodes.iter().zip(branch(&nodes)).filter(|(node, on)| *on && node.role != Role::Unseen) {
-        lines.file.seek(SeekFrom::Start(node.offset))?;
-        lines.advance()?;
-        Entry::of(&lines.line).into_iter().for_each(&mut visit);
+        lines.read_at(node.offset)?.as_deref().and_then(Entry::of).into_iter().for_each(&mut visit);
     }
     Ok(())
 }
 
-fn index(lines: &mut Lines, sidechain: bool) -> io::Result<Vec<Node>> {
-    let (mut nodes, mut places, mut end) = (Vec::new(), HashMap::new(), 0);
-    let hasher = RandomState::new();
-    while let length @ 1.. = lines.advance()? {
-        end += length;
-        let Some(link) = parse::<Link>(&lines.line) else { continue };
+fn index(lines: &mut Lines<File>, sidechain: bool) -> io::Result<Vec<Node>> {
+    let (mut nodes, mut places, hasher) = (Vec::new(), HashMap::new(), RandomState::new());
+    while let (offset, Some(line)) = (lines.offset(), lines.read()?) {
+        let Some(link) = Link::of(&line) else { continue };
         let id = hasher.hash_one(&link.uuid);
         if (link.is_sidechain == Some(true) && !sidechain) || places.contains_key(&id) {
             continue;
@@ -127,7 +103,7 @@ fn index(lines: &mut Lines, sidechain: bool) -> io::Result<Vec<Node>> {
         let place = |parent| places.get(&hasher.hash_one(parent)).copied().or(nodes.len().checked_sub(1));
         let parent = link.parent_uuid.as_ref().or(link.logical_parent_uuid.as_ref()).and_then(place);
         places.insert(id, nodes.len());
-        nodes.push(Node { offset: end - length, parent, role: link.role(&hasher) });
+        nodes.push(Node { offset, parent, role: link.role(&hasher) });
     }
     Ok(nodes)
 }

@@ -1,8 +1,7 @@
 //! One line of a saved conversation.
 
 use jucode_engine::child::json::items;
-use jucode_protocol::text::mend_json;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
@@ -38,14 +37,10 @@ pub(super) struct Entry {
     attachment: Value,
 }
 
-/// `None` for a line that is damaged.
-pub(super) fn parse<T: DeserializeOwned>(line: &[u8]) -> Option<T> {
-    serde_json::from_slice(line).or_else(|_| serde_json::from_str(&mend_json(&String::from_utf8_lossy(line)))).ok()
-}
-
 impl Entry {
-    pub(super) fn of(line: &[u8]) -> Option<Self> {
-        parse(line).map(tolerant::read)
+    /// `None` for a line that is damaged.
+    pub(super) fn of(line: &str) -> Option<Self> {
+        serde_json::from_str(line).ok().map(tolerant::read)
     }
 
     /// What the user typed, if this is such a message.

@@ -2,15 +2,12 @@
 
 use std::{fs::File, os::unix::fs::FileExt, path::Path};
 
-use jucode_engine::SavedConversation;
-use jucode_protocol::text::head;
+use jucode_engine::{SavedConversation, child::saved::mended};
 
 use super::{entry::Entry, folder_name, newest_files, resolved};
 use crate::launch::is_uuid;
 
-const LISTED: usize = 500;
 const END_BYTES: u64 = 64 << 10;
-const TITLE_BYTES: usize = 200;
 /// A line that names the conversation is no longer than this.
 const TITLE_LINE_BYTES: usize = 4 << 10;
 
@@ -26,13 +23,13 @@ pub(crate) fn list(folder: &Path, cwd: &Path) -> Vec<SavedConversation> {
             updated_at,
         })
     });
-    conversations.take(LISTED).collect()
+    conversations.collect()
 }
 
 struct Ends {
-    head: Vec<u8>,
+    head: String,
     /// Empty if the head is the whole.
-    tail: Vec<u8>,
+    tail: String,
 }
 
 impl Ends {
@@ -41,13 +38,13 @@ impl Ends {
         let size = file.metadata().ok()?.len();
         let part = |from: u64| {
             let mut bytes = vec![0; usize::try_from(size.saturating_sub(from).min(END_BYTES)).ok()?];
-            file.read_exact_at(&mut bytes, from).ok().map(|()| bytes)
+            file.read_exact_at(&mut bytes, from).ok().map(|()| mended(&bytes))
         };
         Some(Self { head: part(0)?, tail: part(if size > END_BYTES { size - END_BYTES } else { size })? })
     }
 
     fn first_entries(&self) -> impl Iterator<Item = Entry> {
-        self.head.split(|&byte| byte == b'\n').filter_map(Entry::of)
+        self.head.lines().filter_map(Entry::of)
     }
 
     /// `/a.b` and `/a-b` share a folder, so the first message must tell.
@@ -60,17 +57,16 @@ impl Ends {
     }
 
     fn title(&self, path: &Path) -> Option<String> {
-        let lines = [&self.tail, &self.head].into_iter().flat_map(|end| end.rsplit(|&byte| byte == b'\n'));
+        let lines = [&self.tail, &self.head].into_iter().flat_map(|end| end.lines().rev());
         let notes: Vec<_> = lines.filter(|line| line.len() <= TITLE_LINE_BYTES).filter_map(Entry::of).collect();
         let newest = |field: fn(&Entry) -> &Option<String>| notes.iter().find_map(|note| field(note).clone());
         let renamed = || Entry::of(&Self::of(&path.with_extension("").join("custom-title.json"))?.head)?.custom_title;
         let typed = || self.first_entries().filter_map(|entry| entry.typed());
-        let title = renamed()
+        renamed()
             .or_else(|| newest(|note| &note.custom_title))
             .or_else(|| newest(|note| &note.ai_title))
             .or_else(|| typed().find(|text| !text.starts_with('/')))
             .or_else(|| newest(|note| &note.last_prompt))
-            .or_else(|| typed().next())?;
-        title.lines().map(str::trim).find(|line| !line.is_empty()).map(|line| head(line, TITLE_BYTES).to_owned())
+            .or_else(|| typed().next())
     }
 }

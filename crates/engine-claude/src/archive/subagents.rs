@@ -6,12 +6,12 @@ use std::{
     path::Path,
 };
 
-use jucode_engine::{Record, ToolStatus};
+use jucode_engine::{Record, ToolStatus, child::saved::mended};
 use jucode_protocol::{AgentRun, Event, RunTotals, SessionId, SubagentItem, Workflow};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::json;
 
-use super::{children, entry::parse, newest_files, transcript::Transcript};
+use super::{children, newest_files, transcript::Transcript};
 use crate::{
     runs::{self, KEPT_RUNS, Progress, RUNNING, Runs},
     tolerant,
@@ -57,7 +57,7 @@ pub(crate) fn saved_runs(folder: &Path) -> Runs {
 fn description<T: DeserializeOwned + Default>(path: &Path) -> Option<T> {
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(DESCRIPTION_BYTES).read_to_end(&mut bytes).ok()?;
-    parse(&bytes).map(tolerant::read)
+    serde_json::from_str(&mended(&bytes)).ok().map(tolerant::read)
 }
 
 fn workflow(path: &Path) -> Option<Workflow> {
@@ -114,10 +114,10 @@ fn items(folder: &Path, agent_id: &str) -> Result<Vec<SubagentItem>, String> {
     let folders = [folder.to_owned()].into_iter().chain(children(&folder.join("workflows")));
     let path = folders.map(|folder| folder.join(format!("agent-{id}.jsonl"))).find(|path| path.is_file());
     let path = path.ok_or("Claude Code has saved nothing for this subagent")?;
-    let mut transcript =
+    let transcript =
         Transcript::read(&path, true).map_err(|error| format!("can't read {}: {error}", path.display()))?;
 
-    let mut items: Vec<_> = transcript.take_records().flat_map(items_of).collect();
+    let mut items: Vec<_> = transcript.ending.into_records().into_iter().flat_map(items_of).collect();
     let mut running: Vec<_> = transcript.calls.into_iter().collect();
     running.sort_by(|a, b| a.0.cmp(&b.0));
     items.extend(running.into_iter().map(|(call_id, call)| SubagentItem::Tool {

@@ -1,12 +1,8 @@
 //! A saved conversation as the records of a journal.
 
-use std::{
-    collections::{HashMap, VecDeque},
-    io,
-    path::Path,
-};
+use std::{collections::HashMap, io, path::Path};
 
-use jucode_engine::{Input, Record, Reply, cut_card};
+use jucode_engine::{Input, Record, Reply, child::saved::Ending};
 use jucode_protocol::{Error, Result};
 
 use super::{branch, entry::Entry, written_at};
@@ -15,16 +11,9 @@ use crate::{
     message::{self, Block},
 };
 
-/// Of a longer conversation only the end is kept. Claude Code itself still has all of it.
-const KEPT_BYTES: usize = 16 << 20;
-const CARD_BYTES: usize = 16 << 10;
-
-/// The end of a conversation.
 #[derive(Default)]
 pub(super) struct Transcript {
-    /// Each with its size.
-    records: VecDeque<(Record, usize)>,
-    bytes: usize,
+    pub(super) ending: Ending,
     /// That of the reply which is to come.
     reasoning: String,
     /// The calls that have no result.
@@ -37,7 +26,7 @@ pub(crate) fn records(path: &Path, changed_after: u64) -> Result<Option<Vec<Reco
         return Ok(None);
     }
     let unreadable = |error| Error::unavailable(format!("can't read {}: {error}", path.display()));
-    Ok(Some(Transcript::read(path, false).map_err(unreadable)?.take_records().collect()))
+    Ok(Some(Transcript::read(path, false).map_err(unreadable)?.ending.into_records()))
 }
 
 impl Transcript {
@@ -47,13 +36,9 @@ impl Transcript {
         Ok(transcript)
     }
 
-    pub(super) fn take_records(&mut self) -> impl Iterator<Item = Record> {
-        self.records.drain(..).map(|(record, _)| record)
-    }
-
     fn add(&mut self, entry: Entry) {
         if let Some(text) = entry.typed() {
-            self.push(text.len(), Record::User(Input::imported(text)));
+            self.ending.push(Record::User(Input::imported(text)));
         }
         let from_model = entry.kind == "assistant" && !entry.message.is_synthetic();
         for block in message::blocks(entry.message.content) {
@@ -67,12 +52,7 @@ impl Transcript {
                 }
                 Block::Result { id, text, is_error } => {
                     let Some(call) = self.calls.remove(&id) else { continue };
-                    let mut result = call.result(id, &text, &entry.tool_use_result, is_error);
-                    result.text = jucode_config::redact(&result.text).into_owned();
-                    if result.text.len() > CARD_BYTES {
-                        result.text = cut_card(&result.text, CARD_BYTES);
-                    }
-                    self.push(result.text.len(), Record::ToolFinished(result));
+                    self.ending.push(Record::ToolFinished(call.result(id, &text, &entry.tool_use_result, is_error)));
                 }
             }
         }
@@ -80,19 +60,8 @@ impl Transcript {
 
     fn reply(&mut self, text: String, uuid: Option<String>) {
         let reasoning = std::mem::take(&mut self.reasoning);
-        if let size @ 1.. = text.len() + reasoning.len() {
-            self.push(size, Record::Reply(Reply { text, reasoning, uuid, ..Reply::default() }));
+        if !text.is_empty() || !reasoning.is_empty() {
+            self.ending.push(Record::Reply(Reply { text, reasoning, uuid, ..Reply::default() }));
         }
-    }
-
-    fn push(&mut self, text_bytes: usize, record: Record) {
-        let size = text_bytes + size_of::<Record>();
-        self.bytes += size;
-        while self.bytes > KEPT_BYTES
-            && let Some((_, oldest)) = self.records.pop_front()
-        {
-            self.bytes -= oldest;
-        }
-        self.records.push_back((record, size));
     }
 }

@@ -46,7 +46,8 @@ impl Claude {
     fn run_command(&mut self, input: &str) -> Result<()> {
         let (name, rest) = input.split_once(char::is_whitespace).unwrap_or((input, ""));
         let (words, unset): (Vec<_>, _) = (rest.split_whitespace().collect(), SessionOptions::default());
-        let ultracode = self.model.status.switches.ultracode == Some(true);
+        let coming = self.requests.coming();
+        let ultracode = coming.ultracode.or(self.model.status.switches.ultracode) == Some(true);
         match (name, words.as_slice()) {
             ("/model" | "/effort", []) => self.emit(self.model.view()),
             ("/model", [model]) => self.set_model(checked_model(model)?),
@@ -61,11 +62,11 @@ impl Claude {
             }
             ("/effort", [effort]) => self.set_effort(checked_effort(effort)?, ultracode),
             ("/fast", switch) => {
-                let on = OWN_COMMANDS.switch(name, switch, self.model.is_fast())?;
+                let on = OWN_COMMANDS.switch(name, switch, coming.fast.unwrap_or(self.model.is_fast()))?;
                 self.apply(SessionOptions { fast: Some(on), ..unset }, json!({"fastMode": on}));
             }
             ("/thinking", switch) => {
-                let on = OWN_COMMANDS.switch(name, switch, self.model.thinking)?;
+                let on = OWN_COMMANDS.switch(name, switch, coming.thinking.unwrap_or(self.model.thinking))?;
                 self.ask(Asked::Change(Box::new(SessionOptions { thinking: Some(on), ..unset })), thinking_request(on));
             }
             ("/btw", [_, ..]) => {

@@ -1,6 +1,6 @@
 //! Control requests, which go both ways, and the handshake that is made of them.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use jucode_engine::{
     Channel,
@@ -28,6 +28,8 @@ pub(super) enum Asked {
     Change(Box<SessionOptions>),
     Rename,
     Servers,
+    /// As `Servers`, but nobody waits for it, so it is shown only if it is news.
+    ServerNews,
     ServerChange,
     StopTask,
     TaskOutput(String),
@@ -38,7 +40,7 @@ pub(super) enum Asked {
 #[derive(Default)]
 pub(super) struct Requests {
     sent: u64,
-    unanswered: HashMap<String, Asked>,
+    unanswered: BTreeMap<u64, Asked>,
 }
 
 impl Requests {
@@ -48,6 +50,17 @@ impl Requests {
 
     pub(super) fn any(&self, matches: impl Fn(&Asked) -> bool) -> bool {
         self.unanswered.values().any(matches)
+    }
+
+    /// The changes that are on their way. A command builds on those, however quickly it follows them.
+    pub(super) fn coming(&self) -> SessionOptions {
+        let mut coming = SessionOptions::default();
+        for asked in self.unanswered.values() {
+            if let Asked::Change(change) = asked {
+                coming.merge(change);
+            }
+        }
+        coming
     }
 }
 
@@ -68,13 +81,15 @@ impl Claude {
                 .push(Output::Failure(Error::rate_limited("Claude Code has not answered earlier requests")));
         }
         self.requests.sent += 1;
-        let id = self.requests.sent.to_string();
-        self.send(&json!({"type": "control_request", "request_id": id, "request": request}));
+        let id = self.requests.sent;
+        self.send(&json!({"type": "control_request", "request_id": id.to_string(), "request": request}));
         self.requests.unanswered.insert(id, asked);
     }
 
     pub(super) fn control_response(&mut self, response: Response) {
-        let Some(asked) = self.requests.unanswered.remove(&response.request_id) else { return };
+        let Some(asked) = response.request_id.parse().ok().and_then(|id| self.requests.unanswered.remove(&id)) else {
+            return;
+        };
         let answer = if response.subtype == "success" { Ok(response.response) } else { Err(response.error) };
         let about_model = asked.is_about_model();
         match (asked, answer) {
@@ -86,7 +101,8 @@ impl Claude {
             (Asked::ContextWindow, Ok(answer)) => self.model.measure(&answer),
             (Asked::Mode(mode), Ok(_)) => self.mode_is(launch::mode_name(mode)),
             (Asked::Change(change), Ok(_)) => self.changed(*change),
-            (Asked::Servers, Ok(answer)) => self.show_servers(tolerant::read(answer)),
+            (Asked::Servers, Ok(answer)) => self.show_servers(tolerant::read(answer), true),
+            (Asked::ServerNews, Ok(answer)) => self.show_servers(tolerant::read(answer), false),
             (Asked::ServerChange, answer) => self.server_changed(answer),
             (Asked::TaskOutput(task_id), answer) => self.show_task_output(task_id, answer),
             (Asked::Rules, Ok(mut answer)) => self.show_rules(tolerant::read(tolerant::take(&mut answer, "state"))),
@@ -109,7 +125,8 @@ impl Claude {
         if !self.tasks.runs.is_empty() {
             self.emit(self.tasks.runs.event());
         }
-        let channel = Channel { channel_kind: "local".to_owned(), channel: self.model.status.provider.clone() };
+        let channel_kind = if self.is_local { "local" } else { "third_party" }.to_owned();
+        let channel = Channel { channel_kind, channel: self.model.status.provider.clone() };
         self.out.push(Output::Ready(Ready { engine_session: self.conversation.clone(), mode: self.mode, channel }));
     }
 

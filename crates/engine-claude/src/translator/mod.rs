@@ -4,6 +4,7 @@ mod approvals;
 mod commands;
 mod control;
 mod elicitation;
+mod mcp;
 mod model;
 mod ops;
 mod prompt;
@@ -38,10 +39,10 @@ pub(crate) struct Claude {
     ready: bool,
     mode: ApprovalMode,
     may_bypass: bool,
+    is_local: bool,
     /// The name that was last sent or heard.
     title: Option<String>,
-    /// The MCP servers as the last turn's start named them.
-    servers: Value,
+    servers: mcp::Servers,
     requests: control::Requests,
     cards: approvals::Cards,
     model: model::Model,
@@ -79,6 +80,7 @@ impl Translator for Claude {
             Order::Slash(input) => self.slash(input),
             Order::Rename(title) => self.rename(title),
             Order::Op(op) => self.op(op),
+            Order::Reminder => self.check_servers(),
         }
         out.append(&mut self.out);
     }
@@ -97,8 +99,9 @@ impl Claude {
             ready: false,
             mode: start.options.approval_mode.unwrap_or_default(),
             may_bypass: start.may_bypass,
+            is_local: start.is_local,
             title: start.title,
-            servers: json!([]),
+            servers: Default::default(),
             requests: Default::default(),
             cards: Default::default(),
             model: model::Model::new(&start.options),
@@ -164,11 +167,7 @@ impl Claude {
         }
         self.mode_is(text(&frame["permissionMode"]));
         self.model_is(text(&frame["model"]));
-        let servers = tolerant::take(&mut frame, "mcp_servers");
-        if servers.is_array() && servers != self.servers {
-            self.servers = servers;
-            self.list_servers();
-        }
+        self.servers_are(tolerant::take(&mut frame, "mcp_servers"));
     }
 
     fn status(&mut self, frame: &Value) {

@@ -167,6 +167,12 @@ impl Claude {
     pub(super) fn changed(&mut self, change: SessionOptions) {
         self.model.thinking = change.thinking.unwrap_or(self.model.thinking);
         self.model.fast_awaited = change.fast.unwrap_or(self.model.fast_awaited);
+        // Until the refresh says what took.
+        let switches = &mut self.model.status.switches;
+        switches.ultracode = change.ultracode.or(switches.ultracode);
+        if let Some(fast) = change.fast {
+            switches.fast_state = Some(if fast { "on" } else { "off" }.to_owned());
+        }
         if let Some(model) = &change.model {
             self.model.picked.clone_from(model);
         }

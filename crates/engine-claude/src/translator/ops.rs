@@ -4,30 +4,12 @@ use jucode_engine::{
     EngineOp,
     child::{Output, json::text},
 };
-use jucode_protocol::{Error, Event, McpServer, McpTool, PermissionRule};
+use jucode_protocol::{Error, Event, PermissionRule};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Claude, control::Asked};
+use super::{Claude, control::Asked, mcp::MCP_SIGN_IN};
 use crate::archive;
-
-const MCP_SIGN_IN: &str = "It needs a sign-in: run `claude` in a terminal, and then /mcp.";
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Servers {
-    mcp_servers: Vec<Server>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Server {
-    name: String,
-    status: String,
-    config: Value,
-    tools: Vec<Value>,
-    error: Option<String>,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -61,21 +43,6 @@ impl Claude {
         }
     }
 
-    pub(super) fn list_servers(&mut self) {
-        self.ask(Asked::Servers, json!({"subtype": "mcp_status"}));
-    }
-
-    pub(super) fn server_changed(&mut self, answer: Result<Value, String>) {
-        if let Err(error) = answer {
-            self.refused(&error);
-        }
-        self.list_servers();
-    }
-
-    pub(super) fn show_servers(&mut self, servers: Servers) {
-        self.emit(Event::McpServers { servers: servers.mcp_servers.into_iter().map(Server::shown).collect() });
-    }
-
     pub(super) fn show_task_output(&mut self, task_id: String, answer: Result<Value, String>) {
         let (error, answer) = (answer.as_ref().err().cloned(), answer.unwrap_or_default());
         let (output, truncated) = (text(&answer["output"]).to_owned(), answer["truncated"] == true);
@@ -94,27 +61,5 @@ impl Claude {
             rules: state.rules.iter().map(rule).collect(),
             directories: directories.collect(),
         });
-    }
-}
-
-impl Server {
-    fn shown(self) -> McpServer {
-        let (state, error) = match self.status.as_str() {
-            "pending" => ("connecting", None),
-            state @ ("connected" | "disabled") => (state, None),
-            "needs-auth" => ("failed", Some(MCP_SIGN_IN)),
-            _ => ("failed", self.error.as_deref()),
-        };
-        let tool = |it: &Value| McpTool {
-            name: text(&it["name"]).to_owned(),
-            description: text(&it["description"]).to_owned(),
-        };
-        McpServer {
-            name: self.name,
-            transport: self.config["type"].as_str().unwrap_or("stdio").to_owned(),
-            state: state.to_owned(),
-            tools: self.tools.iter().map(tool).collect(),
-            error: error.map(|error| jucode_config::redact(error).into_owned()),
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use jucode_engine::child::Output;
+use jucode_engine::child::{Output, lifecycle};
 use jucode_protocol::{AgentRun, BackgroundTask, Error, Event, RunTotals, Workflow};
 use serde::Deserialize;
 use serde_json::json;
@@ -186,9 +186,4 @@ impl Claude {
             self.emit(self.tasks.runs.event());
         }
     }
-}
-
-fn lifecycle(agent: &AgentRun, message: String) -> Event {
-    let AgentRun { id: path, status, label, model, tool_use_id, .. } = agent.clone();
-    Event::SubagentLifecycle { path, status, message, label, model, tool_use_id }
 }

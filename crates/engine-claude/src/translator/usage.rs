@@ -95,7 +95,7 @@ impl Claude {
         }
         let mut total = Tokens::default();
         spent.values().for_each(|counts| total += counts.tokens());
-        let rest = beyond(total, mem::take(&mut self.meter.reported));
+        let rest = total.saturating_sub(mem::take(&mut self.meter.reported));
         if rest.input_tokens > 0 || rest.output_tokens > 0 || cost.is_some_and(|cost| cost > 0.0) {
             self.report(self.model.status.model.clone(), rest, cost);
         }
@@ -114,15 +114,5 @@ impl Claude {
 
     fn report(&mut self, model: String, usage: Tokens, cost_usd: Option<f64>) {
         self.out.push(Output::Usage(Usage { provider: self.model.status.provider.clone(), model, usage, cost_usd }));
-    }
-}
-
-fn beyond(total: Tokens, part: Tokens) -> Tokens {
-    Tokens {
-        input_tokens: total.input_tokens.saturating_sub(part.input_tokens),
-        cached_input_tokens: total.cached_input_tokens.saturating_sub(part.cached_input_tokens),
-        cache_write_tokens: total.cache_write_tokens.saturating_sub(part.cache_write_tokens),
-        output_tokens: total.output_tokens.saturating_sub(part.output_tokens),
-        reasoning_tokens: total.reasoning_tokens.saturating_sub(part.reasoning_tokens),
     }
 }

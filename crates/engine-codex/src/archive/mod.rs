@@ -1,6 +1,5 @@
 //! The conversations that Codex has saved, read from its files with no process.
 
-mod lines;
 mod rollout;
 
 use std::{
@@ -11,20 +10,22 @@ use std::{
 };
 
 use jucode_config::Home;
-use jucode_engine::{Archive, Record, SavedConversation, Wanted, child::variable};
-use jucode_protocol::{ProgramOptions, Result, SessionId, text};
+use jucode_engine::{
+    Archive, Record, SavedConversation, Wanted,
+    child::{saved::Lines, variable},
+};
+use jucode_protocol::{ProgramOptions, Result, SessionId};
 use jucode_store::unix_ms;
 use serde::Deserialize;
 use serde_json::Value;
 
-use self::{lines::Lines, rollout::Rollout};
+use self::rollout::Rollout;
 use crate::Codex;
 
 /// The part of a file in which its first message is looked for. Codex's own instructions come before it.
 const START_BYTES: u64 = 512 << 10;
 /// The part of a file that names its directory.
 const DIRECTORY_BYTES: u64 = 8 << 10;
-const TITLE_BYTES: usize = 200;
 
 /// The first line of a file.
 #[derive(Deserialize)]
@@ -71,8 +72,8 @@ impl Archive for Codex {
             return Ok(None);
         }
         let mut rollout = Rollout::new(&wanted.cwd);
-        while let Some(line) = lines.next().map_err(unreadable())? {
-            rollout.take(line);
+        while let Some(line) = lines.read().map_err(unreadable())? {
+            rollout.take(&line);
         }
         Ok(Some(rollout.into_records()))
     }
@@ -91,7 +92,7 @@ fn rollouts(codex_home: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// The id in a file's first line, unless it is a subagent's or another directory's.
 fn conversation_in(lines: &mut Lines<impl Read>, cwd: &Path) -> Option<SessionId> {
-    let meta = serde_json::from_str::<Header>(lines.next().ok()??).ok()?.payload;
+    let meta = serde_json::from_str::<Header>(&lines.read().ok()??).ok()?.payload;
     let is_spawned = ["subagent", "internal"].iter().any(|kind| meta.source.get(kind).is_some());
     (meta.cwd == cwd && !is_spawned).then_some(meta.id)
 }
@@ -106,23 +107,22 @@ fn summarize(path: &Path, cwd: &Path) -> Option<SavedConversation> {
     let mut lines = Lines::new(start.as_slice().chain(file).take(START_BYTES));
     let session = conversation_in(&mut lines, cwd)?;
     let mut rollout = Rollout::new(cwd);
-    while rollout.first_message().is_none()
-        && let Ok(Some(line)) = lines.next()
+    while rollout.first_message.is_none()
+        && let Ok(Some(line)) = lines.read()
     {
-        rollout.take(line);
+        rollout.take(&line);
     }
-    let message = rollout.first_message();
-    let title = message.and_then(|it| it.trim().lines().next()).map(|line| text::head(line, TITLE_BYTES).to_owned());
+    let title = rollout.first_message;
     let updated_at = unix_ms(metadata.modified().ok()?);
-    (message.is_some() || metadata.len() > START_BYTES).then_some(SavedConversation { session, title, updated_at })
+    (title.is_some() || metadata.len() > START_BYTES).then_some(SavedConversation { session, title, updated_at })
 }
 
 /// By thread. A later line replaces an earlier one.
 fn names(codex_home: &Path) -> HashMap<String, String> {
     let mut names = HashMap::new();
     let Ok(mut lines) = File::open(codex_home.join("session_index.jsonl")).map(Lines::new) else { return names };
-    while let Ok(Some(line)) = lines.next() {
-        names.extend(serde_json::from_str(line).map(|Name { id, thread_name }| (id, thread_name)));
+    while let Ok(Some(line)) = lines.read() {
+        names.extend(serde_json::from_str(&line).map(|Name { id, thread_name }| (id, thread_name)));
     }
     names.retain(|_, name| !name.is_empty());
     names

@@ -4,7 +4,7 @@
 
 use std::{collections::VecDeque, path::Path};
 
-use jucode_engine::{Input, Record, Reply, ToolResult, cut_card};
+use jucode_engine::{Input, Record, Reply, ToolResult, child::saved::Ending};
 use serde::Deserialize;
 use serde_json::{Value, json, value::RawValue};
 
@@ -13,16 +13,13 @@ use crate::{
     item::{Call, Change, ChangeKind, Item, text_of},
 };
 
-/// Past this much text, the oldest records are left out.
-const CONVERSATION_BYTES: usize = 32 << 20;
-const CARD_BYTES: usize = 32 << 10;
 /// Calls of an older Codex that may wait for their output.
 const OPEN_CALLS: usize = 64;
 
 pub(super) struct Rollout<'a> {
     cwd: &'a Path,
-    records: VecDeque<Record>,
-    bytes: usize,
+    ending: Ending,
+    pub(super) first_message: Option<String>,
     /// That of the first message. A file may tell the same in both.
     format: Option<Format>,
     open_calls: VecDeque<Payload>,
@@ -59,31 +56,23 @@ struct Payload {
 
 impl<'a> Rollout<'a> {
     pub(super) fn new(cwd: &'a Path) -> Self {
-        Self { cwd, records: VecDeque::new(), bytes: 0, format: None, open_calls: VecDeque::new() }
-    }
-
-    pub(super) fn first_message(&self) -> Option<&str> {
-        self.records.iter().find(|record| matches!(record, Record::User(_))).map(text_in)
+        Self { cwd, ending: Ending::default(), first_message: None, format: None, open_calls: VecDeque::new() }
     }
 
     pub(super) fn into_records(self) -> Vec<Record> {
-        self.records.into()
+        self.ending.into_records()
     }
 
     /// A line that is damaged or tells of something else is skipped.
     pub(super) fn take(&mut self, line: &str) {
         let Some((format, record)) = self.read(line) else { return };
-        if matches!(record, Record::User(_)) {
-            self.format.get_or_insert(format);
+        if let Record::User(input) = &record
+            && self.format.is_none()
+        {
+            (self.format, self.first_message) = (Some(format), Some(input.text.clone()));
         }
         if self.format == Some(format) {
-            self.bytes += size_of::<Record>() + text_in(&record).len();
-            self.records.push_back(record);
-        }
-        while self.bytes > CONVERSATION_BYTES
-            && let Some(oldest) = self.records.pop_front()
-        {
-            self.bytes -= size_of::<Record>() + text_in(&oldest).len();
+            self.ending.push(record);
         }
     }
 
@@ -128,7 +117,7 @@ impl<'a> Rollout<'a> {
             "WebSearch" => Item::WebSearch(Call { query: field("query"), ..call }),
             _ => return None,
         };
-        Some(finished(Card::of(&item, self.cwd)?.into_result()))
+        Some(Record::ToolFinished(Card::of(&item, self.cwd)?.into_result()))
     }
 
     fn older_call(&mut self, result: &Payload) -> Option<Record> {
@@ -140,35 +129,20 @@ impl<'a> Rollout<'a> {
             Some(command) => (SHELL.to_owned(), json!({ "command": command_line(command), "stdout": output })),
             None => (name, json!({ "arguments": given, "content": output })),
         };
-        Some(finished(ToolResult { call_id, tool, text: card.to_string(), ..ToolResult::default() }))
+        Some(Record::ToolFinished(ToolResult { call_id, tool, text: card.to_string(), ..ToolResult::default() }))
     }
 
     fn roll_back(&mut self, mut turns: usize) {
         while turns > 0
-            && let Some(newest) = self.records.pop_back()
+            && let Some(newest) = self.ending.pop()
         {
-            self.bytes -= size_of::<Record>() + text_in(&newest).len();
             turns -= usize::from(matches!(newest, Record::User(_)));
         }
     }
 }
 
-fn text_in(record: &Record) -> &str {
-    match record {
-        Record::User(Input { text, .. }) | Record::Reply(Reply { text, .. }) => text,
-        Record::ToolFinished(result) => &result.text,
-        _ => "",
-    }
-}
-
 fn reply(text: String) -> Option<Record> {
     (!text.is_empty()).then(|| Record::Reply(Reply { text, ..Reply::default() }))
-}
-
-fn finished(mut result: ToolResult) -> Record {
-    let text = jucode_config::redact(&result.text);
-    result.text = if text.len() > CARD_BYTES { cut_card(&text, CARD_BYTES) } else { text.into_owned() };
-    Record::ToolFinished(result)
 }
 
 /// A command is saved as one text, or as its words.
@@ -211,7 +185,9 @@ mod tests {
         ];
         let mut rollout = Rollout::new(Path::new("/p"));
         lines.iter().for_each(|line| rollout.take(&line.to_string()));
-        let texts: Vec<_> = rollout.records.iter().map(text_in).collect();
-        assert_eq!(texts, ["list", r#"{"command":"ls","stdout":"a"}"#, "one file"]);
+        let text = r#"{"command":"ls","stdout":"a"}"#.to_owned();
+        let call = ToolResult { call_id: "c".into(), tool: SHELL.into(), text, ..ToolResult::default() };
+        let (asked, answered) = (Record::User(Input::imported("list".into())), reply("one file".into()).unwrap());
+        assert_eq!(rollout.into_records(), [asked, Record::ToolFinished(call), answered]);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashSet, VecDeque},
+    mem,
     sync::Arc,
     time::Duration,
 };
@@ -16,6 +17,7 @@ use tokio::{
 
 use super::{
     Order, Output, Pool, Program,
+    beside::Beside,
     pipes::when,
     process::{Launched, Process},
     updates::Updates,
@@ -54,8 +56,9 @@ pub(super) struct Live {
     pub(super) cards: HashSet<String>,
     pub(super) answers: FuturesUnordered<BoxFuture<(String, Answer)>>,
     pub(super) own_turn: bool,
-    pub(super) background_tasks: bool,
+    pub(super) beside: Beside,
     pub(super) kill_at: Option<Instant>,
+    pub(super) remind_at: Option<Instant>,
     pub(super) updates: Updates,
     idle_since: Option<Instant>,
     awake_until: Option<Instant>,
@@ -90,6 +93,10 @@ impl Driver {
                     self.stop(Ok(Outcome::Interrupted)).await;
                 }
                 () = when(self.live.updates.due.map(sleep_until)) => self.release_updates().await,
+                () = when(self.live.remind_at.map(sleep_until)) => {
+                    self.live.remind_at = None;
+                    self.give(Order::Reminder).await;
+                }
                 launched = when(self.launching.as_mut().map(|(launch, _)| launch)) => self.launched(launched).await,
                 outputs = when(self.process.as_mut().map(Process::next)) => match outputs {
                     Ok(outputs) => self.relay(outputs).await,
@@ -136,7 +143,7 @@ impl Driver {
     fn note_idleness(&mut self) {
         let Some(process) = &self.process else { return };
         let live = &self.live;
-        let is_busy = self.has_turn() || !live.cards.is_empty() || live.background_tasks || live.awake_until.is_some();
+        let is_busy = self.has_turn() || !live.cards.is_empty() || live.beside.has_tasks || live.awake_until.is_some();
         let is_idle = !is_busy && process.can_rest();
         if is_idle != live.idle_since.is_some() {
             self.live.idle_since = is_idle.then(Instant::now);
@@ -196,7 +203,7 @@ impl Driver {
         let Some(process) = self.process.take() else { return };
         process.end().await;
         let mut last: Vec<_> = self.live.cards.iter().cloned().map(Output::Withdraw).collect();
-        last.extend(self.live.background_tasks.then_some(Output::Event(Event::BackgroundTasks { tasks: Vec::new() })));
+        last.extend(mem::take(&mut self.live.beside).end().into_iter().map(Output::Event));
         last.extend([Output::OwnTurnEnded(outcome.clone()), Output::TurnEnded(outcome)]);
         self.relay(last).await;
         self.live = Live::default();

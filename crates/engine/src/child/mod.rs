@@ -4,6 +4,7 @@
 //! does the rest: it owns the process tree, makes an interrupt stick, reports a crash, stops an idle process, and
 //! starts another when one is needed.
 
+mod beside;
 mod command;
 mod driver;
 mod form;
@@ -15,6 +16,7 @@ mod pool;
 mod process;
 mod relay;
 pub mod rpc;
+pub mod saved;
 mod slash;
 mod start;
 mod translate;
@@ -26,9 +28,11 @@ use jucode_config::Home;
 use jucode_protocol::{EngineInfo, Result};
 
 pub use self::{
+    beside::lifecycle,
     form::Form,
     locate::{Executable, variable},
     pool::Pool,
+    relay::shown_card,
     slash::{Commands, command_info},
     translate::{Invocation, Order, Output, Program, Prompt, PromptImage, Ready, Translator},
 };

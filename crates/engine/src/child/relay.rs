@@ -1,16 +1,17 @@
 //! Passes a translator's outputs on to the session, and notes what the driver must know of them.
 
-use std::{mem, path::Path};
+use std::{mem, path::Path, time::Duration};
 
 use jucode_protocol::Event;
 use jucode_store::{blocking, create_private_dir, random_hex, write_atomic};
-use tokio::sync::oneshot;
+use tokio::{sync::oneshot, time::Instant};
 
 use super::{Output, driver::Driver};
 use crate::{Answer, Ask, Report, ToolCall, ToolResult, cut_card};
 
 /// A tool's output past this size is cut for clients, and kept whole as an artifact.
 const CARD_BYTES: usize = 128 << 10;
+const REMINDER_AFTER: Duration = Duration::from_millis(500);
 
 impl Driver {
     pub(super) async fn relay(&mut self, outputs: Vec<Output>) {
@@ -66,7 +67,15 @@ impl Driver {
                 let folder = self.host.folder().clone();
                 Report::Failure(blocking(move || folder.keep_bookmark(&bookmark)).await.err()?.into())
             }
-            Output::Title(title) => Report::Title(title),
+            Output::Title(title) => {
+                // Or the next process would be given the name from before.
+                self.setup.title = Some(title.clone());
+                Report::Title(title)
+            }
+            Output::Remind => {
+                self.live.remind_at.get_or_insert_with(|| Instant::now() + REMINDER_AFTER);
+                return None;
+            }
             Output::Failure(error) | Output::Refused(error) => Report::Failure(error),
             Output::OwnTurnStarted => {
                 self.live.own_turn = true;
@@ -94,13 +103,11 @@ impl Driver {
     }
 
     fn note(&mut self, mut event: Event) -> Event {
+        self.live.beside.note(&event);
         match &mut event {
-            Event::BackgroundTasks { tasks } => self.live.background_tasks = !tasks.is_empty(),
             Event::ApprovalModePending { mode } => self.pending_mode = *mode,
             Event::ToolUpdate { output, .. } | Event::ToolOutput { output, .. } | Event::TaskOutput { output, .. } => {
-                let redacted = jucode_config::redact(output);
-                *output =
-                    if redacted.len() > CARD_BYTES { cut_card(&redacted, CARD_BYTES) } else { redacted.into_owned() };
+                *output = shown_card(output, CARD_BYTES);
             }
             _ => {}
         }
@@ -141,6 +148,12 @@ impl Driver {
         })
         .await
     }
+}
+
+/// A tool's card with no secret in it, cut if it is longer than `room`.
+pub fn shown_card(card: &str, room: usize) -> String {
+    let redacted = jucode_config::redact(card);
+    if redacted.len() > room { cut_card(&redacted, room) } else { redacted.into_owned() }
 }
 
 fn keep(artifacts: &Path, output: &str) -> jucode_store::Result<String> {

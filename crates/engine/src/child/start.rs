@@ -15,6 +15,10 @@ use super::{
 use crate::{BoxFuture, Command, Conversation, Folder, Host, Setup, Started};
 
 pub(super) async fn start(program: Arc<dyn Program>, pool: Pool, mut setup: Setup) -> Result<Started> {
+    // A client whose picker is blank has chosen nothing.
+    for choice in [&mut setup.options.model, &mut setup.options.effort] {
+        choice.take_if(|name| name.is_empty());
+    }
     let mut launched = Process::launch(program.clone(), pool.clone(), setup.clone()).await?;
     let session = match setup.session.clone() {
         Some(session) => session,

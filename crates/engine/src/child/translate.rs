@@ -78,6 +78,8 @@ pub enum Order {
     Rename(String),
     /// An op that the program lists among its abilities.
     Op(EngineOp),
+    /// See [`Output::Remind`].
+    Reminder,
 }
 
 /// A message to the model.
@@ -168,6 +170,8 @@ pub enum Output {
     OwnTurnEnded(Result<Outcome>),
     /// Ends the ordered turn. An error fails it, and is shown to the user.
     TurnEnded(Result<Outcome>),
+    /// Send an [`Order::Reminder`] in a moment, to ask again about what the process does not announce.
+    Remind,
     /// Run this, which may read files, off the runtime's threads, and emit its event.
     Read(Box<dyn FnOnce() -> Event + Send + Sync>),
 }

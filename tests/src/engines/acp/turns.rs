@@ -41,6 +41,13 @@ async fn thoughts_plans_titles_commands_and_cost_reach_the_client() {
         (said(&items, "reasoning"), said(&items, "assistant")),
         (vec!["hm"; 2], vec!["one", "two", "one", "two"])
     );
+
+    stage.client.call("session_meta", json!({"session": session, "title": "Mine"})).await;
+    let execution = stage.prompt(&session, &mut agent, "go").await;
+    agent.update(json!({"sessionUpdate": "session_info_update", "title": "Storks"})).await;
+    agent.stop("end_turn").await;
+    stage.client.finish(&execution, "completed").await;
+    assert_eq!(stage.client.row(&session).await["title"], "Mine");
 }
 
 #[tokio::test]

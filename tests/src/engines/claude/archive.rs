@@ -4,6 +4,7 @@ use std::{
     fs::{self, File},
     os::unix::fs::FileExt,
     path::{Path, PathBuf},
+    time::{Duration, UNIX_EPOCH},
 };
 
 use super::*;
@@ -84,18 +85,16 @@ async fn resume_at_leaves_out_what_followed_that_reply() {
     chat.next_turn().await;
 
     // Without its journal, the session is read from Claude Code's file: across the compaction, on the newest branch.
-    chat.send("session_close", json!({})).await;
-    chat.event("session_closed", json!({})).await;
+    close(&mut chat.client, &chat.session).await;
     chat.client.call("session_delete", json!({"session": chat.session})).await;
     let mut fields = json!({"session": chat.session, "cwd": chat.daemon.project, "engine": "claude"});
     chat.client.call("session_open", fields.clone()).await;
     let items = chat.reload().await;
     assert_eq!((replies(&items), &items[items.len() - 1]["content"]), (vec!["heron", "crane"], &json!("/compact")));
 
-    chat.send("session_close", json!({})).await;
-    chat.event("session_closed", json!({})).await;
+    close(&mut chat.client, &chat.session).await;
     fields["options"] = json!({"resume_at": ID});
-    assert!(chat.client.refusal("session_open", fields).await["message"].as_str().unwrap().contains(ID));
+    assert_says(&chat.client.refusal("session_open", fields).await, "`resume_at` is not the `uuid` of a reply");
 }
 
 #[tokio::test]
@@ -131,6 +130,40 @@ async fn huge_conversations_are_listed_from_their_ends() {
     }
     let row = json!({"title": "named", "engine": "claude", "entries": null});
     assert_has(&history(&mut daemon.connect().await, &daemon.project).await, json!([row, row, row]));
+}
+
+#[tokio::test]
+async fn the_oldest_of_many_conversations_opens_under_its_title() {
+    let (mut daemon, _) = daemon().await;
+    let named = typed("a", None, "first words") + &json!({"type": "ai-title", "aiTitle": "Herons"}).to_string();
+    fs::write(saved_file(&daemon, ID), named).unwrap();
+    File::open(saved_file(&daemon, ID)).unwrap().set_modified(UNIX_EPOCH + Duration::from_secs(1)).unwrap();
+    for number in 0..600 {
+        fs::write(saved_file(&daemon, &format!("{number:08}{}", &ID[8..])), typed("a", None, "later")).unwrap();
+    }
+    daemon.start().await;
+    let mut client = daemon.connect().await;
+    assert_has(&history(&mut client, &daemon.project).await[600], json!({"session": ID, "title": "Herons"}));
+    client.call("session_open", json!({"session": ID, "cwd": daemon.project, "engine": "claude"})).await;
+    assert_eq!(client.row(ID).await["title"], "Herons");
+}
+
+#[tokio::test]
+async fn turns_that_ran_at_a_terminal_join_a_hosted_session_once() {
+    let mut chat = Chat::new().await;
+    chat.command("/model sonnet").await;
+    chat.turn(&[say("heron")]).await;
+    chat.command("/cost").await;
+    chat.next_turn().await;
+    let before = chat.reload().await;
+    close(&mut chat.client, &chat.session).await;
+    let resume = format!("--resume={}", chat.session);
+    at_a_terminal(&chat.daemon, &chat.daemon.project, &resume, &script("please", &[say("stork")])).await;
+
+    chat.client.call("session_open", json!({"session": chat.session})).await;
+    let items = chat.reopen(json!({})).await;
+    assert_eq!(items[..before.len()], before);
+    assert_has(&json!(items[before.len()..]), json!([{"role": "user"}, {"content": "stork"}]));
 }
 
 #[tokio::test]

@@ -11,9 +11,9 @@ async fn a_server_is_listed_asks_its_question_and_is_switched() {
     let shop = json!({"command": "node", "args": [mcp_server()], "alwaysLoad": true});
     fs::write(daemon.home.join(".claude.json"), json!({"mcpServers": {"shop": shop}}).to_string()).unwrap();
     let mut chat = Chat::with(daemon, json!({})).await;
-    let execution = chat.start(&[tool("mcp__shop__order", json!({})), echo()]).await;
     let connected = json!({"name": "shop", "transport": "stdio", "state": "connected", "tools": [{"name": "order"}, {"name": "ping"}]});
     chat.event("mcp_servers", json!({"servers": [connected]})).await;
+    let execution = chat.start(&[tool("mcp__shop__order", json!({})), echo()]).await;
     let card = chat.event("approval_request", json!({"name": "mcp__shop__order"})).await;
     chat.allow(&card, json!({})).await;
 

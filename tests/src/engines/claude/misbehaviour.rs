@@ -15,14 +15,8 @@ impl Played {
         let options = json!({"bin": puppet.path});
         let handshake = async {
             let mut engine = puppet.started().await;
-            loop {
-                let asked = engine.take(json!({"type": "control_request"})).await;
-                let response = json!({"subtype": "success", "request_id": asked["request_id"]});
-                engine.write(json!({"type": "control_response", "response": response})).await;
-                if asked["request"]["subtype"] == "get_context_usage" {
-                    return engine;
-                }
-            }
+            shake_hands(&mut engine).await;
+            engine
         };
         let (chat, engine) = tokio::join!(Chat::with(daemon, options), handshake);
         Self { chat, engine }
@@ -34,6 +28,18 @@ impl Played {
         let uuid = self.engine.take(json!({"type": "user"})).await["uuid"].take();
         self.engine.write(json!({"type": "command_lifecycle", "command_uuid": uuid, "state": "started"})).await;
         (execution, uuid)
+    }
+}
+
+/// Answers the requests with which a process begins.
+pub(crate) async fn shake_hands(engine: &mut PuppetProcess) {
+    loop {
+        let asked = engine.take(json!({"type": "control_request"})).await;
+        let response = json!({"subtype": "success", "request_id": asked["request_id"]});
+        engine.write(json!({"type": "control_response", "response": response})).await;
+        if asked["request"]["subtype"] == "get_context_usage" {
+            return;
+        }
     }
 }
 

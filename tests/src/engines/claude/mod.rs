@@ -3,7 +3,7 @@
 mod approvals;
 mod archive;
 mod mcp;
-mod misbehaviour;
+pub(super) mod misbehaviour;
 mod modes;
 mod settings;
 mod tasks;
@@ -12,7 +12,7 @@ mod turns;
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
-use super::support::{assert_has, cards, of_type, said, told};
+use super::support::{assert_has, assert_says, cards, close, kill_engine, of_type, said, told};
 
 /// A daemon, not yet started, that finds the real program, and the fields for `session_create` in a mode that asks.
 pub(super) async fn daemon() -> (Daemon, Value) {
@@ -119,8 +119,7 @@ impl Chat {
 
     /// Ends the process, and has another take up the conversation.
     async fn reopen(&mut self, options: Value) -> Vec<Value> {
-        self.send("session_close", json!({})).await;
-        self.event("session_closed", json!({})).await;
+        close(&mut self.client, &self.session).await;
         self.client.call("session_open", json!({"session": self.session, "options": options})).await;
         self.reload().await
     }

@@ -1,18 +1,12 @@
 //! Approval modes. Claude Code treats root apart, and these tests pass as root and as anyone else.
 
-use std::{fs, os::unix::fs::PermissionsExt};
-
 use super::{approvals::red_or_blue, misbehaviour::Played, *};
+use crate::engines::support::{engine_pids, write_script};
 
 const REFUSAL: &str = "cannot be used with root/sudo privileges";
 
 fn is_root() -> bool {
     rustix::process::getuid().is_root()
-}
-
-fn engine_pids(chat: &Chat) -> Vec<u32> {
-    let is_engine = |process: &Process| process.command.iter().any(|argument| argument == "--print");
-    chat.daemon.processes().into_iter().filter(is_engine).map(|process| process.pid).collect()
 }
 
 async fn switch(chat: &mut Chat, mode: &str) {
@@ -26,7 +20,7 @@ async fn full_access_runs_the_command_and_leaves_the_question_to_the_user() {
     daemon.without_privileges(&["claude"]);
     let mut chat = Chat::with(daemon, json!({})).await;
     chat.event("approval_mode", json!({"mode": "manual"})).await;
-    let process = engine_pids(&chat);
+    let process = engine_pids(&chat.daemon);
     assert_eq!(process.len(), 1);
     let helper = json!({"description": "help", "prompt": script("please", &[shell("touch ran")])});
     let execution = chat.start(&[tool("Agent", helper), red_or_blue(), shell("touch later"), red_or_blue()]).await;
@@ -47,7 +41,7 @@ async fn full_access_runs_the_command_and_leaves_the_question_to_the_user() {
     switch(&mut chat, "manual").await;
     chat.start(&[shell("touch asked")]).await;
     assert_eq!(chat.card().await["summary"], "touch asked");
-    assert_eq!(engine_pids(&chat), process);
+    assert_eq!(engine_pids(&chat.daemon), process);
 }
 
 #[tokio::test]
@@ -77,8 +71,7 @@ async fn the_refusal_of_full_access_to_root_is_passed_on() {
     let (mut daemon, _) = daemon().await;
     if !is_root() {
         let program = daemon.home.join("as-root");
-        fs::write(&program, format!("#!/bin/sh\necho 'it {REFUSAL}' >&2\nexit 1\n")).unwrap();
-        fs::set_permissions(&program, fs::Permissions::from_mode(0o755)).unwrap();
+        write_script(&program, &format!("#!/bin/sh\necho 'it {REFUSAL}' >&2\nexit 1\n"));
         daemon.env("CLAUDE_BIN", program);
     }
     daemon.start().await;

@@ -73,6 +73,15 @@ async fn a_name_is_shared_both_ways() {
 
     chat.send("session_meta", json!({"title": "--From a client"})).await;
     chat.turn(&[say("hi")]).await;
-    let saved = || std::fs::read_to_string(archive::saved_file(&chat.daemon, &chat.session)).unwrap();
+    let file = archive::saved_file(&chat.daemon, &chat.session);
+    let saved = || std::fs::read_to_string(&file).unwrap();
     eventually("the name is saved", || saved().contains(r#""customTitle":"--From a client""#)).await;
+
+    chat.command("/rename The last word").await;
+    chat.next_turn().await;
+    kill_engine(&chat.daemon);
+    told(&mut chat.client, "info", "starts again").await;
+    chat.turn(&[say("hi")]).await;
+    close(&mut chat.client, &chat.session).await;
+    assert!(saved().rsplit(r#""customTitle":"#).next().unwrap().starts_with(r#""The last word""#));
 }

@@ -77,6 +77,30 @@ async fn a_subagent_is_traced_and_another_process_still_knows_it() {
 }
 
 #[tokio::test]
+async fn a_subagent_is_shown_as_over_after_an_interrupt_and_after_a_crash() {
+    let mut chat = allowing_commands().await;
+    let call = json!({"description": "scout", "prompt": script("look", &[shell("touch began; sleep 603")])});
+    for outcome in ["interrupted", "failed"] {
+        let execution = chat.start(&[tool("Agent", call.clone()), stall()]).await;
+        let agent = chat.event("subagent_lifecycle", json!({"status": "running"})).await["path"].take();
+        let call_id = chat.event("tool_start", json!({"subagent": agent})).await["call_id"].take();
+        eventually("its command runs", || chat.daemon.running("603") > 0).await;
+        match outcome {
+            "interrupted" => chat.send("interrupt", json!({})).await,
+            _ => kill_engine(&chat.daemon),
+        }
+        chat.client.finish(&execution, outcome).await;
+        chat.event("subagent_lifecycle", json!({"path": agent, "status": "stopped"})).await;
+        chat.event("tool_output", json!({"call_id": call_id, "is_error": true})).await;
+        eventually("its command ends", || chat.daemon.running("603") == 0).await;
+    }
+    chat.reload().await;
+    let stopped = json!({"status": "stopped", "state": "stopped"});
+    assert_has(&chat.event("agent_runs", json!({})).await, json!({"agents": [stopped, stopped]}));
+    assert_has(&chat.event("background_tasks", json!({})).await, json!({"tasks": []}));
+}
+
+#[tokio::test]
 async fn a_workflow_is_traced_with_its_phases_and_agents() {
     let mut chat = allowing_commands().await;
     let source = "export const meta = {name: 'w', description: 'd', phases: [{title: 'One'}]}

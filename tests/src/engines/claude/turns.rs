@@ -137,15 +137,16 @@ async fn a_steered_message_that_misses_its_turn_runs_next_and_once() {
 #[tokio::test]
 async fn retries_and_fallbacks_are_shown_and_a_failure_has_the_providers_words() {
     let mut chat = Chat::new().await;
-    let frames = chat.turn(&[fail(500).retry_after(0).only_first(1).then(say("recovered"))]).await;
-    assert_eq!((&of_type(&frames, "retrying")[0]["attempt"], text_of(&frames).as_str()), (&json!(1), "recovered"));
-
+    // Claude Code tries other models only until one has answered.
     let execution = chat.start(&[fail_saying(400, "no such luck")]).await;
     let frames = chat.client.finish(&execution, "failed").await;
     assert!(of_type(&frames, "error")[0]["message"].as_str().unwrap().contains("no such luck"));
     let fallback = &of_type(&frames, "model_fallback")[0];
     assert!(fallback["from"] != fallback["to"] && fallback["reason"] != "", "{fallback}");
     assert_eq!(text_of(&frames), "");
+
+    let frames = chat.turn(&[fail(500).retry_after(0).only_first(1).then(say("recovered"))]).await;
+    assert_eq!((&of_type(&frames, "retrying")[0]["attempt"], text_of(&frames).as_str()), (&json!(1), "recovered"));
 }
 
 #[tokio::test]

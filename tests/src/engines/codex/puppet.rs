@@ -1,12 +1,12 @@
 //! What the real program can't be made to do, or must not: misbehave, and sign in.
 
-use std::{fs, os::unix::fs::PermissionsExt};
+use std::fs;
 
 use jucode_testkit::{Client, Daemon, Puppet, PuppetProcess, text_of};
 use serde_json::{Value, json};
 
 use super::command;
-use crate::engines::support::{answer, assert_has, assert_says, create, send, told};
+use crate::engines::support::{answer, assert_has, assert_says, create, send, told, write_script};
 
 const THREAD: &str = "thread-1";
 
@@ -151,10 +151,7 @@ async fn signing_in_shows_where_to_go() {
 async fn an_interpreter_is_found_beside_the_program_or_named_as_missing() {
     let mut daemon = Daemon::new().await;
     let (mut puppet, folder) = (Puppet::new(&daemon), daemon.home.join(".local/bin"));
-    let install = |name: &str, script: &str| {
-        fs::write(folder.join(name), script).unwrap();
-        fs::set_permissions(folder.join(name), fs::Permissions::from_mode(0o755)).unwrap();
-    };
+    let install = |name: &str, script: &str| write_script(&folder.join(name), script);
     fs::create_dir_all(&folder).unwrap();
     install("codex", "#!/usr/bin/env fakenode\n");
     // No folder of the system's, which may hold the real program.

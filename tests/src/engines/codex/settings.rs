@@ -35,6 +35,17 @@ async fn a_model_and_its_switches_apply_from_the_next_turn_and_survive_a_reopeni
 }
 
 #[tokio::test]
+async fn a_blank_model_or_effort_is_left_to_the_configuration() {
+    let (mut daemon, mut fields) = daemon().await;
+    daemon.start().await;
+    let mut client = daemon.connect().await;
+    fields["options"] = json!({"model": "", "effort": ""});
+    let session = create(&daemon, &mut client, &fields).await;
+    client.turn(&session, &[say("hi")]).await;
+    assert_has(&last_request(&daemon), json!({"model": "scripted", "reasoning": {"effort": null}}));
+}
+
+#[tokio::test]
 async fn options_set_how_a_session_starts_and_a_wrong_command_says_what_is_right() {
     let (mut daemon, mut fields) = daemon().await;
     daemon.start().await;

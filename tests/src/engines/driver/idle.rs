@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::engines::{
     acp::fake::{Agent, Stage, command},
+    claude::misbehaviour::shake_hands,
     support::*,
 };
 
@@ -73,11 +74,21 @@ async fn a_new_session_keeps_its_process_for_its_first_message_while_all_others_
 async fn only_an_engine_with_nothing_to_lose_stops_for_being_idle() {
     let stage = &mut stage_with(json!({"engine_idle_minutes": 1.0 / 60.0})).await;
     let mut with_task = claude_with_a_background_task(stage).await;
-    let (_, mut with_card) = stage.session("card").await;
-    with_card.ask(0, command("ls")).await;
-    let (_, mut with_queue) = stage.session("queue").await;
-    stage.prompt("queue", &mut with_queue, "running").await;
-    send(&mut stage.client, "queue", "queued").await;
+    // Each has its reason from its first moment, however slowly this test runs.
+    let fields = stage.fields(json!({}));
+    let asks_at_once = async {
+        let mut agent = Agent::initialized(&mut stage.puppet, json!({"loadSession": true})).await;
+        agent.open(json!({"sessionId": "card"})).await;
+        agent.ask(0, command("ls")).await;
+        agent
+    };
+    let (_, with_card) = tokio::join!(create(&stage.daemon, &mut stage.client, &fields), asks_at_once);
+    stage.session("queue").await.1.process.ended().await;
+    for message in ["running", "queued"] {
+        send(&mut stage.client, "queue", message).await;
+    }
+    let mut with_queue = Agent::initialized(&mut stage.puppet, json!({"loadSession": true})).await;
+    with_queue.open(json!({"sessionId": "queue"})).await;
     let (_, forgetful) = stage.session_with(json!({}), json!({}), json!({"sessionId": "forgetful"})).await;
 
     // The others are older, so their time is up before this one's.
@@ -101,16 +112,9 @@ async fn claude_with_a_background_task(stage: &mut Stage) -> PuppetProcess {
         process = stage.puppet.started() => process,
         _ = &mut created => panic!("no process was started"),
     };
-    loop {
-        let request = tokio::select! {
-            request = process.take(json!({"type": "control_request"})) => request,
-            _ = &mut created => break,
-        };
-        let response = json!({"subtype": "success", "request_id": request["request_id"], "response": {}});
-        process.write(json!({"type": "control_response", "response": response})).await;
-    }
     let task = json!({"task_id": "t", "task_type": "local_bash", "description": "sleep"});
     process.write(json!({"type": "system", "subtype": "background_tasks_changed", "tasks": [task]})).await;
+    tokio::join!(created, shake_hands(&mut process));
     process
 }
 

@@ -10,11 +10,6 @@ use crate::engines::{
     support::*,
 };
 
-fn write_script(path: &Path, text: &str) {
-    fs::write(path, text).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
-}
-
 #[tokio::test]
 async fn a_program_that_can_t_start_is_named_with_what_is_missing() {
     let stage = &mut Stage::new().await;
