@@ -61,7 +61,7 @@ onPhone('a tap opens the right session on the right computer, with the page open
   await page.goto('about:blank');
   await page.goto((await tap('Run the tests')) ?? '');
   await tab.sees('The tests pass.', tab.conversation);
-  expect(await shownNotices(page)).toEqual([]);
+  await expect.poll(() => shownNotices(page)).toEqual([]);
 
   // The address that a notification carries for other apps.
   const { host } = await first.call('relay_status', {});
