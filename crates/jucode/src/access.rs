@@ -204,7 +204,7 @@ fn find<'a>(devices: &'a [Device], wanted: &str) -> Result<&'a Device> {
 
 pub(crate) async fn token(TokenCommand::Rotate: TokenCommand, home: &Home) -> Result<()> {
     match connect(home).await {
-        Ok(mut client) => drop(client.call(&TokenRotate {}).await?),
+        Ok(mut client) => _ = client.call(&TokenRotate {}).await?,
         // This fails in turn if a daemon runs after all.
         Err(_) => jucode_daemon::rotate_token(home)?,
     }
