@@ -44,7 +44,8 @@ mod tests {
             ("10.0.0.1", &["192.0.2.8, unknown"], "10.0.0.1"),
             ("10.0.0.1", &["é, 2001:db8:1:2:3:4:5:6"], "2001:db8:1:2::"),
         ] {
-            let headers = lines.iter().map(|line| ("x-forwarded-for".parse().unwrap(), line.parse().unwrap()));
+            let headers =
+                lines.iter().map(|line| ("x-forwarded-for".parse().unwrap(), line.as_bytes().try_into().unwrap()));
             assert_eq!(of_sender(peer.parse().unwrap(), &headers.collect(), &trusted).to_string(), sender);
         }
     }

@@ -12,9 +12,13 @@ use crate::{
     splice::{End, splice},
 };
 
-/// Returns when the connection is to be closed.
+/// Gives why the stream ended, or why there was none.
 pub(crate) async fn serve(app: &App, socket: &Socket, host: HostId) -> Result<Close, Close> {
-    let stream = app.hub.open(app.hub.find(host).ok_or(Close::OFFLINE)?, &app.limits).await?;
+    let Some(host) = app.hub.find(host) else {
+        let opened = app.stop.run_until_cancelled(app.cluster.as_ref().ok_or(Close::OFFLINE)?.open(host)).await;
+        return Ok(carry(app, socket, &opened.ok_or(Close::STOPPING)??).await);
+    };
+    let stream = app.hub.open(host, &app.limits).await?;
     let close = carry(app, socket, &stream).await;
     // The client's close code must not wait for a host that is slow to read.
     app.tasks.spawn(stream.close());

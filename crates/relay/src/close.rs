@@ -18,6 +18,7 @@ impl Close {
     pub(crate) const BAD_PROOF: Self = Self::new(close::BAD_PROOF, "the proof is wrong");
     pub(crate) const NO_PROOF: Self = Self::new(close::BAD_PROOF, "no proof came in time");
     pub(crate) const OFFLINE: Self = Self::new(close::OFFLINE, "the host is offline");
+    pub(crate) const LOST: Self = Self::new(close::OFFLINE, "a message was lost between relays");
     pub(crate) const REPLACED: Self = Self::new(close::REPLACED, "a newer connection of this host took over");
     pub(crate) const HOST_CLOSED: Self = Self::new(close::HOST_CLOSED, "the host closed the stream");
     pub(crate) const FULL: Self = Self::new(close::LIMIT, "the relay has too many connections");

@@ -13,7 +13,7 @@ use tokio::{
 };
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::{App, close::Close, hub::Host, metrics::Open, options::Limits, socket::Socket};
+use crate::{App, close::Close, cluster::Cluster, hub::Host, metrics::Open, options::Limits, socket::Socket};
 
 /// A host is dropped after so many pauses between pings without a word from it, or without taking one.
 const SILENT_PAUSES: u32 = 3;
@@ -29,8 +29,14 @@ pub(crate) async fn serve(app: &Arc<App>, socket: &Socket) -> Close {
     let (presence, frames) = app.hub.join(id);
     let (host, _counted) = (&presence.host, Open::count(&app.metrics.hosts));
     tracing::debug!(host = %id, "a host has connected");
-    let (silent_pauses, ping_due) = (AtomicU32::new(0), Notify::new());
+    let (silent_pauses, ping_due, claimed) = (AtomicU32::new(0), Notify::new(), Notify::new());
+    // Boxed, so that a relay without a cluster does not pay for it with each host.
+    let represented = async { Box::pin(app.cluster.as_ref()?.represent(app, host, &claimed)).await };
     let writing = async {
+        // Once a host hears `ready`, a client finds it on any relay.
+        if app.cluster.as_ref().is_some_and(Cluster::is_connected) {
+            let _ = timeout(Cluster::CLAIM_DEADLINE, claimed.notified()).await;
+        }
         socket.write(Message::text(Greeting::Ready { host: id }.encode()), false).await;
         write(socket, frames, &ping_due, &app.limits).await
     };
@@ -47,6 +53,7 @@ pub(crate) async fn serve(app: &Arc<App>, socket: &Socket) -> Close {
         close = read(socket, host, &silent_pauses, &app.limits) => close,
         close = writing => close,
         close = probing => close,
+        Some(close) = represented => close,
         () = host.replaced.cancelled() => Close::REPLACED,
         () = app.stop.cancelled() => Close::STOPPING,
     }

@@ -10,6 +10,7 @@
 mod address;
 mod client;
 mod close;
+mod cluster;
 mod host;
 mod hub;
 mod listener;
@@ -37,7 +38,7 @@ use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::options::Options;
-use self::{hub::Hub, metrics::Metrics, options::Limits, push::Push, rate::PerMinute};
+use self::{cluster::Cluster, hub::Hub, metrics::Metrics, options::Limits, push::Push, rate::PerMinute};
 
 /// How long a relay that stops waits for its peers to take their close codes, and for pushes under way.
 const STOP_DEADLINE: Duration = Duration::from_secs(5);
@@ -59,6 +60,7 @@ struct App {
     host_rate: PerMinute<IpAddr>,
     push_rate: PerMinute<HostId>,
     hub: Hub,
+    cluster: Option<Cluster>,
     push: Push,
     page: Page,
     metrics: Metrics,
@@ -69,10 +71,15 @@ struct App {
 impl Relay {
     /// Checks the options, and takes the port.
     pub async fn start(home: &Home, options: Options) -> Result<Self> {
-        let Options { listen, web, trusted_proxy, limits, push } = options;
+        let Options { listen, web, trusted_proxy, limits, cluster, push } = options;
         jucode_net::raise_file_limit(u64::from(limits.max_connections) + SPARE_FILES);
         let (page, push) = (Page::find(web.as_deref())?, Push::new(home, push)?);
         let listener = listener::bind(&listen).await.with_context(|| format!("can't listen on {listen}"))?;
+        let tasks = TaskTracker::new();
+        let cluster = match &cluster.nats[..] {
+            [] => None,
+            urls => Some(Cluster::join(urls, cluster.nats_silence, tasks.clone()).await?),
+        };
         let app = App {
             trusted_proxies: trusted_proxy,
             client_rate: PerMinute::new(limits.clients_per_minute),
@@ -80,10 +87,11 @@ impl Relay {
             push_rate: PerMinute::new(limits.pushes_per_minute),
             limits,
             hub: Hub::default(),
+            cluster,
             push,
             page,
             metrics: Metrics::default(),
-            tasks: TaskTracker::new(),
+            tasks,
             stop: CancellationToken::new(),
         };
         Ok(Self { address: listener.local_addr()?, listener, app: Arc::new(app) })
@@ -97,12 +105,20 @@ impl Relay {
     /// Serves until `stop`, then closes every connection in order.
     pub async fn run(self, stop: impl Future<Output = ()>) {
         let app = self.app;
+        let compared = async { app.cluster.as_ref()?.compare_push_keys(app.push.public_key()).await };
         tokio::select! {
+            Some(()) = compared => {}
             () = listener::serve(self.listener, &app) => {}
             () = stop => tracing::info!("stopping"),
         }
         app.stop.cancel();
         app.tasks.close();
-        let _ = tokio::time::timeout(STOP_DEADLINE, app.tasks.wait()).await;
+        let closed = async {
+            app.tasks.wait().await;
+            if let Some(cluster) = &app.cluster {
+                cluster.flush().await;
+            }
+        };
+        let _ = tokio::time::timeout(STOP_DEADLINE, closed).await;
     }
 }

@@ -47,6 +47,10 @@ impl Metrics {
         all.register("streams", "Clients that are joined to a host", self.streams.clone());
         let backlog = app.hub.backlog_bytes.load(Relaxed) as i64;
         all.register("backlog_bytes", "What waits for slow clients", ConstGauge::new(backlog));
+        if let Some(cluster) = &app.cluster {
+            let is_connected = ConstGauge::new(i64::from(cluster.is_connected()));
+            all.register("nats_connected", "Whether NATS is in reach", is_connected);
+        }
         for (at, to) in ["client", "host"].into_iter().enumerate() {
             all.register(format!("to_{to}_messages"), format!("Messages passed to {to}s"), self.messages[at].clone());
             all.register(format!("to_{to}_bytes"), format!("Bytes passed to {to}s"), self.bytes[at].clone());

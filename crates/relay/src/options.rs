@@ -24,6 +24,8 @@ pub struct Options {
     #[command(flatten)]
     pub(crate) limits: Limits,
     #[command(flatten)]
+    pub(crate) cluster: ClusterOptions,
+    #[command(flatten)]
     pub(crate) push: PushOptions,
 }
 
@@ -69,6 +71,17 @@ pub(crate) struct Limits {
     /// How far the time in a notification may be from this relay's.
     #[arg(long = "push-skew-seconds", value_name = "SECONDS", default_value = "300", value_parser = seconds)]
     pub(crate) push_skew: Duration,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Cluster")]
+pub(crate) struct ClusterOptions {
+    /// Join the relays that use this NATS server: nats://[USER:PASSWORD@]HOST:PORT, or tls://. May be repeated.
+    #[arg(long, value_name = "URL", value_delimiter = ',', env = "JUCODE_NATS", hide_env_values = true)]
+    pub(crate) nats: Vec<String>,
+    /// How long another relay may be silent before the streams through it are closed.
+    #[arg(long = "nats-silence-seconds", value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub(crate) nats_silence: Duration,
 }
 
 #[derive(clap::Args)]

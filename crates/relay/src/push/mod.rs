@@ -17,6 +17,7 @@ use jucode_config::Home;
 use jucode_link::{HostId, PushRequest, SIGNATURE_HEADER};
 use jucode_protocol::PushSubscription;
 use jucode_store::now_ms;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{encrypt::LARGEST_PAYLOAD, getui::DEFAULT_INTENT};
 use self::{getui::Getui, outbound::Outbound, vapid::Vapid, web::WebPush};
@@ -48,7 +49,8 @@ impl Push {
 }
 
 /// Whether a host may send a notification now.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Standing {
     Admitted,
     TooOften,
@@ -119,7 +121,11 @@ async fn send(app: &App, PushRequest { key, subscription, payload, .. }: PushReq
 }
 
 async fn standing(app: &App, host: HostId) -> Standing {
-    app.hub.find(host).map_or(Standing::Offline, |_| admit(app, host))
+    match (app.hub.find(host), &app.cluster) {
+        (Some(_), _) => admit(app, host),
+        (None, Some(cluster)) => cluster.standing(host).await.unwrap_or(Standing::Offline),
+        (None, None) => Standing::Offline,
+    }
 }
 
 fn bad_request(reason: impl Into<String>) -> Refusal {
