@@ -21,6 +21,8 @@ mod projects;
 #[cfg(test)]
 mod relay_link;
 #[cfg(test)]
+mod relay_server;
+#[cfg(test)]
 mod server;
 #[cfg(test)]
 mod sessions;

@@ -1,5 +1,7 @@
 //! Plain HTTP, written by hand so that nothing tidies a path before the daemon sees it.
 
+use std::net::SocketAddr;
+
 use serde_json::{Value, json};
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -8,7 +10,7 @@ use tokio::{
 
 use crate::{Client, Daemon, within};
 
-/// The daemon's answer to an HTTP request.
+/// A server's answer to an HTTP request.
 #[derive(Debug)]
 pub struct Response {
     pub status: u16,
@@ -28,17 +30,21 @@ impl Response {
     }
 }
 
+pub(crate) async fn exchange(server: SocketAddr, request: &str, headers: &[&str], body: &str) -> Response {
+    let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
+    let request = format!("{request} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
+    let (mut stream, mut answer) = (TcpStream::connect(server).await.unwrap(), Vec::new());
+    stream.write_all(request.as_bytes()).await.unwrap();
+    within("an HTTP response", stream.read_to_end(&mut answer)).await.unwrap();
+    let answer = String::from_utf8_lossy(&answer);
+    let (head, body) = answer.split_once("\r\n\r\n").expect("a whole response");
+    Response { status: head[9..12].parse().unwrap(), head: head.to_owned(), body: body.to_owned() }
+}
+
 impl Daemon {
     /// Sends a request such as `GET /remote`, with these header lines.
     pub async fn http(&self, request: &str, headers: &[&str], body: &str) -> Response {
-        let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
-        let request = format!("{request} HTTP/1.0\r\n{headers}Content-Length: {}\r\n\r\n{body}", body.len());
-        let (mut stream, mut answer) = (TcpStream::connect(self.address()).await.unwrap(), Vec::new());
-        stream.write_all(request.as_bytes()).await.unwrap();
-        within("an HTTP response", stream.read_to_end(&mut answer)).await.unwrap();
-        let answer = String::from_utf8_lossy(&answer);
-        let (head, body) = answer.split_once("\r\n\r\n").expect("a whole response");
-        Response { status: head[9..12].parse().unwrap(), head: head.to_owned(), body: body.to_owned() }
+        exchange(self.address(), request, headers, body).await
     }
 
     /// Pairs a device, and returns its `device`, `name` and `token`.

@@ -12,7 +12,7 @@ use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
 use crate::binary::BINARY;
-use crate::{PushService, eventually, processes, within};
+use crate::{PushService, Response, eventually, http, processes, within};
 
 const ANY_PORT: &str = "127.0.0.1:0";
 
@@ -54,6 +54,17 @@ impl Relay {
     pub fn flags(&mut self, flags: &[&str]) -> &mut Self {
         self.flags.extend(flags.iter().map(|&flag| flag.to_owned()));
         self
+    }
+
+    /// Sets a variable for its next starts.
+    pub fn env(&mut self, name: &'static str, value: &str) -> &mut Self {
+        self.environment.push((name, value.to_owned()));
+        self
+    }
+
+    /// Sends a request such as `GET /healthz`, with these header lines.
+    pub async fn http(&self, request: &str, headers: &[&str], body: &str) -> Response {
+        http::exchange(self.address(), request, headers, body).await
     }
 
     /// Starts it and waits until it listens: on a free port the first time, and on the same one after that.
