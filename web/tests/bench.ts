@@ -36,7 +36,10 @@ onPhone('the first screen', async (world) => {
 onPhone('a session of 10,000 items', async (world) => {
   const roomy = { models: [{ name: 'scripted', context_window: 100_000_000 }] };
   const { daemon, tab, page } = await world.atHome((daemon) => daemon.configure(roomy), { reducedMotion: null });
-  await seedTurns(daemon, TURNS);
+  const session = await seedTurns(daemon, TURNS);
+  const began = performance.now();
+  await daemon.call('watch', { session, tail: 30 });
+  report('of each opening, the daemon takes', `${Math.round(performance.now() - began)} ms`);
   const devtools = await page.context().newCDPSession(page);
   for (const rate of [1, SLOWDOWN]) {
     await devtools.send('Emulation.setCPUThrottlingRate', { rate });
@@ -109,17 +112,12 @@ async function readAndType({ page, conversation, box }: Tab) {
 }
 
 async function measureStream(daemon: Daemon, tab: Tab, devtools: CDPSession) {
-  let deltas = 0;
-  await devtools.send('Network.enable');
-  devtools.on(
-    'Network.webSocketFrameReceived',
-    ({ response }) => (deltas += +response.payloadData.includes('_delta"')),
-  );
+  const deltas = () => tab.heard.filter((type) => type.endsWith('_delta')).length;
   streamForever(daemon);
   await tab.send('Go on');
-  await expect.poll(() => deltas, { timeout: 120_000 }).toBeGreaterThan(0);
+  await expect.poll(deltas, { timeout: 120_000 }).toBeGreaterThan(0);
 
-  const [seen, began, before] = [await observe(tab), performance.now(), deltas];
+  const [seen, began, before] = [await observe(tab), performance.now(), deltas()];
   const [heaps, nodes]: [number[], number[]] = [[], []];
   let moved = NaN;
   for (let sample = 1; sample <= SAMPLES; sample++) {
@@ -129,11 +127,14 @@ async function measureStream(daemon: Daemon, tab: Tab, devtools: CDPSession) {
     heaps.push((await devtools.send('Runtime.getHeapUsage')).usedSize / 1e6);
     nodes.push((await devtools.send('Memory.getDOMCounters')).nodes);
   }
-  const rate = ((deltas - before) * 1000) / (performance.now() - began);
+  const rate = ((deltas() - before) * 1000) / (performance.now() - began);
   const { longtask, event } = await seen.jsonValue();
 
   report(`delta frames a second, for ${SECONDS} s, CPU slowed ${SLOWDOWN}×`, Math.round(rate));
-  report('tasks over 50 ms', longtask.slice(1).join(', ') || 'none');
+  report(
+    'tasks over 50 ms',
+    longtask.length > 1 ? `${longtask.length - 1}, the longest ${Math.max(...longtask)} ms` : 'none',
+  );
   report('longest time from a key to its paint', `${Math.max(...event)} ms`);
   report('the view moved, while scrolled up, by', `${moved} px`);
   report('heap', `${heaps.map((size) => size.toFixed(1)).join(', ')} MB`);

@@ -55,7 +55,10 @@ async function snap({ size }: World, { page }: Tab, name: string) {
 /** A daemon and a tab, with the means to take a screen, or the sheet that some controls open. */
 async function studio(world: World, prepare: (daemon: Daemon) => void) {
   const { size } = world;
-  const [daemon, tab] = await Promise.all([world.daemon(prepare), world.tab({ deviceScaleFactor: size === 'phone' ? 1.5 : 1 })]);
+  const [daemon, tab] = await Promise.all([
+    world.daemon(prepare),
+    world.tab({ deviceScaleFactor: size === 'phone' ? 1.5 : 1 }),
+  ]);
   const shoot = (name: string) => snap(world, tab, name);
   const sheet = async (name: string, ...controls: (string | RegExp)[]) => {
     await tab.press(...controls);
@@ -195,16 +198,36 @@ everywhere('the cards of Claude Code', async (world) => {
   ];
   const file_path = join(daemon.project, 'src/cart.ts');
   daemon.model.script(
-    [call('AskUserQuestion', { questions: [{ question: 'How should half a cent be rounded?', header: 'Rounding', options, multiSelect: false }] })],
-    ...daemon.model.proposal('## Round once\n\n1. Keep amounts in cents.\n2. Round in `total()`, after the tax.\n3. Add a test.'),
+    [
+      call('AskUserQuestion', {
+        questions: [
+          { question: 'How should half a cent be rounded?', header: 'Rounding', options, multiSelect: false },
+        ],
+      }),
+    ],
+    ...daemon.model.proposal(
+      '## Round once\n\n1. Keep amounts in cents.\n2. Round in `total()`, after the tax.\n3. Add a test.',
+    ),
     ['Round once', 'Add a test'].map((subject) => call('TaskCreate', { subject, description: subject })),
     [call('TaskUpdate', { taskId: '1', status: 'completed' })],
-    [call('Agent', { description: 'Find other rounding', prompt: 'Where else do we round?', run_in_background: false })],
+    [
+      call('Agent', {
+        description: 'Find other rounding',
+        prompt: 'Where else do we round?',
+        run_in_background: false,
+      }),
+    ],
     [call('Read', { file_path })],
     ['Only in `src/cart.ts`.'],
     [call('Read', { file_path })],
     [call('Edit', { file_path, old_string: FIX.oldText, new_string: FIX.newText })],
-    [call('Bash', { command: 'echo Ready on port 5173; sleep 600', description: 'Dev server', run_in_background: true })],
+    [
+      call('Bash', {
+        command: 'echo Ready on port 5173; sleep 600',
+        description: 'Dev server',
+        run_in_background: true,
+      }),
+    ],
     { refusal: 'Your credit balance is too low' },
   );
   const id = await daemon.session('plan', { engine: 'claude' });

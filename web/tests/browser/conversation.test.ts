@@ -134,3 +134,32 @@ onPhone('replacing what was typed does not stop the view from following', async 
   await tab.sees('rounded twice', tab.page.getByRole('status'));
   await expectAtEnd(tab);
 });
+
+onPhone('a long reply that is drawn bit by bit above the reader does not move the view', async (world) => {
+  const { daemon, tab, page, model } = await world.atHome();
+  const session = await daemon.session();
+  const paragraphs = (name: string, count: number) =>
+    Array.from({ length: count }, (_, index) => `${name} ${index} ${'word '.repeat(40)}\n\n`);
+  model.script(paragraphs('Early', 120), paragraphs('Late', 9));
+  await daemon.turn(session, 'First');
+  await daemon.turn(session, 'Second');
+  const rest = gate();
+  // The snapshot has only the start of the first reply, and the rest is held back.
+  await page.routeWebSocket(/token/, (socket) => {
+    const server = socket.connectToServer();
+    socket.onMessage(
+      (frame) => void Promise.resolve(`${frame}`.includes('output_read') && rest.wait).then(() => server.send(frame)),
+    );
+  });
+  await page.reload();
+  await tab.open(session);
+  await tab.sees('Late 0 ');
+  await tab.conversation.evaluate((box) => (box.scrollTop -= 300));
+  await tab.control('Go to the latest').waitFor();
+  const top = async () => (await page.getByText('Late 6 ').boundingBox())?.y;
+  const before = await top();
+  rest.open();
+  await tab.sees('Early 119 ');
+  await tab.sees('Early 0 ');
+  await expect.poll(top).toBeCloseTo(before ?? NaN, -0.5);
+});

@@ -19,7 +19,9 @@ async function begin(tab: Tab, cwd: string, engine: string, mode: RegExp) {
 
 async function stopTheTask(tab: Tab) {
   await tab.press('Tasks 1');
-  await expect.poll(() => tab.press('Output').then(() => tab.sheet.locator('pre').allTextContents())).toContainEqual(expect.stringContaining('drying'));
+  await expect
+    .poll(() => tab.press('Output').then(() => tab.sheet.locator('pre').allTextContents()))
+    .toContainEqual(expect.stringContaining('drying'));
   await tab.expectAccessible();
   await tab.control('Stop', tab.sheet).click();
   await tab.sees('Nothing is running in the background');
@@ -56,8 +58,15 @@ atDesk('Claude Code’s plan and edit are allowed from the home screen', async (
   const { daemon, tab, page, model } = await world.atHome((daemon) => daemon.findClaudeCode());
   page.setDefaultTimeout(PATIENCE_MS);
   const [file_path, last] = [`${daemon.project}/shed.txt`, gate()];
-  model.script(...model.proposal('## Steps\n\n1. Paint the **shed**'), [call('Write', { file_path, content: 'blue\n' })], [last, 'Painted.']);
-  await daemon.call('user_message', { session: await daemon.session('plan', { engine: 'claude' }), content: 'Paint it' });
+  model.script(
+    ...model.proposal('## Steps\n\n1. Paint the **shed**'),
+    [call('Write', { file_path, content: 'blue\n' })],
+    [last, 'Painted.'],
+  );
+  await daemon.call('user_message', {
+    session: await daemon.session('plan', { engine: 'claude' }),
+    content: 'Paint it',
+  });
   await tab.sees('shed', page.getByRole('article', { name: 'Go ahead with this plan?' }).locator('strong'));
   await tab.expectAccessible();
   await tab.press('Allow');

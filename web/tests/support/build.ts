@@ -22,7 +22,11 @@ export default function build({ provide, config: { root } }: TestProject) {
   copyFileSync(original, binary);
   // Vitest's own NODE_ENV would give a development build.
   const env = { ...process.env, NODE_ENV: 'production' };
-  execFileSync('npm', ['run', 'build', '--', '--outDir', page], { cwd: root, env, stdio: ['ignore', 'ignore', 'inherit'] });
+  execFileSync('npm', ['run', 'build', '--', '--outDir', page], {
+    cwd: root,
+    env,
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
   provide('binary', binary);
   provide('page', page);
   return () => rmSync(folder, { recursive: true });

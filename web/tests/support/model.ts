@@ -89,7 +89,8 @@ export class Model {
     const replies = this.heardTexts.map((text) => this.#subagents.get(text)).find(Boolean) ?? this.#replies;
     const reply = replies.shift() ?? ['Done.'];
     if ('refusal' in reply) return refuse(response, reply.refusal);
-    const send: Send = (type, fields) => response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
+    const send: Send = (type, fields) =>
+      response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
     response.writeHead(200, { 'content-type': 'text/event-stream' });
     await (body.input ? streamResponses(send, reply) : streamMessages(send, reply, body.model));
     response.end();

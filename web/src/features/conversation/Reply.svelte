@@ -14,7 +14,7 @@
   });
 </script>
 
-<Markdown text={entry.text} streaming={entry.live} />
+<Markdown text={entry.text} streaming={entry.live} fromEnd />
 {#if endsTurn || entry.failed}
   <div class="row note">
     <CopyButton text={entry.text} label={t.copyReply} />

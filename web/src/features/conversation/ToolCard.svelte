@@ -1,5 +1,16 @@
 <script lang="ts">
-  import { Bot, FileText, Folder, Globe, ListChecks, MessageCircleQuestionMark, Pencil, Search, SquareTerminal, Wrench } from 'lucide';
+  import {
+    Bot,
+    FileText,
+    Folder,
+    Globe,
+    ListChecks,
+    MessageCircleQuestionMark,
+    Pencil,
+    Search,
+    SquareTerminal,
+    Wrench,
+  } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import { relativeTo } from '../../lib/paths';
   import Button from '../../ui/Button.svelte';

@@ -143,7 +143,8 @@ export class Conversation {
   }
 
   #noteExpired(requests: ApprovalRequest[]) {
-    for (const { name, summary } of requests) this.transcript.note('info', t.expired(summary.split('\n', 1)[0] || name));
+    for (const { name, summary } of requests)
+      this.transcript.note('info', t.expired(summary.split('\n', 1)[0] || name));
   }
 
   /** All at once, so that a connection that dies half way leaves the old view and its cursor whole. */

@@ -1,4 +1,4 @@
-import { flushSync } from 'svelte';
+import { flushSync, untrack } from 'svelte';
 import { on } from 'svelte/events';
 import { Offline } from '../../link/errors';
 import { attempt } from '../../ui/toasts.svelte';
@@ -6,8 +6,9 @@ import type { Conversation } from './conversation.svelte';
 import type { Entry } from './entry.svelte';
 
 /** Rows are added a few a frame, so that no frame is long. */
-const ROWS_A_STEP = 8;
-const ROWS_AT_THE_END = 40;
+const ROWS_A_STEP = 6;
+/** However tall they are, this many stay for the browser's search and for screen readers. */
+const ROWS_KEPT = 12;
 const MOST_ROWS = 120;
 /** Past this many entries, a reader who is at the end gets a fresh snapshot. */
 const MOST_ENTRIES = 200;
@@ -20,23 +21,22 @@ const LOOKAHEAD_PX = 900;
  */
 export class Scroller {
   following = $state(true);
-  /** While following: how many of the last entries are shown. */
-  #tail = $state(ROWS_A_STEP);
-  /** Otherwise: the first entry that is shown, and how many at most. */
-  #window = $state.raw<{ first?: Entry; rows: number }>({ rows: 0 });
+  #first = $state.raw<Entry>();
+  /** How many entries are shown at most, while not following. */
+  #rows = $state(0);
   #conversation: Conversation;
   #element?: HTMLElement;
+  /** The row at the top of the view, and where in the content it was. Safari has no scroll anchoring of its own. */
+  #anchor?: { row: Element; offset: number };
   #lastTop = 0;
   #frame = 0;
   #loading = false;
+  #newest?: Entry;
   #shortened?: Entry;
 
-  readonly #start = $derived.by(() => {
-    const index = this.following || !this.#window.first ? -1 : this.#entries.lastIndexOf(this.#window.first);
-    return index < 0 ? Math.max(0, this.#entries.length - this.#tail) : index;
-  });
+  readonly #start = $derived.by(() => (this.#first ? Math.max(0, this.#entries.lastIndexOf(this.#first)) : 0));
   readonly shown = $derived.by(() =>
-    this.#entries.slice(this.#start, this.following ? undefined : this.#start + this.#window.rows),
+    this.#entries.slice(this.#start, this.following ? undefined : this.#start + this.#rows),
   );
   /** Whether the newest entry is among those shown. */
   readonly complete = $derived.by(() => this.shown.at(-1) === this.#entries.at(-1));
@@ -44,9 +44,8 @@ export class Scroller {
   constructor(conversation: Conversation) {
     this.#conversation = conversation;
     $effect.pre(() => {
-      // A snapshot replaces every entry, and with them the reader's place.
-      void this.#entries;
-      if (!this.following && this.#window.first && !this.#entries.includes(this.#window.first)) this.following = true;
+      const entries = this.#entries;
+      untrack(() => this.#takeIn(entries));
     });
   }
 
@@ -71,7 +70,7 @@ export class Scroller {
   };
 
   follow() {
-    if (!this.complete) this.#tail = ROWS_A_STEP;
+    if (!this.complete) this.#startAtTheEnd();
     this.following = true;
     this.#resized();
   }
@@ -79,30 +78,49 @@ export class Scroller {
   /** Stays where it is, as when the reader unfolds something. */
   hold() {
     if (!this.following) return;
-    this.#window = { first: this.shown[0], rows: this.shown.length + ROWS_A_STEP };
+    this.#rows = this.shown.length + ROWS_A_STEP;
     this.following = false;
   }
 
+  /** A snapshot can take the reader's place away, and a replay can bring more rows than one frame should draw. */
+  #takeIn(entries: Entry[]) {
+    const added = entries.length - 1 - entries.findLastIndex((entry) => entry === this.#newest);
+    const isLost = !entries.some((entry) => entry === this.#first);
+    this.#newest = entries.at(-1);
+    if (isLost || (this.following && added > ROWS_A_STEP)) this.#startAtTheEnd();
+  }
+
+  #startAtTheEnd() {
+    this.#first = this.#entries.at(-ROWS_A_STEP) ?? this.#entries[0];
+    this.following = true;
+  }
+
   #resized() {
-    const element = this.#element;
-    if (element && this.following) {
-      element.scrollTop = element.scrollHeight;
-      this.#lastTop = element.scrollTop;
-    }
+    if (this.#element) this.#steady(this.#element);
     this.#plan();
+  }
+
+  /** Makes up for whatever has grown, shrunk, come or gone since the last time. */
+  #steady(element: HTMLElement) {
+    const top = element.getBoundingClientRect().top;
+    const offsetOf = (row: Element) => row.getBoundingClientRect().top - top + element.scrollTop;
+    const shift = this.#anchor?.row.isConnected ? offsetOf(this.#anchor.row) - this.#anchor.offset : 0;
+    const wanted = element.scrollTop + shift;
+    if (this.following) element.scrollTop = element.scrollHeight;
+    else if (Math.abs(shift) >= 1) element.scrollTop = wanted;
+    // Scrolling goes by whole pixels, and the fractions would add up.
+    const owed = Math.abs(wanted - element.scrollTop) < 1 ? wanted - element.scrollTop : 0;
+    const row = rowsOf(element).find((row) => row.getBoundingClientRect().bottom > top);
+    this.#anchor = row && { row, offset: offsetOf(row) - owed };
+    this.#lastTop = element.scrollTop;
   }
 
   #scrolled(element: HTMLElement) {
-    const left = element.scrollHeight - element.clientHeight - element.scrollTop;
+    const left = leftBelow(element);
     if (left > 2 && element.scrollTop < this.#lastTop) this.hold();
-    else if (left < NEAR_END_PX && element.scrollTop > this.#lastTop && this.complete) this.#resume();
+    else if (left < NEAR_END_PX && element.scrollTop > this.#lastTop && this.complete) this.following = true;
     this.#lastTop = element.scrollTop;
     this.#plan();
-  }
-
-  #resume() {
-    this.#tail = Math.max(ROWS_A_STEP, Math.min(this.shown.length, ROWS_AT_THE_END));
-    this.following = true;
   }
 
   #plan() {
@@ -113,38 +131,40 @@ export class Scroller {
   }
 
   #adjust(element: HTMLElement) {
-    const nearTop = element.scrollTop < LOOKAHEAD_PX;
-    const left = element.scrollHeight - element.clientHeight - element.scrollTop;
+    if (!this.following) this.#steady(element);
+    const [nearTop, left, rows] = [
+      element.scrollTop < LOOKAHEAD_PX,
+      leftBelow(element),
+      this.shown.length + ROWS_A_STEP,
+    ];
     if (nearTop && this.#start === 0) void this.#loadEarlier();
-    if (this.following) {
-      if (nearTop && this.#start > 0) this.#tail += ROWS_A_STEP;
-      this.#shortenIfLong();
-    } else if (nearTop && this.#start > 0) {
-      this.#move(element, Math.max(0, this.#start - ROWS_A_STEP), Math.min(this.shown.length + ROWS_A_STEP, MOST_ROWS));
+    if (nearTop && this.#start > 0) {
+      this.#move(Math.max(0, this.#start - ROWS_A_STEP), rows);
+    } else if (this.following) {
+      this.#letGo(element);
     } else if (left < LOOKAHEAD_PX && !this.complete) {
-      const rows = this.shown.length + ROWS_A_STEP;
-      this.#move(element, this.#start + Math.max(0, rows - MOST_ROWS), Math.min(rows, MOST_ROWS));
+      this.#move(this.#start + Math.max(0, rows - MOST_ROWS), rows);
     } else if (left < 2 && this.complete) {
-      this.#resume();
+      this.following = true;
     }
   }
 
-  #shortenIfLong() {
+  /** Drops the rows that are far above the end and, now and then, the entries. */
+  #letGo(element: HTMLElement) {
+    const edge = element.getBoundingClientRect().top - 2 * LOOKAHEAD_PX;
+    const older = rowsOf(element).slice(0, -ROWS_KEPT);
+    const far = older.filter((row) => row.getBoundingClientRect().bottom < edge).length;
+    if (far) this.#move(this.#start + far, 0);
     if (this.#entries.length <= MOST_ENTRIES || this.#shortened === this.#entries[0]) return;
     this.#shortened = this.#entries[0];
     this.#conversation.shorten();
   }
 
-  /** Safari has no scroll anchoring, so this does it for every browser. */
-  #move(element: HTMLElement, start: number, rows: number) {
-    const top = element.getBoundingClientRect().top;
-    const anchor = [...element.querySelectorAll('[data-row]')].find((row) => row.getBoundingClientRect().bottom > top);
-    const before = anchor?.getBoundingClientRect().top ?? 0;
-    this.#window = { first: this.#entries[start], rows };
+  #move(start: number, rows: number) {
+    this.#first = this.#entries[start];
+    this.#rows = Math.min(rows, MOST_ROWS);
     flushSync();
-    if (anchor?.isConnected) element.scrollTop += anchor.getBoundingClientRect().top - before;
-    this.#lastTop = element.scrollTop;
-    this.#plan();
+    this.#resized();
   }
 
   async #loadEarlier() {
@@ -158,3 +178,6 @@ export class Scroller {
     if (this.#entries.length > count) this.#plan();
   }
 }
+
+const rowsOf = (element: HTMLElement) => [...element.querySelectorAll('[data-row]')];
+const leftBelow = (element: HTMLElement) => element.scrollHeight - element.clientHeight - element.scrollTop;

@@ -5,7 +5,8 @@
   import CodeBlock from './CodeBlock.svelte';
   import { decodeEntities } from './entities';
 
-  const { tokens }: { tokens: Token[] } = $props();
+  /** `from` is the first token's place in the text. */
+  const { tokens, from }: { tokens: Token[]; from: number } = $props();
   const WRAPPERS: Partial<Record<string, string>> = {
     paragraph: 'p',
     blockquote: 'blockquote',
@@ -79,4 +80,4 @@
   {/if}
 {/snippet}
 
-{@render all(tokens)}
+{#each tokens as token, index (from + index)}{@render one(token as MarkedToken)}{/each}

@@ -28,15 +28,26 @@ const GRAMMARS: Record<string, () => Promise<{ default: LanguageFn }>> = {
   'yaml yml': () => import('highlight.js/lib/languages/yaml'),
 };
 
-const ESCAPED: Partial<Record<string, string>> = { '&amp;': '&', '&lt;': '<', '&gt;': '>', '&quot;': '"', '&#x27;': "'" };
+const ESCAPED: Partial<Record<string, string>> = {
+  '&amp;': '&',
+  '&lt;': '<',
+  '&gt;': '>',
+  '&quot;': '"',
+  '&#x27;': "'",
+};
 
 let queue: Promise<unknown> = Promise.resolve();
 
 /** Resolves in a task of its own, so that many blocks never add up to one long task. */
-const ownTask = (signal: AbortSignal) => (queue = queue.then(() => signal.aborted || new Promise((resolve) => setTimeout(resolve))));
+const ownTask = (signal: AbortSignal) =>
+  (queue = queue.then(() => signal.aborted || new Promise((resolve) => setTimeout(resolve))));
 
 /** Code as text and `span`s, if its language is known and it is still wanted when its turn comes. */
-export async function highlight(code: string, hint: string, signal: AbortSignal): Promise<DocumentFragment | undefined> {
+export async function highlight(
+  code: string,
+  hint: string,
+  signal: AbortSignal,
+): Promise<DocumentFragment | undefined> {
   const found = Object.entries(GRAMMARS).find(([names]) => names.split(' ').includes(hint.toLowerCase()));
   if (!found) return undefined;
   const [names, load] = found;
@@ -51,7 +62,8 @@ function nodesOf(markup: string): DocumentFragment {
   const root = new DocumentFragment();
   let parent: ParentNode = root;
   for (const [piece, className] of markup.matchAll(/<span class="([^"]*)">|<\/span>|[^<]+/g)) {
-    if (className !== undefined) parent = parent.appendChild(Object.assign(document.createElement('span'), { className }));
+    if (className !== undefined)
+      parent = parent.appendChild(Object.assign(document.createElement('span'), { className }));
     else if (piece === '</span>') parent = parent.parentNode ?? root;
     else parent.append(piece.replace(/&[#\w]+;/g, (entity) => ESCAPED[entity] ?? entity));
   }

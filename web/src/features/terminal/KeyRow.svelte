@@ -21,7 +21,9 @@
       <Icon icon={ARROWS[arrow]} size={16} />
     </button>
   {/each}
-  {#if isSecureContext}<button aria-label={t.paste} onclick={paste}><Icon icon={ClipboardPaste} size={16} /></button>{/if}
+  {#if isSecureContext}<button aria-label={t.paste} onclick={paste}>
+      <Icon icon={ClipboardPaste} size={16} />
+    </button>{/if}
 </div>
 
 <style>
