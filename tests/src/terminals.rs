@@ -1,7 +1,7 @@
 //! Shells on ptys, through the daemon.
 
 mod persistent;
-mod term;
+pub(crate) mod term;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -132,12 +132,7 @@ async fn a_flood_waits_for_a_stalled_reader_and_holds_up_nothing_else() {
     let (stalled, other) = (&mut daemon.connect().await, &mut daemon.connect().await);
     let mut flood = Term::open(stalled, json!({})).await;
     let mut quiet = Term::open(stalled, json!({})).await;
-    // Writes until the pty stays full, or until it has taken far more than sockets hold.
-    let fill = "perl -MFcntl -e 'sysopen T, q(/dev/tty), O_WRONLY | O_NONBLOCK; vec($t, fileno T, 1) = 1; \
-        $n += syswrite T, q(y) x 4096 while $n < 64e6 and select undef, $w = $t, undef, 0.25; print $n' >n; mv n written";
-    flood.press(stalled, &format!("{fill}; yes 605\n")).await;
-    eventually("the flood is held up", || daemon.running("605") == 1).await;
-    let written: usize = fs::read_to_string(daemon.home.join("written")).unwrap().parse().unwrap();
+    let written = flood.flood(stalled, &daemon, "605").await;
     assert!(written < 16 << 20, "{written} bytes were taken");
 
     let session = other.session(&daemon.project).await;

@@ -11,7 +11,7 @@ mod push;
 pub use encoded::Encoded;
 pub use frame::{Frame, Greeting, MESSAGE_BYTES, StreamId, close};
 pub use keys::{HostId, HostKey, Identity};
-pub use noise::{Handshake, Offer, Opener, Sealer, Verdict};
+pub use noise::{Handshake, Offer, Opened, Opener, Sealer, Verdict};
 pub use push::{PAYLOAD_BYTES, PushRequest, SIGNATURE_HEADER};
 
 /// Why a peer's bytes were refused. It ends the stream or connection that they came on.

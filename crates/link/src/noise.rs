@@ -1,6 +1,6 @@
 //! A host's end of a stream: the Noise IK handshake, then frames cut into encrypted pieces.
 
-use std::sync::Arc;
+use std::{num::NonZeroU32, sync::Arc};
 
 use bytes::Bytes;
 use jucode_protocol::{Error, Subscribe, text};
@@ -22,6 +22,7 @@ const TAG_BYTES: usize = 16;
 const ANSWER_OVERHEAD: usize = 32 + TAG_BYTES;
 const MORE: u8 = 1;
 const LAST: u8 = 0;
+const RECEIPT: u8 = 2;
 
 impl From<snow::Error> for Fault {
     fn from(_: snow::Error) -> Self {
@@ -51,6 +52,8 @@ pub struct Offer {
     pub name: Option<String>,
     /// A pairing code, if it is not paired yet.
     pub pair: Option<String>,
+    /// The bytes that may be on their way to it. It then sends [`Opened::Receipt`]s.
+    pub window: Option<NonZeroU32>,
     /// What a WebSocket's URL would say of the broadcasts that it wants.
     #[serde(flatten)]
     pub subscription: Subscribe,
@@ -88,10 +91,13 @@ impl Handshake {
 
     /// The second message, and the two directions of the stream. A frame may be at most `frame_bytes` long.
     pub fn answer(mut self, verdict: Verdict, frame_bytes: usize) -> Result<(Bytes, Sealer, Opener), Fault> {
-        let payload = match verdict {
+        let mut payload = match verdict {
             Verdict::Accepted { device, name } => json!({"ok": true, "device": device, "name": name}),
             Verdict::Refused(error) => json!({"ok": false, "error": error.message, "code": error.code}),
         };
+        if let Some(window) = self.offer.window {
+            payload["window"] = window.get().into();
+        }
         let payload = payload.to_string();
         let mut message = vec![0; payload.len() + ANSWER_OVERHEAD];
         self.state.write_message(payload.as_bytes(), &mut message)?;
@@ -126,6 +132,17 @@ impl Sealer {
     }
 }
 
+/// What a client's message held.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Opened {
+    /// A piece of a frame, of which more follow.
+    Piece,
+    /// The last piece, and so the whole frame.
+    Frame(Vec<u8>),
+    /// It has taken this many more bytes of the host's messages.
+    Receipt(u32),
+}
+
 /// Decrypts what the client sends, and joins the pieces.
 pub struct Opener {
     keys: Arc<StatelessTransportState>,
@@ -135,17 +152,21 @@ pub struct Opener {
 }
 
 impl Opener {
-    /// Takes the next message, and gives the frame if that was its last piece.
-    pub fn open(&mut self, message: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
+    /// Takes the next message.
+    pub fn open(&mut self, message: &[u8]) -> Result<Opened, Fault> {
         let mut plain = vec![0; message.len()];
         let length = self.keys.read_message(self.nonce, message, &mut plain)?;
         self.nonce += 1;
-        let [flag @ (MORE | LAST), piece @ ..] = &plain[..length] else { return Err(Fault::Malformed("a piece")) };
+        let (flag, piece) = match &plain[..length] {
+            [flag @ (MORE | LAST), piece @ ..] => (*flag, piece),
+            &[RECEIPT, a, b, c, d] => return Ok(Opened::Receipt(u32::from_be_bytes([a, b, c, d]))),
+            _ => return Err(Fault::Malformed("a piece")),
+        };
         if self.frame.len() + piece.len() > self.frame_bytes {
             return Err(Fault::TooLarge);
         }
         self.frame.extend_from_slice(piece);
-        Ok((*flag == LAST).then(|| std::mem::take(&mut self.frame)))
+        Ok(if flag == LAST { Opened::Frame(std::mem::take(&mut self.frame)) } else { Opened::Piece })
     }
 }
 
@@ -178,7 +199,7 @@ mod tests {
         for (length, pieces) in [(0, 1), (1, 1), (PIECE_BYTES, 1), (PIECE_BYTES + 1, 2), (LIMIT, 3)] {
             let frame: Vec<_> = (0..length).map(|at| at as u8).collect();
             let opened: Vec<_> = sealer.seal(&frame).map(|message| opener.open(&message.unwrap()).unwrap()).collect();
-            assert_eq!(opened, [vec![None; pieces - 1], vec![Some(frame)]].concat());
+            assert_eq!(opened, [vec![Opened::Piece; pieces - 1], vec![Opened::Frame(frame)]].concat());
         }
         let last = sealer.seal(&[0; LIMIT + 1]).map(|message| opener.open(&message.unwrap())).last();
         assert_eq!(last, Some(Err(Fault::TooLarge)));
@@ -194,7 +215,7 @@ mod tests {
             assert_eq!(opener.open(&changed), Err(Fault::Unreadable));
             assert_eq!(opener.open(&message[..at]), Err(Fault::Unreadable));
         }
-        assert_eq!(opener.open(&message), Ok(Some(b"ping".to_vec())));
+        assert_eq!(opener.open(&message), Ok(Opened::Frame(b"ping".to_vec())));
         assert_eq!(opener.open(&message), Err(Fault::Unreadable));
     }
 }

@@ -29,6 +29,8 @@ pub enum Happening {
         summary: String,
         /// Whether messages are queued behind it.
         more: bool,
+        /// Whether a deferred action still waits for a person.
+        undecided: bool,
     },
     /// A crash left the outcome of a call unknown, and messages wait until a person has checked it.
     Blocked { summary: String },

@@ -140,8 +140,12 @@ impl Client {
         match message {
             Some(Ok(Message::Text(text))) => self.keep(text.as_bytes()),
             Some(Ok(Message::Binary(piece))) => {
-                let frame = self.tunnel.as_mut().expect("only a relay's stream is binary").open(&piece);
+                let tunnel = self.tunnel.as_mut().expect("only a relay's stream is binary");
+                let (frame, receipt) = (tunnel.open(&piece), tunnel.receipt());
                 frame.iter().for_each(|frame| self.keep(frame));
+                if let Some(receipt) = receipt {
+                    self.send_raw(receipt).await;
+                }
             }
             Some(Ok(Message::Close(Some(close)))) => self.close_code = Some(close.code.into()),
             Some(Ok(_)) => {}

@@ -12,6 +12,7 @@ use crate::client::{Socket, open};
 use crate::{Client, within};
 
 const PIECE_BYTES: usize = 65_000;
+const RECEIPT: u8 = 2;
 const NOISE_MESSAGE_BYTES: usize = 65_535;
 
 /// A device with a key of its own, which has scanned a pairing link.
@@ -69,7 +70,12 @@ impl Phone {
         let verdict: Value = serde_json::from_slice(&buffer[..length]).unwrap();
         let Some(device) = verdict["device"].as_str().filter(|_| verdict["ok"] == true) else { return Err(verdict) };
         self.device = Some(device.to_owned());
-        let tunnel = Tunnel { keys: handshake.into_transport_mode().unwrap(), frame: Vec::new() };
+        let tunnel = Tunnel {
+            keys: handshake.into_transport_mode().unwrap(),
+            frame: Vec::new(),
+            window: verdict["window"].as_u64(),
+            taken: 0,
+        };
         Ok(Client::over(socket, Some(tunnel)).greeted().await)
     }
 
@@ -94,21 +100,35 @@ fn noise<'keys>() -> snow::Builder<'keys> {
 pub(crate) struct Tunnel {
     keys: snow::TransportState,
     frame: Vec<u8>,
+    window: Option<u64>,
+    /// Since the last receipt.
+    taken: u32,
 }
 
 impl Tunnel {
     pub(crate) fn seal(&mut self, frame: &[u8]) -> Vec<Message> {
-        let (pieces, mut buffer) = (frame.chunks(PIECE_BYTES), vec![0; NOISE_MESSAGE_BYTES]);
+        let pieces = frame.chunks(PIECE_BYTES);
         let more = (0..pieces.len()).rev().map(|left| u8::from(left > 0));
-        let seal = |(piece, more): (&[u8], u8)| {
-            let length = self.keys.write_message(&[&[more], piece].concat(), &mut buffer).unwrap();
-            Message::binary(buffer[..length].to_vec())
-        };
-        pieces.zip(more).map(seal).collect()
+        pieces.zip(more).map(|(piece, more)| self.encrypt(more, piece)).collect()
+    }
+
+    /// One that is due, if the host has agreed to a window.
+    pub(crate) fn receipt(&mut self) -> Option<Message> {
+        self.window.filter(|window| u64::from(self.taken) >= window / 2)?;
+        let taken = std::mem::take(&mut self.taken);
+        Some(self.encrypt(RECEIPT, &taken.to_be_bytes()))
+    }
+
+    fn encrypt(&mut self, flag: u8, bytes: &[u8]) -> Message {
+        let mut message = vec![0; NOISE_MESSAGE_BYTES];
+        let length = self.keys.write_message(&[&[flag], bytes].concat(), &mut message).unwrap();
+        message.truncate(length);
+        Message::binary(message)
     }
 
     /// The frame, if this was its last piece.
     pub(crate) fn open(&mut self, message: &[u8]) -> Option<Vec<u8>> {
+        self.taken += message.len() as u32;
         let mut plain = vec![0; message.len()];
         let length = self.keys.read_message(message, &mut plain).expect("the host's message decrypts");
         assert!(length <= 1 + PIECE_BYTES && plain[0] <= 1);

@@ -11,6 +11,7 @@ use jucode_testkit::*;
 use serde_json::{Value, json};
 
 use crate::sessions::paging::{fill, whole_output};
+use crate::terminals::term::Term;
 
 /// The relay's close code for a stream that the host ended.
 const HOST_CLOSED: u16 = 4410;
@@ -142,6 +143,27 @@ async fn a_huge_session_and_image_pass_in_pieces_while_another_phone_is_served()
     let reply = client.take(json!({"id": "image"})).await;
     assert!(reply["data"] == format!("data:image/jpeg;base64,{}", BASE64_STANDARD.encode(image)));
     client.call("ping", json!({})).await;
+}
+
+#[tokio::test]
+async fn a_phone_that_sends_receipts_paces_a_flood_and_never_falls_behind() {
+    let mut linked = Linked::to(Relay::started(&["--stream-backlog-bytes", "500000"]).await).await;
+    let (mut phone, _) = linked.paired().await;
+    let mut client = phone.offer(linked.relay.address(), json!({"window": 100_000})).await.unwrap();
+    let mut term = Term::open(&mut client, json!({})).await;
+    let written = term.flood(&mut client, &linked.daemon, "606").await;
+    assert!(written < 1 << 20, "{written} bytes were taken");
+    term.press(&mut client, "\x03").await;
+    eventually("Ctrl-C ends the flood", || linked.daemon.running("606") == 0).await;
+    term.run(&mut client, "echo calm-$((6 * 7))", "calm-42").await;
+
+    // The ping waits for the reply to leave, and the receipts behind it must not.
+    client.call("project_add", json!({"path": linked.daemon.project})).await;
+    fs::write(linked.daemon.project.join("long"), "x".repeat(1 << 20)).unwrap();
+    let read = json!({"path": linked.daemon.project.join("long")});
+    client.send("fs_read", read.clone()).await;
+    client.send("ping", json!({})).await;
+    assert_eq!(client.call("fs_read", read).await["text"].as_str().unwrap().len(), 1 << 20);
 }
 
 /// Only Linux takes its trusted certificates from a variable.

@@ -62,6 +62,8 @@ async fn a_session_that_nobody_watches_tells_when_it_finishes_fails_or_waits() {
     assert!(it.told("failed", &session).await.contains("no such model"));
     it.client.start(&session, &[bash("touch made")]).await;
     assert!(it.told("waiting", &session).await.contains("touch made"));
+    // The turn goes on and ends, but the action still waits.
+    assert_eq!(it.told("waiting", &session).await, "Needs you: ok");
 }
 
 #[tokio::test]

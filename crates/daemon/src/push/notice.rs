@@ -52,7 +52,9 @@ impl Notice {
             Happening::Blocked { summary } => (Kind::Blocked, summary),
             Happening::TurnEnded { outcome: Outcome::Failed, summary, .. } => (Kind::Failed, summary),
             Happening::TurnEnded { outcome: Outcome::NeedsInput, summary, .. } => (Kind::Waiting, summary),
-            Happening::TurnEnded { outcome: Outcome::Completed, summary, more: false, .. } => (Kind::Finished, summary),
+            Happening::TurnEnded { outcome: Outcome::Completed, summary, more: false, undecided } => {
+                (if *undecided { Kind::Waiting } else { Kind::Finished }, summary)
+            }
             _ => return None,
         };
         let title = news.title.clone().unwrap_or_else(|| "JuCode".to_owned());

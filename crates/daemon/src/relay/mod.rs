@@ -2,6 +2,7 @@
 
 mod address;
 mod dial;
+mod flow;
 mod streams;
 mod tunnel;
 

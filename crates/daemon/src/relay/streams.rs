@@ -17,37 +17,23 @@ use futures_util::{
     stream::{SplitSink, SplitStream},
 };
 use jucode_link::{Frame, Identity, StreamId};
-use jucode_protocol::limits::FRAME_BYTES;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::mpsc;
 use tokio_tungstenite::tungstenite::Message;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{
     dial::{Socket, received},
+    flow::{self, Inlet},
     tunnel,
 };
 use crate::app::App;
 
 /// Twice what a relay allows by default. One more is closed at once.
 const STREAMS: usize = 64;
-/// What a client may have sent that its connection has not taken. The protocol can't make it wait, so it is closed.
-const UNREAD_BYTES: usize = 2 * FRAME_BYTES;
-/// Counted for each message, so that empty ones are bounded too.
-const MESSAGE_OVERHEAD: usize = 256;
 /// Few, since streams take turns for each place: a small reply waits for only so many pieces of a large one.
 const WAITING_FRAMES: usize = 4;
 const UNANSWERED_PINGS: u32 = 2;
 const FAREWELL: Duration = Duration::from_secs(1);
-
-/// The messages from one client.
-pub(super) struct Incoming(mpsc::UnboundedReceiver<(Bytes, OwnedSemaphorePermit)>);
-
-impl Incoming {
-    /// `None` once the stream has ended and all that came before is taken.
-    pub(super) async fn next(&mut self) -> Option<Bytes> {
-        self.0.recv().await.map(|(message, _)| message)
-    }
-}
 
 /// The way to one client.
 pub(super) struct Outgoing {
@@ -65,17 +51,8 @@ impl Outgoing {
 
 /// Dropping it ends the stream.
 struct Entry {
-    messages: mpsc::UnboundedSender<(Bytes, OwnedSemaphorePermit)>,
-    room: Arc<Semaphore>,
+    messages: Inlet,
     _ending: DropGuard,
-}
-
-impl Entry {
-    fn pass(&self, message: Bytes) -> Option<()> {
-        let room =
-            self.room.clone().try_acquire_many_owned((message.len() + MESSAGE_OVERHEAD).try_into().ok()?).ok()?;
-        self.messages.send((message, room)).ok()
-    }
 }
 
 /// Ends well only when the link is no longer wanted.
@@ -155,7 +132,7 @@ async fn read(
             Some(Frame::Data(stream, message)) => {
                 // A stream whose task has ended has sent its own close.
                 let entry = streams.get(&stream).filter(|entry| !entry.messages.is_closed());
-                entry.is_some_and(|entry| entry.pass(message).is_none()).then_some(stream)
+                entry.is_some_and(|entry| entry.messages.pass(message).is_none()).then_some(stream)
             }
             Some(Frame::Close(stream)) => streams.remove(&stream).and(None),
             // Perhaps of a later version.
@@ -169,13 +146,13 @@ async fn read(
 }
 
 fn open(app: &Arc<App>, identity: &Arc<Identity>, stream: StreamId, frames: mpsc::Sender<Frame>) -> Entry {
-    let ((messages, incoming), ended) = (mpsc::unbounded_channel(), CancellationToken::new());
+    let ((messages, incoming), ended) = (flow::queue(), CancellationToken::new());
     let (app, identity, outgoing) = (app.clone(), identity.clone(), Outgoing { stream, frames, ended: ended.clone() });
     app.connections.clone().spawn(async move {
-        if let Err(fault) = tunnel::serve(&app, &identity, Incoming(incoming), &outgoing).await {
+        if let Err(fault) = tunnel::serve(&app, &identity, incoming, &outgoing).await {
             tracing::debug!(stream, "{fault}");
         }
         outgoing.ended.run_until_cancelled(outgoing.frames.send(Frame::Close(stream))).await;
     });
-    Entry { messages, room: Arc::new(Semaphore::new(UNREAD_BYTES)), _ending: ended.drop_guard() }
+    Entry { messages, _ending: ended.drop_guard() }
 }

@@ -3,14 +3,17 @@
 use std::{pin::pin, sync::Arc, time::Duration};
 
 use bytes::Bytes;
-use jucode_link::{Fault, Handshake, Identity, Opener, Sealer, Verdict};
+use jucode_link::{Fault, Handshake, Identity, Opened, Opener, Sealer, Verdict};
 use jucode_outbox::{Client, Closing};
 use jucode_protocol::{
     Device, Error,
     limits::{FRAME_BYTES, HANDSHAKE_SECONDS},
 };
 
-use super::streams::{Incoming, Outgoing};
+use super::{
+    flow::{self, Incoming, Inlet, Window},
+    streams::Outgoing,
+};
 use crate::{app::App, connection::Connection};
 
 pub(super) async fn serve(
@@ -23,6 +26,7 @@ pub(super) async fn serve(
     let Ok(Some(first)) = first else { return Ok(()) };
     let handshake = Handshake::read(identity, &first)?;
     let (key, subscription) = (handshake.client_key.clone(), handshake.offer.subscription.clone());
+    let window = Window::new(handshake.offer.window);
     let admitted = admit(app, &handshake).await;
     let verdict = match &admitted {
         Ok(Device { id, name, .. }) => Verdict::Accepted { device: id, name },
@@ -37,16 +41,28 @@ pub(super) async fn serve(
     if app.devices.holder_of(&key).is_none() {
         client.close(Closing::Revoked);
     }
-    let reading = async {
-        let read = read(&mut incoming, opener, &connection).await;
-        connection.leave().await;
-        read
+    let (inlet, frames) = flow::queue();
+    let serving = async {
+        let reading = async {
+            read(frames, &connection).await;
+            connection.leave().await;
+        };
+        let writing = async {
+            write(outgoing, sealer, client, &window).await;
+            client.close(Closing::Left);
+        };
+        tokio::join!(reading, writing);
     };
-    let writing = async {
-        write(outgoing, sealer, client).await;
-        client.close(Closing::Left);
-    };
-    tokio::join!(reading, writing).0
+    let mut serving = pin!(serving);
+    tokio::select! {
+        () = &mut serving => Ok(()),
+        // What the client sent before its stream ended still counts.
+        opened = decrypt(incoming, opener, inlet, &window) => {
+            window.shut();
+            serving.await;
+            opened
+        }
+    }
 }
 
 /// A key that is paired needs no code, so a phone that missed the answer to its pairing gets in when it tries again.
@@ -58,30 +74,41 @@ async fn admit(app: &App, Handshake { client_key, offer, .. }: &Handshake) -> Re
     }
 }
 
-async fn read(incoming: &mut Incoming, mut opener: Opener, connection: &Connection) -> Result<(), Fault> {
-    let client = &connection.client;
+/// Apart from `read`, which waits for replies to leave: those may be waiting for a receipt.
+async fn decrypt(mut incoming: Incoming, mut opener: Opener, frames: Inlet, window: &Window) -> Result<(), Fault> {
+    while let Some(message) = incoming.next().await {
+        match opener.open(&message)? {
+            Opened::Piece => {}
+            Opened::Frame(frame) => frames.pass(frame.into()).ok_or(Fault::TooLarge)?,
+            Opened::Receipt(bytes) => window.received(bytes).ok_or(Fault::Malformed("a piece"))?,
+        }
+    }
+    Ok(())
+}
+
+async fn read(mut frames: Incoming, connection: &Connection) {
     let mut ended = pin!(connection.ended());
     loop {
-        client.caught_up().await;
-        let message = tokio::select! {
+        connection.client.caught_up().await;
+        let frame = tokio::select! {
             biased;
             _ = &mut ended => None,
-            message = incoming.next() => message,
+            frame = frames.next() => frame,
         };
-        let Some(message) = message else { return Ok(()) };
-        if let Some(frame) = opener.open(&message)? {
-            connection.handle(&String::from_utf8_lossy(&frame)).await;
-        }
+        let Some(frame) = frame else { return };
+        connection.handle(&String::from_utf8_lossy(&frame)).await;
     }
 }
 
-async fn write(outgoing: &Outgoing, mut sealer: Sealer, client: &Client) -> Option<()> {
+async fn write(outgoing: &Outgoing, mut sealer: Sealer, client: &Client, window: &Window) -> Option<()> {
     let sending = async {
         let mut batch = Vec::new();
         while client.next(&mut batch).await.is_ok() {
             for frame in batch.drain(..).map(Bytes::from) {
                 for message in sealer.seal(&frame) {
-                    outgoing.send(message.ok()?).await?;
+                    let message = message.ok()?;
+                    window.take(message.len()).await?;
+                    outgoing.send(message).await?;
                 }
             }
         }

@@ -30,6 +30,7 @@ impl Actor {
         let state = &self.recorder.state;
         let Some(outcome) = state.last_outcome else { return };
         let summary = state.last_error.clone().unwrap_or_else(|| state.excerpts.latest_reply.clone());
-        self.tell(Happening::TurnEnded { outcome, summary, more: state.has_work() });
+        let undecided = !self.shared.actions.open_of(&self.id).is_empty();
+        self.tell(Happening::TurnEnded { outcome, summary, more: state.has_work(), undecided });
     }
 }

@@ -5,6 +5,7 @@ export const PIECE_BYTES = 65_000;
 const FRAME_BYTES = 64 << 20;
 const MORE = 1;
 const LAST = 0;
+const RECEIPT = 2;
 
 /** The pieces of a frame. */
 export function* cut(frame: string): Generator<Uint8Array> {
@@ -17,6 +18,13 @@ export function* cut(frame: string): Generator<Uint8Array> {
     piece.set(part, 1);
     yield piece;
   } while (start < bytes.length);
+}
+
+/** Tells the daemon that so many more bytes of its messages have come. */
+export function receipt(bytes: number): Uint8Array {
+  const piece = Uint8Array.of(RECEIPT, 0, 0, 0, 0);
+  new DataView(piece.buffer).setUint32(1, bytes);
+  return piece;
 }
 
 /** Puts frames together again. */

@@ -4,9 +4,11 @@ import { fromBase64Url } from '../../lib/base64url';
 import type { ErrorCode, Subscribe } from '../../protocol';
 import type { Channel, Trouble } from '../transport';
 import { initiate, type Cipher } from './noise';
-import { cut, Joiner } from './pieces';
+import { cut, Joiner, receipt } from './pieces';
 
 const PROLOGUE = 'jucode-relay-v1';
+/** What may be on its way here: enough for a far relay, and little enough that Ctrl-C shows soon in a flood. */
+const WINDOW_BYTES = 512 << 10;
 const CLOSE_CODES: Partial<Record<number, Trouble>> = {
   4400: 'rejected',
   4401: 'rejected',
@@ -35,7 +37,7 @@ export interface Route {
 export type Offer = Subscribe & { name: string; pair?: string };
 
 /** The daemon's answer to it. */
-export type Verdict = { ok: true } | { ok: false; error: string; code?: ErrorCode };
+export type Verdict = { ok: true; window?: number } | { ok: false; error: string; code?: ErrorCode };
 
 export interface StreamListener {
   answered(verdict: Verdict): void;
@@ -52,19 +54,29 @@ export function openStream({ address, host, secret }: Route, offer: Offer, liste
     prologue: encode(PROLOGUE),
     secret: fromBase64Url(secret),
     remote: fromBase64Url(host.key),
-    payload: encode(JSON.stringify(offer)),
+    payload: encode(JSON.stringify({ ...offer, window: WINDOW_BYTES })),
   });
   const socket = new WebSocket(`${address.replace(/^http/, 'ws')}relay/v1/connect?host=${host.id}`);
   const joiner = new Joiner();
   let ciphers: { sending: Cipher; receiving: Cipher } | undefined;
+  /** Bytes that have come since the last receipt; undefined for a daemon that takes none. */
+  let taken: number | undefined;
 
   const write = (message: Uint8Array) => socket.send(message as Uint8Array<ArrayBuffer>);
 
   function read(message: Uint8Array): { verdict?: Verdict; frame?: string } {
-    if (ciphers) return { frame: joiner.add(ciphers.receiving.decrypt(message)) };
+    if (ciphers) {
+      if (taken !== undefined && (taken += message.length) >= WINDOW_BYTES / 4) {
+        write(ciphers.sending.encrypt(receipt(taken)));
+        taken = 0;
+      }
+      return { frame: joiner.add(ciphers.receiving.decrypt(message)) };
+    }
     const { payload, ...both } = handshake.finish(message);
+    const verdict = JSON.parse(new TextDecoder().decode(payload)) as Verdict;
     ciphers = both;
-    return { verdict: JSON.parse(new TextDecoder().decode(payload)) as Verdict };
+    if (verdict.ok && verdict.window) taken = 0;
+    return { verdict };
   }
 
   function close() {
