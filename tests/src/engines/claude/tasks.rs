@@ -63,7 +63,7 @@ async fn a_subagent_is_traced_and_another_process_still_knows_it() {
     let input: u64 = of_type(&frames, "usage").iter().map(|usage| usage["input_tokens"].as_u64().unwrap()).sum();
     assert_eq!(input, 4 * USAGE.input);
     let run = json!({"id": id, "label": "scout", "status": "completed", "tool_use_id": life[0]["tool_use_id"]});
-    assert_has(&of_type(&frames, "agent_runs").pop().unwrap(), json!({"agents": [run]}));
+    assert_has(of_type(&frames, "agent_runs").pop().unwrap(), json!({"agents": [run]}));
 
     chat.reopen(json!({})).await;
     assert_has(&chat.event("agent_runs", json!({})).await, json!({"agents": [run]}));
