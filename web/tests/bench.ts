@@ -1,6 +1,7 @@
 // What the page costs: bytes before the first screen, opening a long session, and a fast stream on a slow phone.
-// BENCH_SECONDS sets the length of the stream.
+// BENCH_SECONDS sets the length of the stream. Give JUCODE a release build: a debug one is slow to read a journal.
 
+import { setPriority } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import type { CDPSession } from 'playwright-core';
@@ -34,17 +35,24 @@ onPhone('the first screen', async (world) => {
 });
 
 onPhone('a session of 10,000 items', async (world) => {
+  // A phone shares its processor with neither the model nor the daemon, which inherits this.
+  setPriority(10);
   const roomy = { models: [{ name: 'scripted', context_window: 100_000_000 }] };
   const { daemon, tab, page } = await world.atHome((daemon) => daemon.configure(roomy), { reducedMotion: null });
   const session = await seedTurns(daemon, TURNS);
   const began = performance.now();
   await daemon.call('watch', { session, tail: 30 });
-  report('of each opening, the daemon takes', `${Math.round(performance.now() - began)} ms`);
+  report('the daemon alone reads it, when closed, in', `${Math.round(performance.now() - began)} ms`);
   const devtools = await page.context().newCDPSession(page);
-  for (const rate of [1, SLOWDOWN]) {
+  for (const [state, rate] of [
+    ['closed', 1],
+    ['closed', SLOWDOWN],
+    ['open', SLOWDOWN],
+  ] as const) {
+    if (state === 'open') await daemon.call('session_open', { session });
     await devtools.send('Emulation.setCPUThrottlingRate', { rate });
     const times = [await timeOpening(tab), await timeOpening(tab), await timeOpening(tab)];
-    report(`opens, CPU slowed ${rate}×`, `${times.map(Math.round).join(', ')} ms`);
+    report(`shown when ${state}, CPU slowed ${rate}×`, `${times.map(Math.round).join(', ')} ms`);
     expect.soft(Math.max(...times)).toBeLessThanOrEqual(500);
   }
   await measureStream(daemon, tab, devtools);

@@ -46,6 +46,7 @@ total(pens, 'DE'); // 1069, was 1068
 /** Takes a screen in both themes. */
 async function snap({ size }: World, { page }: Tab, name: string) {
   await page.mouse.move(0, 0);
+  await expect.poll(() => page.getByRole('img', { name: /^(Loading|.*加载.*)$/ }).count()).toBe(0);
   for (const colorScheme of ['light', 'dark'] as const) {
     await page.emulateMedia({ colorScheme });
     await page.screenshot({ path: join(SCREENSHOTS, `${size}-${name}-${colorScheme}.png`) });
@@ -62,7 +63,6 @@ async function studio(world: World, prepare: (daemon: Daemon) => void) {
   const shoot = (name: string) => snap(world, tab, name);
   const sheet = async (name: string, ...controls: (string | RegExp)[]) => {
     await tab.press(...controls);
-    await tab.sheet.getByRole('img', { name: 'Loading' }).waitFor({ state: 'detached' });
     await shoot(name);
     await tab.control('Close', tab.sheet).click();
   };
@@ -151,7 +151,7 @@ everywhere('every screen', async (world) => {
   await tab.sees('Run this command?');
   await shoot('approval');
   await tab.go('session', { id, panel: 'changes' });
-  await tab.sees('rounds once');
+  await tab.sees('an empty cart');
   await shoot('changes');
   await tab.press('Files');
   await tab.sees('package.json');

@@ -5,7 +5,7 @@
   const { code, language = '' }: { code: string; language?: string } = $props();
 </script>
 
-<div class="code card">
+<div class="code card" style:--lines={code.split('\n').length}>
   <div class="row note">
     <span class="grow clip">{language}</span>
     <CopyButton text={code} />
@@ -17,6 +17,9 @@
 <style>
   .code {
     background: var(--sunken);
+    /* Its clips make it costly to paint, so out of view it only holds its place. */
+    content-visibility: auto;
+    contain-intrinsic-height: auto calc(var(--tap) + 6px + var(--lines) * 1.6 * var(--text-code));
   }
   .row {
     padding: 2px 2px 0 14px;
