@@ -66,3 +66,16 @@ async fn the_binary_has_the_page_in_it() {
     );
     assert_eq!(daemon.http("GET /assets/none.js", &[], "").await.status, 404);
 }
+
+#[tokio::test]
+async fn a_deeper_address_leads_back_to_where_the_page_finds_its_files() {
+    let daemon = Daemon::started().await;
+    for (path, refresh) in [
+        ("/remote", None),
+        ("/remote/", Some("0; url=../remote")),
+        ("/a/b/c?pair=X", Some("0; url=../../remote?pair=X")),
+    ] {
+        let page = daemon.http(&format!("GET {path}"), &[], "").await;
+        assert_eq!((page.status, page.header("refresh")), (200, refresh), "{path}");
+    }
+}

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use axum::{
     extract::Request,
-    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header},
     response::{IntoResponse, Response},
 };
 use jucode_store::blocking;
@@ -48,6 +48,7 @@ impl Page {
         let Some(name) = file_name(request.uri().path()) else { return missing() };
         // The build names these files after their content.
         let is_fixed = self.folder.is_none() && name.starts_with("assets/");
+        let way_up = way_up(request.uri()).filter(|_| self.folder.is_none() && name == "index.html");
         let found = match self.folder.clone() {
             Some(folder) => from_folder(folder, name, request).await,
             None => from_binary(&name, request.headers()),
@@ -62,6 +63,7 @@ impl Page {
             // A pairing link holds its code.
             (header::REFERRER_POLICY, HeaderValue::from_static("no-referrer")),
         ]);
+        response.headers_mut().extend(way_up.map(|refresh| (header::REFRESH, refresh)));
         response
     }
 }
@@ -72,6 +74,13 @@ fn file_name(asked: &str) -> Option<String> {
     let name = decoded.trim_start_matches('/');
     let stays_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
     stays_inside.then(|| if Path::new(name).extension().is_some() { name } else { "index.html" }.to_owned())
+}
+
+/// Our page finds its files beside itself, so from `/remote/` or deeper a browser is sent on to `/remote`.
+fn way_up(asked: &Uri) -> Option<HeaderValue> {
+    let depth = asked.path().matches('/').count().checked_sub(1).filter(|depth| *depth > 0)?;
+    let query = asked.query().map(|query| format!("?{query}")).unwrap_or_default();
+    HeaderValue::try_from(format!("0; url={}remote{query}", "../".repeat(depth))).ok()
 }
 
 async fn from_folder(folder: PathBuf, name: String, request: Request) -> Option<Response> {
