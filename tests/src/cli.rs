@@ -94,6 +94,13 @@ async fn mistakes_get_one_line_that_names_the_cause() {
     assert_refused(&daemon, &["list"], "refused the token").await;
     daemon.crash().await;
     assert_refused(&daemon, &["list"], not_running).await;
+
+    // As if another program had taken the crashed daemon's port.
+    let stranger = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    stranger.set_nonblocking(true).unwrap();
+    fs::write(daemon.state().join("address"), stranger.local_addr().unwrap().to_string()).unwrap();
+    assert_refused(&daemon, &["list"], not_running).await;
+    assert!(stranger.accept().is_err(), "the token was sent to it");
 }
 
 #[tokio::test]

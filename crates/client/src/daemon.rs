@@ -48,7 +48,7 @@ impl Daemon {
     pub(crate) async fn dial(&self, query: &str) -> Result<(Socket, Hello)> {
         let address = match &self.address {
             Some(address) => address.clone(),
-            None => read_line(self.home.address()).await?,
+            None => self.live_address().await?,
         };
         let request = self.request(&address, query).await?;
         let unreachable = |reason: &str| Error::Unreachable { address: address.clone(), reason: reason.to_owned() };
@@ -60,6 +60,12 @@ impl Daemon {
             Some(version) if version != u64::from(PROTOCOL) => Err(Error::Version(version)),
             _ => Ok((socket, Hello::deserialize(greeting).map_err(|_| unreachable("its greeting is not JuCode's"))?)),
         }
+    }
+
+    /// A daemon holds a lock on its address, so one that a crash left behind is not given the token.
+    async fn live_address(&self) -> Result<String> {
+        let is_stale = std::fs::File::open(self.home.address()).is_ok_and(|file| file.try_lock_shared().is_ok());
+        if is_stale { Err(Error::NoDaemon) } else { read_line(self.home.address()).await }
     }
 
     async fn request(&self, address: &str, query: &str) -> Result<Request> {
@@ -84,7 +90,6 @@ impl Daemon {
             }
             tungstenite::Error::Io(error) if error.kind() == ErrorKind::ConnectionRefused => match self.address {
                 Some(_) => Error::Unreachable { address, reason: "nothing listens there".to_owned() },
-                // A crash leaves the address behind.
                 None => Error::NoDaemon,
             },
             tungstenite::Error::Io(error) => Error::Unreachable { address, reason: error.to_string() },

@@ -69,6 +69,7 @@ pub struct Daemon {
     listener: TcpListener,
     address: SocketAddr,
     _lock: FileLock,
+    _recorded: Option<fs::File>,
 }
 
 impl Daemon {
@@ -86,12 +87,10 @@ impl Daemon {
             tracing::warn!("{address} can be reached from other computers, and the daemon has no TLS of its own");
         }
         // Only a convenience, so a full disk must not keep the daemon from starting.
-        if let Err(error) = write_atomic(&home.address(), format!("{}\n", dialable(address)).as_bytes()) {
-            tracing::warn!("{error}");
-        }
+        let recorded = record_address(&home, address).inspect_err(|error| tracing::warn!("{error:#}")).ok();
         jucode_net::raise_file_limit(OPEN_FILES);
         let app = Arc::new(App::start(home, token, page, &options).await?);
-        Ok(Self { app, listener, address, _lock: lock })
+        Ok(Self { app, listener, address, _lock: lock, _recorded: recorded })
     }
 
     /// Where it listens.
@@ -138,6 +137,16 @@ impl Daemon {
 pub fn rotate_token(home: &Home) -> Result<()> {
     let _lock = lock_state(home)?;
     Ok(token::write_new(home).map(drop)?)
+}
+
+/// The file is locked while the daemon lives. A crash leaves it behind, and the token is not for the port's next owner.
+fn record_address(home: &Home, address: SocketAddr) -> Result<fs::File> {
+    let (path, line) = (home.address(), format!("{}\n", dialable(address)));
+    if !fs::read_to_string(&path).is_ok_and(|recorded| recorded == line) {
+        write_atomic(&path, line.as_bytes())?;
+    }
+    let locked = fs::OpenOptions::new().append(true).open(&path).and_then(|file| file.lock().map(|()| file));
+    locked.with_context(|| format!("can't lock {}", path.display()))
 }
 
 fn lock_state(home: &Home) -> Result<FileLock> {
