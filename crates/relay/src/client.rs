@@ -1,14 +1,20 @@
 //! A client's connection, which is one stream.
 
+use std::{
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    time::Duration,
+};
+
 use bytes::Bytes;
 use jucode_link::HostId;
+use tokio::time::{sleep, timeout};
 use tokio_tungstenite::tungstenite::Message;
 
 use crate::{
     App,
     close::Close,
     metrics::Open,
-    socket::Socket,
+    socket::{SILENT_PAUSES, Socket},
     splice::{End, splice},
 };
 
@@ -27,15 +33,41 @@ pub(crate) async fn serve(app: &App, socket: &Socket, host: HostId) -> Result<Cl
 
 async fn carry(app: &App, socket: &Socket, host: &impl End) -> Close {
     let _counted = Open::count(&app.metrics.streams);
-    let carried = splice(socket, host, app.limits.idle, |bytes, to_host| app.metrics.passed(bytes, to_host));
+    let client = Client { socket, silent_pauses: AtomicU32::new(0) };
+    let count = |bytes, to_host| app.metrics.passed(bytes, to_host);
+    let carried = async {
+        tokio::select! {
+            close = splice(&client, host, app.limits.idle, count) => close,
+            close = client.probe(app.limits.ping) => close,
+        }
+    };
     let close = app.stop.run_until_cancelled(carried).await;
     close.filter(|_| !app.stop.is_cancelled()).unwrap_or(Close::STOPPING)
 }
 
-impl End for Socket {
+struct Client<'a> {
+    socket: &'a Socket,
+    silent_pauses: AtomicU32,
+}
+
+impl Client<'_> {
+    /// Until a phone that has lost its network is dropped, it watches its sessions, and they notify nobody.
+    async fn probe(&self, pause: Duration) -> Close {
+        sleep(pause).await;
+        while self.silent_pauses.fetch_add(1, Relaxed) < SILENT_PAUSES {
+            let ping = timeout(pause, self.socket.write(Message::Ping(Bytes::new()), false));
+            let _ = tokio::join!(ping, sleep(pause));
+        }
+        Close::SILENT
+    }
+}
+
+impl End for Client<'_> {
     async fn next(&self) -> Result<Bytes, Close> {
         loop {
-            match self.read().await? {
+            let message = self.socket.read().await?;
+            self.silent_pauses.store(0, Relaxed);
+            match message {
                 Message::Binary(message) => return Ok(message),
                 Message::Text(_) => return Err(Close::TEXT),
                 _ => {}
@@ -44,6 +76,6 @@ impl End for Socket {
     }
 
     async fn send(&self, message: Bytes) {
-        self.write(Message::Binary(message), false).await;
+        self.socket.write(Message::Binary(message), false).await;
     }
 }

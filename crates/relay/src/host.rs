@@ -13,10 +13,15 @@ use tokio::{
 };
 use tokio_tungstenite::tungstenite::Message;
 
-use crate::{App, close::Close, cluster::Cluster, hub::Host, metrics::Open, options::Limits, socket::Socket};
-
-/// A host is dropped after so many pauses between pings without a word from it, or without taking one.
-const SILENT_PAUSES: u32 = 3;
+use crate::{
+    App,
+    close::Close,
+    cluster::Cluster,
+    hub::Host,
+    metrics::Open,
+    options::Limits,
+    socket::{SILENT_PAUSES, Socket},
+};
 
 /// Returns when the connection is to be closed.
 pub(crate) async fn serve(app: &Arc<App>, socket: &Socket) -> Close {

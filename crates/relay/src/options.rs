@@ -56,7 +56,7 @@ pub(crate) struct Limits {
     /// How long a host has to prove who it is, and anybody to send a request.
     #[arg(long = "handshake-seconds", value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub(crate) handshake: Duration,
-    /// The pause between pings to a host. One that is silent for three of them is dropped.
+    /// The pause between pings. A host or client that is silent for three of them is dropped.
     #[arg(long = "ping-seconds", value_name = "SECONDS", default_value = "30", value_parser = seconds)]
     pub(crate) ping: Duration,
     /// What may wait for one slow client before its stream is closed.

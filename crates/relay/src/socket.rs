@@ -5,6 +5,7 @@ use std::{future::poll_fn, time::Duration};
 use futures_util::{SinkExt, StreamExt};
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
+use jucode_link::MESSAGE_BYTES;
 use parking_lot::Mutex;
 use tokio::io::{self, AsyncWriteExt};
 use tokio_tungstenite::{
@@ -21,6 +22,10 @@ use crate::close::Close;
 const READ_BUFFER_BYTES: usize = 8 << 10;
 /// Small messages are gathered up to this, while more are waiting.
 const WRITE_BUFFER_BYTES: usize = 32 << 10;
+/// Only pongs that nobody reads can reach this, since a message waits until the one before has left.
+const UNWRITTEN_BYTES: usize = 2 * MESSAGE_BYTES;
+/// A peer is dropped after so many pauses between pings without a word from it.
+pub(crate) const SILENT_PAUSES: u32 = 3;
 /// How long a peer has to read its way to the close code.
 const CLOSE_DEADLINE: Duration = Duration::from_secs(30);
 
@@ -31,6 +36,7 @@ impl Socket {
         let config = WebSocketConfig::default()
             .read_buffer_size(READ_BUFFER_BYTES)
             .write_buffer_size(WRITE_BUFFER_BYTES)
+            .max_write_buffer_size(UNWRITTEN_BYTES)
             .max_message_size(Some(message_bytes))
             .max_frame_size(Some(message_bytes));
         let socket = WebSocketStream::from_raw_socket(TokioIo::new(connection), Role::Server, Some(config)).await;

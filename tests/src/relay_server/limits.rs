@@ -1,7 +1,8 @@
 //! Each limit, at its default or by its flag.
 
-use futures_util::StreamExt;
+use futures_util::{SinkExt, StreamExt};
 use tokio::{io::AsyncReadExt, net::TcpStream};
+use tokio_tungstenite::tungstenite::Message;
 
 use super::*;
 
@@ -111,6 +112,36 @@ async fn a_host_that_answers_its_pings_stays_and_a_silent_one_goes() {
     }
     let (mut client, stream) = site.join().await;
     site.round_trip(&mut client, stream).await;
+}
+
+/// Or a phone that has lost its network would still watch its session, and nobody would be notified.
+#[tokio::test]
+async fn a_client_that_answers_no_pings_goes_and_its_host_is_told() {
+    let mut site = Site::single(&["--ping-seconds", "1"]).await;
+    let ((mut answering, kept), (_silent, stream)) = (site.join().await, site.join().await);
+    tokio::select! {
+        ended = answering.next() => panic!("{ended:?}"),
+        frame = site.host.frame() => assert_eq!(frame, closed(stream)),
+    }
+    site.round_trip(&mut answering, kept).await;
+}
+
+#[tokio::test]
+async fn pongs_that_nobody_reads_do_not_pile_up() {
+    const PINGS: usize = 60_000;
+    let mut site = Site::single(&[]).await;
+    let ((mut client, stream), ping) = (site.join().await, Message::Ping(vec![0; 125].into()));
+    for _ in 0..PINGS {
+        client.0.feed(ping.clone()).await.unwrap();
+    }
+    client.send(&b"last"[..]).await;
+    assert_eq!(site.host.frame().await, data(stream, b"last"));
+    site.host.send_frame(RelayPeer::CLOSE, stream, b"").await;
+    let mut pongs = 0;
+    while let Some(Ok(message)) = within("the next pong", client.0.next()).await {
+        pongs += usize::from(message.is_pong());
+    }
+    assert!((1..PINGS).contains(&pongs), "{pongs} were kept");
 }
 
 #[tokio::test]

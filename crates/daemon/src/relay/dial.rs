@@ -22,6 +22,8 @@ pub(super) type Socket = WebSocketStream<Upgraded>;
 
 const DEADLINE: Duration = Duration::from_secs(15);
 const READ_BUFFER_BYTES: usize = 16 << 10;
+/// Only pongs that the relay does not read can reach this.
+const UNWRITTEN_BYTES: usize = 2 * MESSAGE_BYTES;
 
 pub(super) async fn dial(reach: &Reach<'_>) -> Result<Socket> {
     let greeted = async {
@@ -51,8 +53,8 @@ async fn open(Reach { url, http, .. }: &Reach<'_>) -> Result<Socket> {
         response.status()
     );
     let most = Some(MESSAGE_BYTES + Frame::HEADER_BYTES);
-    let config =
-        WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES).max_message_size(most).max_frame_size(most);
+    let config = WebSocketConfig::default().read_buffer_size(READ_BUFFER_BYTES).max_write_buffer_size(UNWRITTEN_BYTES);
+    let config = config.max_message_size(most).max_frame_size(most);
     Ok(Socket::from_raw_socket(response.upgrade().await?, Role::Client, Some(config)).await)
 }
 
