@@ -16,7 +16,7 @@ use jucode_protocol::{
 use jucode_store::now_ms;
 use reqwest::{RequestBuilder, StatusCode, Url, header::CONTENT_TYPE};
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use tokio::{sync::mpsc, time::timeout};
 
 pub(crate) use self::notice::{Kind, Notice};
 use self::subscriptions::{Subscriber, Subscriptions};
@@ -114,7 +114,9 @@ pub(crate) async fn test(app: Arc<App>, device: String) -> Result<PushTested> {
 pub(crate) async fn deliver(app: &App) {
     let mut notices = app.push.notices.lock().await;
     while let Some((at, notice)) = notices.recv().await {
-        if !app.relay.comes_up().await || now_ms().saturating_sub(at) > FRESH_MS {
+        // The wait has an end, or stale notices would fill the queue and keep out the fresh.
+        let fresh_for = || Duration::from_millis((at + FRESH_MS).saturating_sub(now_ms()));
+        if timeout(fresh_for(), app.relay.comes_up()).await != Ok(true) || fresh_for().is_zero() {
             continue;
         }
         let sent = Box::pin(send(app, &notice, |device| app.devices.is_paired(device))).await;
