@@ -8,6 +8,7 @@ import type { CDPSession } from 'playwright-core';
 import { expect } from 'vitest';
 import type { Daemon } from './support/daemon';
 import { call, think, type Part } from './support/model';
+import { linkedDaemon, pairingLink, tappedRelay } from './support/relay';
 import { ITEMS_A_TURN, REPLY, seedTurns } from './support/seed';
 import type { Tab } from './support/tab';
 import { onPhone } from './support/world';
@@ -21,18 +22,35 @@ const SAMPLES = 6;
 const report = (what: string, figure: unknown) => process.stdout.write(`${what.padEnd(52)} ${figure}\n`);
 
 onPhone('the first screen', async (world) => {
-  const daemon = await world.daemon();
-  for (const locale of ['en-US', 'zh-CN']) {
-    const tab = await world.tab({ locale });
-    const bodies: Promise<Buffer>[] = [];
-    tab.page.on('response', (response) => response.url().includes('/api/') || bodies.push(response.body()));
-    await tab.pair(daemon);
-    await tab.sees('scripted');
-    const kilobytes = (await Promise.all(bodies)).reduce((sum, body) => sum + gzipSync(body).length, 0) / 1000;
-    report(`gzipped before the first screen, ${locale}`, `${kilobytes.toFixed(1)} kB in ${bodies.length} files`);
-    expect.soft(kilobytes).toBeLessThanOrEqual(120);
+  const daemon = await linkedDaemon(world, await tappedRelay());
+  for (const way of ['directly', 'through a relay']) {
+    for (const locale of ['en-US', 'zh-CN']) {
+      const tab = await world.tab({ locale });
+      const bodies = new Map<string, Promise<Buffer>>();
+      tab.page.on('response', (response) => bodies.set(response.url().replace(/#.*/, ''), response.body()));
+      await tab.page.addInitScript(noteFirstScreen);
+      await (way === 'directly' ? tab.pair(daemon) : tab.page.goto(await pairingLink(daemon)));
+      await tab.sees('scripted');
+      const files = (await tab.page.evaluate(askedBeforeFirstScreen)).filter((url) => !url.includes('/api/'));
+      const sizes = await Promise.all(files.map(async (url) => gzipSync((await bodies.get(url)) as Buffer).length));
+      const kilobytes = sizes.reduce((sum, size) => sum + size, 0) / 1000;
+      report(`gzipped before Home, ${way}, ${locale}`, `${kilobytes.toFixed(1)} kB in ${files.length} files`);
+      expect.soft(kilobytes).toBeLessThanOrEqual(120);
+    }
   }
 });
+
+/** Runs in the page: Home is whole once it names the model. */
+function noteFirstScreen() {
+  const note = () => document.body?.textContent.includes('scripted') && performance.mark('first screen');
+  new MutationObserver(note).observe(document, { childList: true, subtree: true, characterData: true });
+}
+
+function askedBeforeFirstScreen() {
+  const shown = performance.getEntriesByName('first screen')[0]?.startTime ?? Infinity;
+  const asked = [...performance.getEntriesByType('navigation'), ...performance.getEntriesByType('resource')];
+  return asked.filter(({ startTime }) => startTime < shown).map(({ name }) => name.replace(/#.*/, ''));
+}
 
 onPhone('a session of 10,000 items', async (world) => {
   // A phone shares its processor with neither the model nor the daemon, which inherits this.

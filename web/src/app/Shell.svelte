@@ -2,7 +2,6 @@
   import { untrack } from 'svelte';
   import { provideComputer, type Computer } from '../features/computers/computer.svelte';
   import ConnectionBanner from '../features/computers/ConnectionBanner.svelte';
-  import SessionScreen from '../features/conversation/SessionScreen.svelte';
   import HistoryScreen from '../features/sessions/HistoryScreen.svelte';
   import HomeScreen from '../features/sessions/HomeScreen.svelte';
   import NewSessionScreen from '../features/sessions/NewSessionScreen.svelte';
@@ -12,10 +11,19 @@
   import { route } from './router.svelte';
   import Sidebar from './Sidebar.svelte';
 
+  const PRELOAD_AFTER_MS = 200;
   const { computer }: { computer: Computer } = $props();
   provideComputer(untrack(() => computer));
 
   const { id, cwd } = $derived(route.params);
+  const loadSessionScreen = () => import('../features/conversation/SessionScreen.svelte');
+
+  // It is large, and Home does not need it; but a tap on a session should find it there.
+  $effect(() => {
+    if (!computer.connection.online) return;
+    const timer = setTimeout(() => loadSessionScreen().catch(() => {}), PRELOAD_AFTER_MS);
+    return () => clearTimeout(timer);
+  });
 </script>
 
 {#if wide.current}<Sidebar />{/if}
@@ -23,7 +31,9 @@
   <ConnectionBanner />
   {#key `${route.screen} ${id ?? cwd}`}
     {#if route.screen === 'session' && id}
-      <SessionScreen {id} />
+      <Lazy load={loadSessionScreen}>
+        {#snippet children({ default: SessionScreen })}<SessionScreen {id} />{/snippet}
+      </Lazy>
     {:else if route.screen === 'project' && cwd}
       <ProjectScreen {cwd} />
     {:else if route.screen === 'new'}

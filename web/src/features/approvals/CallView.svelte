@@ -1,8 +1,8 @@
 <script lang="ts">
   import { relativeTo } from '../../lib/paths';
+  import Lazy from '../../ui/Lazy.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import Diff from '../files/Diff.svelte';
-  import Markdown from '../markdown/Markdown.svelte';
   import { readCall } from './call';
 
   interface Props {
@@ -18,7 +18,11 @@
 </script>
 
 {#if plan}
-  <div class="plan"><Markdown text={plan} /></div>
+  <div class="plan">
+    <Lazy load={() => import('../markdown/Markdown.svelte')}>
+      {#snippet children({ default: Markdown })}<Markdown text={plan} />{/snippet}
+    </Lazy>
+  </div>
 {:else if change}
   <div class="card">
     <pre class="file">{summary}</pre>
