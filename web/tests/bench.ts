@@ -4,7 +4,7 @@
 import { setPriority } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import type { CDPSession } from 'playwright-core';
+import type { CDPSession, ElementHandle, Page } from 'playwright-core';
 import { expect } from 'vitest';
 import type { Daemon } from './support/daemon';
 import { call, think, type Part } from './support/model';
@@ -18,6 +18,7 @@ const SLOWDOWN = 4;
 const DELTAS_A_SECOND = 200;
 const SECONDS = Number(process.env.BENCH_SECONDS ?? 120);
 const SAMPLES = 6;
+const DRAFT = 'Please keep the amounts in cents.';
 
 const report = (what: string, figure: unknown) => process.stdout.write(`${what.padEnd(52)} ${figure}\n`);
 
@@ -124,16 +125,19 @@ function observe(tab: Tab) {
 }
 
 /** Scrolls up and types, and gives the pixels by which the view moved meanwhile. */
-async function readAndType({ page, conversation, box }: Tab) {
-  await conversation.evaluate((element) => (element.scrollTop -= 600));
-  await page.locator('.latest').waitFor();
+async function readAndType(page: Page, conversation: ElementHandle<Element>) {
+  // No locator is used: its search of the document would count as a task of the page.
+  await conversation.evaluate(async (element) => {
+    element.scrollTop -= 600;
+    while (!document.querySelector('.latest')) await new Promise(requestAnimationFrame);
+  });
   const row = await page.evaluateHandle(() => document.elementFromPoint(195, 300) as Element);
   const top = () => row.evaluate((element) => element.getBoundingClientRect().top);
   const before = await top();
-  await box.pressSequentially('Please keep the amounts in cents.', { delay: 120 });
+  await page.keyboard.type(DRAFT, { delay: 120 });
   const moved = Math.abs((await top()) - before);
   await row.dispose();
-  await page.locator('.latest button').dispatchEvent('click');
+  await page.evaluate(() => document.querySelector<HTMLElement>('.latest button')?.click());
   return moved;
 }
 
@@ -141,13 +145,15 @@ async function measureStream(daemon: Daemon, tab: Tab, devtools: CDPSession) {
   const deltas = () => tab.heard.filter((type) => type.endsWith('_delta')).length;
   streamForever(daemon);
   await tab.send('Go on');
+  await tab.box.focus();
+  const conversation = (await tab.conversation.elementHandle()) as ElementHandle<Element>;
   await expect.poll(deltas, { timeout: 120_000 }).toBeGreaterThan(0);
 
   const [seen, began, before] = [await observe(tab), performance.now(), deltas()];
   const [heaps, nodes]: [number[], number[]] = [[], []];
   let moved = NaN;
   for (let sample = 1; sample <= SAMPLES; sample++) {
-    if (sample === SAMPLES / 2) moved = await readAndType(tab);
+    if (sample === SAMPLES / 2) moved = await readAndType(tab.page, conversation);
     await sleep(began + (sample * SECONDS * 1000) / SAMPLES - performance.now());
     await devtools.send('HeapProfiler.collectGarbage');
     heaps.push((await devtools.send('Runtime.getHeapUsage')).usedSize / 1e6);
@@ -155,6 +161,7 @@ async function measureStream(daemon: Daemon, tab: Tab, devtools: CDPSession) {
   }
   const rate = ((deltas() - before) * 1000) / (performance.now() - began);
   const { longtask, event } = await seen.jsonValue();
+  expect(await tab.box.inputValue()).toBe(DRAFT);
 
   report(`delta frames a second, for ${SECONDS} s, CPU slowed ${SLOWDOWN}×`, Math.round(rate));
   report(
