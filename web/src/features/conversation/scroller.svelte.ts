@@ -6,7 +6,9 @@ import type { Conversation } from './conversation.svelte';
 import type { Entry } from './entry.svelte';
 
 /** Rows are added a few a frame, so that no frame is long. */
-const ROWS_A_STEP = 6;
+const ROWS_A_STEP = 2;
+/** When more than this many come at once, drawing starts afresh from the end. */
+const ROWS_AT_ONCE = 6;
 /** However tall they are, this many stay for the browser's search and for screen readers. */
 const ROWS_KEPT = 12;
 const MOST_ROWS = 120;
@@ -78,7 +80,7 @@ export class Scroller {
   /** Stays where it is, as when the reader unfolds something. */
   hold() {
     if (!this.following) return;
-    this.#rows = this.shown.length + ROWS_A_STEP;
+    this.#rows = this.shown.length + ROWS_AT_ONCE;
     this.following = false;
   }
 
@@ -87,7 +89,7 @@ export class Scroller {
     const added = entries.length - 1 - entries.findLastIndex((entry) => entry === this.#newest);
     const isLost = !entries.some((entry) => entry === this.#first);
     this.#newest = entries.at(-1);
-    if (isLost || (this.following && added > ROWS_A_STEP)) this.#startAtTheEnd();
+    if (isLost || (this.following && added > ROWS_AT_ONCE)) this.#startAtTheEnd();
   }
 
   #startAtTheEnd() {

@@ -14,7 +14,7 @@
   }
 
   /** A long text is drawn this many blocks a frame, counting the gaps between them, so that no frame is long. */
-  const STEP = 6;
+  const STEP = 4;
   const { text, streaming = false, fromEnd = false }: Props = $props();
   const reader = new BlockReader();
   const tokens = $derived(reader.read(text, streaming));
