@@ -2,6 +2,7 @@
   import { untrack } from 'svelte';
   import { provideComputer, type Computer } from '../features/computers/computer.svelte';
   import ConnectionBanner from '../features/computers/ConnectionBanner.svelte';
+  import WatchedSession, { loadSessionScreen } from '../features/conversation/WatchedSession.svelte';
   import HistoryScreen from '../features/sessions/HistoryScreen.svelte';
   import HomeScreen from '../features/sessions/HomeScreen.svelte';
   import NewSessionScreen from '../features/sessions/NewSessionScreen.svelte';
@@ -16,9 +17,8 @@
   provideComputer(untrack(() => computer));
 
   const { id, cwd } = $derived(route.params);
-  const loadSessionScreen = () => import('../features/conversation/SessionScreen.svelte');
 
-  // It is large, and Home does not need it; but a tap on a session should find it there.
+  // So that a tap on a session finds its screen there.
   $effect(() => {
     if (!computer.connection.online) return;
     const timer = setTimeout(() => loadSessionScreen().catch(() => {}), PRELOAD_AFTER_MS);
@@ -31,9 +31,7 @@
   <ConnectionBanner />
   {#key `${route.screen} ${id ?? cwd}`}
     {#if route.screen === 'session' && id}
-      <Lazy load={loadSessionScreen}>
-        {#snippet children({ default: SessionScreen })}<SessionScreen {id} />{/snippet}
-      </Lazy>
+      <WatchedSession {id} />
     {:else if route.screen === 'project' && cwd}
       <ProjectScreen {cwd} />
     {:else if route.screen === 'new'}

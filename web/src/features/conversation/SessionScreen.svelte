@@ -33,7 +33,6 @@
   const link = (panel?: Panel) => computer.link('session', { id, panel });
   let menu = $state(false);
 
-  conversation.watchWhileShown();
   sessions.loadWhile(() => !row && conversation.loaded && !conversation.missing);
   $effect(() => {
     if (row && tab.visible && unread.has(row)) unread.clear(id);
