@@ -104,6 +104,26 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::ItemReopen(op) if op.kind == ItemKind::Action => call.answer(sessions.reopen_action(op).await),
         Request::ItemClose(_) | Request::ItemReopen(_) => call.refuse(&Error::not_found("there is no such question")),
 
+        Request::AgentList(_)
+        | Request::AgentCreate(_)
+        | Request::AgentGet(_)
+        | Request::AgentUpdate(_)
+        | Request::AgentDelete(_)
+        | Request::AgentMemoryRead(_)
+        | Request::AgentFileSave(_)
+        | Request::MessageSend(_)
+        | Request::MessageList(_)
+        | Request::TimerList(_)
+        | Request::TimerCancel(_)
+        | Request::ScheduleList(_)
+        | Request::ScheduleSave(_)
+        | Request::ScheduleDelete(_)
+        | Request::ScheduleRun(_)
+        | Request::QuestionList(_)
+        | Request::QuestionAnswer(_)
+        | Request::ReportList(_)
+        | Request::ReportRead(_) => call.refuse(&Error::unavailable("this daemon hosts no agents")),
+
         Request::WorkspacesGet(_) => call.answer(Ok(app.workspace.workspaces())),
         Request::WorkspacesSet(op) => call.answer(app.workspace.workspaces_set(op).await),
         Request::ProjectAdd(op) => call.answer(app.workspace.project_add(op).await),

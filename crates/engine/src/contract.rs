@@ -3,15 +3,18 @@
 use std::{
     path::{Path, PathBuf},
     pin::Pin,
+    sync::Arc,
 };
 
 use jucode_config::Home;
 use jucode_process::Scope;
-use jucode_protocol::{Action, ApprovalMode, EngineInfo, Event, ProgramOptions, Result, SessionId, SessionOptions};
+use jucode_protocol::{
+    Action, ApprovalMode, Confinement, EngineInfo, Event, ProgramOptions, Result, SessionId, SessionOptions,
+};
 use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc;
 
-use crate::{Host, Input, Record};
+use crate::{Host, Input, Lent, Record};
 
 /// A future that a trait object can return.
 pub type BoxFuture<T> = Pin<Box<dyn Future<Output = T> + Send>>;
@@ -47,6 +50,8 @@ pub struct Abilities {
     pub own_approvals: bool,
     /// Starting it runs whatever program a client names.
     pub local_only: bool,
+    /// It honours [`Setup::confinement`] and [`Setup::lent`]. No other engine is asked to start an agent's session.
+    pub agents: bool,
 }
 
 /// The conversations that an engine keeps in files of its own. Every method blocks.
@@ -84,6 +89,9 @@ pub struct Wanted {
     pub changed_after: u64,
 }
 
+/// An agent's limits as they are now. It is asked at each turn, so it must not block.
+pub type CurrentConfinement = Arc<dyn Fn() -> Confinement + Send + Sync>;
+
 /// What an engine starts from.
 #[derive(Clone)]
 pub struct Setup {
@@ -99,6 +107,10 @@ pub struct Setup {
     pub cwd: PathBuf,
     /// The other directories of its project, which count as its workspace too.
     pub extra_dirs: Vec<PathBuf>,
+    /// Given for an agent's session. It alone rules then, and an engine that can't enforce it refuses to start.
+    pub confinement: Option<CurrentConfinement>,
+    /// Given for an agent's session: its brief and its tools.
+    pub lent: Option<Arc<dyn Lent>>,
     /// A conversation with no project.
     pub chat: bool,
     /// What clients have asked for, now or earlier.

@@ -7,13 +7,12 @@ pub mod child;
 mod contract;
 mod folder;
 mod host;
+mod lent;
 mod record;
 
 pub use card::cut_card;
-pub use contract::{
-    Abilities, Archive, BoxFuture, Channel, Command, Conversation, Engine, EngineOp, SavedConversation, Setup, Started,
-    Wanted,
-};
+pub use contract::{Abilities, Archive, BoxFuture, Channel, Command, Conversation, CurrentConfinement, Engine, EngineOp, SavedConversation, Setup, Started, Wanted};
 pub use folder::Folder;
 pub use host::{Answer, Ask, Call, Effect, Host, Report, Verdict};
+pub use lent::{Lent, LentCall, LentTool, Preview};
 pub use record::{Image, Input, Origin, Record, Reply, ToolCall, ToolResult, ToolStatus, Turn, Usage};

@@ -40,6 +40,217 @@ export type AdmissionState = "unknown" | "queued" | "running" | "withdrawn" | "c
 export type Admitted = { session: SessionId, execution_id: string, duplicate: boolean, dedupe_key?: string | null, };
 
 /**
+ * An agent's settings.
+ */
+export type Agent = { id: string, name: string, cwd: string,
+/**
+ * Whether it takes messages and runs its scheduled tasks. False while it has a `problem`.
+ */
+enabled: boolean, approval_mode: ApprovalMode, icon?: Icon | null,
+/**
+ * `#rrggbb`.
+ */
+color?: string | null,
+/**
+ * Seeds the avatar that is drawn when there is no icon. Without one, the id does.
+ */
+avatar_seed?: string | null,
+/**
+ * A project's id.
+ */
+project: string | null,
+/**
+ * The engine of its new sessions.
+ */
+engine: string,
+/**
+ * `null` is the engine's default.
+ */
+model: string | null,
+/**
+ * Input and output tokens in a local day, after which only the user's messages run.
+ */
+daily_token_budget: number | null,
+/**
+ * The same for the estimated cost.
+ */
+daily_cost_budget_usd: number | null,
+/**
+ * How many agents' messages may follow each other with no person among them.
+ */
+max_hops: number,
+/**
+ * How many messages that are not the user's may wake it in an hour.
+ */
+max_wakeups_per_hour: number,
+/**
+ * Which of its files is broken, and how. It is disabled until the file is mended.
+ */
+problem?: string | null, sandbox: SandboxMode,
+/**
+ * Whether sandboxed commands may connect out.
+ */
+network: boolean, directories: Array<Directory>, command_rules: Array<CommandRule>, };
+
+export type AgentCreate = {
+/**
+ * The new id: 1 to 40 small letters, digits and `-`.
+ */
+agent: string,
+/**
+ * An absolute path, or one that starts with `~`. Not needed with `project`.
+ */
+cwd?: string | null, name?: string | null,
+/**
+ * The whole of `role.md`.
+ */
+role?: string | null, enabled?: boolean | null, approval_mode?: ApprovalMode | null, sandbox?: SandboxMode | null, network?: boolean | null, directories?: Array<Directory> | null, command_rules?: Array<CommandRule> | null, icon?: Icon | null | null, color?: string | null | null, avatar_seed?: string | null,
+/**
+ * Also moves `cwd` to the project's main directory.
+ */
+project?: string | null | null,
+/**
+ * One whose row in `engines` has `agents`.
+ */
+engine?: string | null, model?: string | null | null, daily_token_budget?: number | null | null, daily_cost_budget_usd?: number | null | null, max_hops?: number | null, max_wakeups_per_hour?: number | null, };
+
+export type AgentCreated = { agent: Agent, };
+
+export type AgentDelete = { agent: string, };
+
+export type AgentDeleted = { agent: string, };
+
+/**
+ * All about one agent.
+ */
+export type AgentDetail = { agent: Agent,
+/**
+ * The texts of `role.md`, `capabilities.md`, `policy.md` and `state.md`.
+ */
+brief: { [key in string]: string },
+/**
+ * Its notes, as `memory/<name>.md`.
+ */
+memory: Array<string>, sessions: Array<SessionRow>,
+/**
+ * What its finished turns have used since local midnight.
+ */
+spent_today: Spending, };
+
+export type AgentFileSave = { agent: string,
+/**
+ * One of the brief's four files, or `memory/<name>.md`.
+ */
+file: string,
+/**
+ * Empty text removes a note.
+ */
+content: string,
+/**
+ * The text that was edited. If the file has changed since, the answer is a `conflict`.
+ */
+base?: string | null, };
+
+export type AgentGet = { agent: string, };
+
+export type AgentList = object;
+
+export type AgentMemory = { agent: string, file: string, content: string, };
+
+export type AgentMemoryRead = { agent: string,
+/**
+ * `<name>.md` or `memory/<name>.md`.
+ */
+file: string, };
+
+/**
+ * What an agent has asked without waiting. A text that it left out is empty.
+ */
+export type AgentQuestion = { id: string, agent: string, session: SessionId, title: string, body: string,
+/**
+ * What it assumes in the meantime.
+ */
+assumption: string,
+/**
+ * What it does if `due_at` passes.
+ */
+default: string, importance: Importance, due_at: number | null, asked_at: number, };
+
+/**
+ * Something for the user to read, from an agent or about one.
+ */
+export type AgentReport = { id: string, agent: string,
+/**
+ * `null` in a report of the daemon's that is about no one session.
+ */
+session: SessionId | null, title: string, body: string, at: number, read: boolean, };
+
+/**
+ * One agent in the list.
+ */
+export type AgentRow = {
+/**
+ * The first line of its role.
+ */
+summary: string,
+/**
+ * How many sessions it has.
+ */
+sessions: number, busy: boolean, running: Array<SessionId>,
+/**
+ * Which brake holds its messages back, if one does.
+ */
+held?: string | null, id: string, name: string, cwd: string,
+/**
+ * Whether it takes messages and runs its scheduled tasks. False while it has a `problem`.
+ */
+enabled: boolean, approval_mode: ApprovalMode, icon?: Icon | null,
+/**
+ * `#rrggbb`.
+ */
+color?: string | null,
+/**
+ * Seeds the avatar that is drawn when there is no icon. Without one, the id does.
+ */
+avatar_seed?: string | null,
+/**
+ * A project's id.
+ */
+project: string | null,
+/**
+ * The engine of its new sessions.
+ */
+engine: string,
+/**
+ * `null` is the engine's default.
+ */
+model: string | null,
+/**
+ * Input and output tokens in a local day, after which only the user's messages run.
+ */
+daily_token_budget: number | null,
+/**
+ * The same for the estimated cost.
+ */
+daily_cost_budget_usd: number | null,
+/**
+ * How many agents' messages may follow each other with no person among them.
+ */
+max_hops: number,
+/**
+ * How many messages that are not the user's may wake it in an hour.
+ */
+max_wakeups_per_hour: number,
+/**
+ * Which of its files is broken, and how. It is disabled until the file is mended.
+ */
+problem?: string | null, sandbox: SandboxMode,
+/**
+ * Whether sandboxed commands may connect out.
+ */
+network: boolean, directories: Array<Directory>, command_rules: Array<CommandRule>, };
+
+/**
  * A subagent.
  */
 export type AgentRun = { id: string, label: string, type: string | null,
@@ -61,6 +272,27 @@ state: string, model: string | null,
 phase: number | null, prompt: string | null, result: string | null, error: string | null, started_at: number | null, duration_ms: number | null, tokens: number | null, tool_calls: number | null, };
 
 export type AgentRuns = { session: SessionId, };
+
+export type AgentUpdate = { agent: string, name?: string | null,
+/**
+ * The whole of `role.md`.
+ */
+role?: string | null, enabled?: boolean | null, approval_mode?: ApprovalMode | null, sandbox?: SandboxMode | null, network?: boolean | null, directories?: Array<Directory> | null, command_rules?: Array<CommandRule> | null, icon?: Icon | null | null, color?: string | null | null, avatar_seed?: string | null,
+/**
+ * Also moves `cwd` to the project's main directory.
+ */
+project?: string | null | null,
+/**
+ * One whose row in `engines` has `agents`.
+ */
+engine?: string | null, model?: string | null | null, daily_token_budget?: number | null | null, daily_cost_budget_usd?: number | null | null, max_hops?: number | null, max_wakeups_per_hour?: number | null, };
+
+export type AgentUpdated = { agent: Agent, };
+
+/**
+ * Every agent, by id. Also sent on connect, and broadcast when one changes, starts work or stops.
+ */
+export type Agents = { agents: Array<AgentRow>, };
 
 /**
  * How far an `always` reaches.
@@ -180,9 +412,35 @@ arguments: string, summary: string, subagent_id: string | null,
 digest: string, created_at: number, };
 
 /**
+ * A question that was put aside without an answer.
+ */
+export type ClosedQuestion = {
+/**
+ * `user`, `agent:<id>` or `superseded`.
+ */
+closed_by: string, closed_reason: string, closed_at: number, id: string, agent: string, session: SessionId, title: string, body: string,
+/**
+ * What it assumes in the meantime.
+ */
+assumption: string,
+/**
+ * What it does if `due_at` passes.
+ */
+default: string, importance: Importance, due_at: number | null, asked_at: number, };
+
+/**
  * A slash command.
  */
 export type CommandInfo = { command: string, marker: string | null, args: string, description: string, };
+
+/**
+ * What happens to the commands that start with some words. `forbid` wins, and otherwise the longest prefix.
+ */
+export type CommandRule = {
+/**
+ * Whole words, such as `git push`.
+ */
+prefix: string, action: RuleAction, };
 
 /**
  * The daemon is about to exit, so that a newer one can start.
@@ -213,6 +471,20 @@ export type DeviceRevoked = { device: string, };
 export type Devices = { devices: Array<Device>, };
 
 /**
+ * A directory outside the working directory.
+ */
+export type Directory = {
+/**
+ * An absolute path.
+ */
+path: string, mode: DirectoryMode, };
+
+/**
+ * Whether a directory may be read, or read and written.
+ */
+export type DirectoryMode = "ro" | "rw";
+
+/**
  * Answers an op that has no reply of its own, if the op carried an `id`.
  */
 export type Done = object;
@@ -240,7 +512,11 @@ local_only: boolean,
 /**
  * The ops that it takes beyond those of every engine.
  */
-ops: Array<string>, plan_mode: boolean, };
+ops: Array<string>, plan_mode: boolean,
+/**
+ * An agent can run on it.
+ */
+agents: boolean, };
 
 export type EngineList = object;
 
@@ -390,6 +666,16 @@ entries: number | null, archived: boolean, agent: string | null, open: boolean, 
  */
 export type Hunk = { id: string, file: string, header: string, lines: Array<string>, };
 
+/**
+ * What clients draw for an agent.
+ */
+export type Icon = { "kind": "builtin", id: string, } | { "kind": "slug", value: string, } | { "kind": "svg", markup: string, };
+
+/**
+ * How much a question matters.
+ */
+export type Importance = "low" | "normal" | "high";
+
 export type Interrupt = { session: SessionId, };
 
 /**
@@ -479,6 +765,75 @@ export type McpToggle = { session: SessionId, name: string, enabled: boolean, };
  * A tool of an MCP server.
  */
 export type McpTool = { name: string, description: string, };
+
+/**
+ * A message is on disk.
+ */
+export type MessageAccepted = {
+/**
+ * Its id, which is also its `dedupe_key` in the session that receives it. A duplicate's names nothing.
+ */
+message: string, duplicate: boolean, };
+
+/**
+ * A message has entered a session's queue. Every client receives it.
+ */
+export type MessageDelivered = {
+/**
+ * The message's id.
+ */
+id: string, agent: string, from: string, session: SessionId, };
+
+export type MessageList = { agent?: string | null,
+/**
+ * 50 by default, and at most 1000.
+ */
+limit?: number | null, };
+
+/**
+ * A message to an agent.
+ */
+export type MessageRow = { id: string, agent: string,
+/**
+ * `user`, or `agent:`, `timer:`, `schedule:` or `question:` and an id.
+ */
+from: string, body: string, at: number, status: MessageStatus,
+/**
+ * The session that received it.
+ */
+session: SessionId | null,
+/**
+ * Why it is undeliverable, or why it still waits.
+ */
+reason: string | null, settled_at: number | null, };
+
+export type MessageSend = { agent: string, body: string,
+/**
+ * One of the agent's sessions.
+ */
+session?: SessionId | null,
+/**
+ * A message's id: this one goes to the session that received that one.
+ */
+reply_to?: string | null,
+/**
+ * A message whose key was seen before, even before a restart, is not sent.
+ */
+dedupe_key?: string | null,
+/**
+ * Starts a session, instead of going on in the most recently active one.
+ */
+new_session?: boolean | null, };
+
+/**
+ * How far a message has come.
+ */
+export type MessageStatus = "pending" | "delivered" | "undeliverable";
+
+/**
+ * Newest first. A long body is cut to 16 KiB.
+ */
+export type Messages = { messages: Array<MessageRow>, };
 
 /**
  * A model that can be picked.
@@ -704,10 +1059,22 @@ question: string, header: string,
  */
 options: Array<QuestionOption>, multiSelect: boolean, };
 
+export type QuestionAnswer = { question: string, answer: string, };
+
+export type QuestionAnswered = { question: string, };
+
+export type QuestionList = object;
+
 /**
  * An answer on offer.
  */
 export type QuestionOption = { label: string, description: string, };
+
+/**
+ * The open questions, oldest first, and those closed in the last 7 days, newest first. Also sent on connect, and
+ * broadcast on every change.
+ */
+export type Questions = { questions: Array<AgentQuestion>, closed: Array<ClosedQuestion>, };
 
 export type RelaySet = { enabled: boolean, };
 
@@ -731,6 +1098,11 @@ error: string | null, };
 export type RelayStatusGet = object;
 
 /**
+ * How often a task runs.
+ */
+export type Repeat = "once" | "hourly" | "daily" | "weekdays" | "weekly";
+
+/**
  * The events that the client missed follow.
  */
 export type ReplayBegin = { session: SessionId, };
@@ -739,6 +1111,29 @@ export type ReplayBegin = { session: SessionId, };
  * Live events follow.
  */
 export type ReplayEnd = { session: SessionId, };
+
+export type ReportList = {
+/**
+ * 50 by default, and at most 1000.
+ */
+limit?: number | null, };
+
+/**
+ * A new report. Every client receives it.
+ */
+export type ReportPosted = { report: AgentReport, };
+
+export type ReportRead = { report: string, };
+
+/**
+ * A report has been read. The first time, every client receives it too.
+ */
+export type ReportWasRead = { report: string, };
+
+/**
+ * Newest first.
+ */
+export type Reports = { reports: Array<AgentReport>, };
 
 /**
  * How an approval was settled.
@@ -751,6 +1146,81 @@ export type RestartWhenIdle = object;
  * Who is at the other end of a connection.
  */
 export type Role = "local" | "device";
+
+/**
+ * What a command rule says.
+ */
+export type RuleAction = "allow" | "ask" | "forbid";
+
+/**
+ * Where shell commands run.
+ */
+export type SandboxMode = "read-only" | "workspace-write" | "full-access";
+
+/**
+ * A prompt that an agent is sent at set local times.
+ */
+export type Schedule = { id: string, agent: string, name: string, prompt: string, enabled: boolean, repeat: Repeat,
+/**
+ * `HH:MM` in the computer's time zone. `hourly` uses only the minute.
+ */
+time: string,
+/**
+ * For `weekly`: 0 is Sunday.
+ */
+days: Array<number>,
+/**
+ * For `once`: `YYYY-MM-DD`.
+ */
+date: string | null,
+/**
+ * If not, a run goes on in `last_session`.
+ */
+new_session: boolean, created_at: number, last_run_at: number | null, last_session: SessionId | null,
+/**
+ * `null` while it is disabled, and for a `once` task whose time has passed.
+ */
+next_run_at: number | null, by_agent: boolean,
+/**
+ * Why it was disabled, if failed runs did that. Enabling it clears this.
+ */
+paused_reason?: string | null, };
+
+/**
+ * With `id`, the fields to change. Without, a new task: it needs `agent`, `name`, `prompt`, `repeat` and `time`.
+ */
+export type ScheduleChange = { id?: string | null, agent?: string | null, name?: string | null, prompt?: string | null, enabled?: boolean | null, repeat?: Repeat | null, time?: string | null, days?: Array<number> | null, date?: string | null, new_session?: boolean | null, };
+
+export type ScheduleDelete = {
+/**
+ * The task's id. Without it, the request's `id` is taken.
+ */
+schedule?: string | null, };
+
+export type ScheduleDeleted = { schedule: string, };
+
+export type ScheduleList = { agent?: string | null, };
+
+export type ScheduleRun = {
+/**
+ * The task's id. Without it, the request's `id` is taken.
+ */
+schedule?: string | null, };
+
+export type ScheduleSave = { schedule: ScheduleChange, };
+
+export type ScheduleSaved = { schedule: Schedule, };
+
+export type ScheduleStarted = { schedule: string, };
+
+/**
+ * The scheduled tasks. Those of all agents are also sent on connect, and broadcast on every change, run or delivery.
+ */
+export type Schedules = { schedules: Array<Schedule>,
+/**
+ * The computer's time zone, if it has a name.
+ */
+time_zone: string | null, };
 
 export type SessionClose = { session: SessionId, };
 
@@ -768,6 +1238,10 @@ cwd?: string | null,
  * In place of `cwd`: a conversation with no project.
  */
 chat?: boolean | null,
+/**
+ * In place of `cwd`: runs as this agent, in its directory and on its engine.
+ */
+agent?: string | null,
 /**
  * Runs in a new git worktree and branch of `cwd`'s repository.
  */
@@ -908,6 +1382,11 @@ export type SlashCommand = { session: SessionId,
 input: string, };
 
 /**
+ * What counts against a budget.
+ */
+export type Spending = { tokens: number, cost_usd: number, };
+
+/**
  * Where and on what a session runs.
  */
 export type Startup = { version: string, session_id: SessionId, profile_dir: string, config_path: string, cwd: string, model: string, context_window: number, };
@@ -1029,6 +1508,26 @@ export type TermTaken = { term: string, };
  * The terminals that the caller holds or may attach, oldest first.
  */
 export type Terms = { terms: Array<TermRow>, };
+
+/**
+ * A reminder that an agent has set.
+ */
+export type Timer = { timer: string, agent: string,
+/**
+ * The session that it wakes; `null` starts one.
+ */
+session: SessionId | null, fire_at: number, body: string, };
+
+export type TimerCancel = { timer: string, };
+
+export type TimerCancelled = { timer: string, };
+
+export type TimerList = { agent?: string | null, };
+
+/**
+ * The active timers, soonest first. Those of all agents are broadcast on every change.
+ */
+export type Timers = { timers: Array<Timer>, };
 
 export type TokenRotate = object;
 
@@ -1285,6 +1784,44 @@ export type Ops = {
   item_close: { request: ItemClose, reply: Frames["item_closed"] },
   /** Puts a closed item back, and takes its session out of the archive. */
   item_reopen: { request: ItemReopen, reply: Frames["item_reopened"] },
+  /** Lists the long-lived agents. */
+  agent_list: { request: AgentList, reply: Frames["agents"] },
+  /** Makes an agent and its folder. */
+  agent_create: { request: AgentCreate, reply: Frames["agent_created"] },
+  /** Reads an agent's settings, brief, memory index and sessions. */
+  agent_get: { request: AgentGet, reply: Frames["agent"] },
+  /** Changes an agent's settings or role. */
+  agent_update: { request: AgentUpdate, reply: Frames["agent_updated"] },
+  /** Removes an agent that is not working, with its folder, timers and questions. Its sessions stay listed. */
+  agent_delete: { request: AgentDelete, reply: Frames["agent_deleted"] },
+  /** Reads one of an agent's notes. */
+  agent_memory_read: { request: AgentMemoryRead, reply: Frames["agent_memory"] },
+  /** Rewrites a file of an agent's brief or memory. */
+  agent_file_save: { request: AgentFileSave, reply: Frames["ok"] },
+  /** Records a message to an agent. `message_delivered` tells when it has reached a session. */
+  message_send: { request: MessageSend, reply: Frames["message_accepted"] },
+  /** Lists the latest messages to agents, and what became of each. */
+  message_list: { request: MessageList, reply: Frames["messages"] },
+  /** Lists the agents' active timers. */
+  timer_list: { request: TimerList, reply: Frames["timers"] },
+  /** Cancels a timer that has not fired. */
+  timer_cancel: { request: TimerCancel, reply: Frames["timer_cancelled"] },
+  /** Lists the scheduled tasks. */
+  schedule_list: { request: ScheduleList, reply: Frames["schedules"] },
+  /** Makes or changes a scheduled task. */
+  schedule_save: { request: ScheduleSave, reply: Frames["schedule_saved"] },
+  /** Removes a scheduled task. */
+  schedule_delete: { request: ScheduleDelete, reply: Frames["schedule_deleted"] },
+  /** Runs a scheduled task now, enabled or not. Its next run stays as it is. */
+  schedule_run: { request: ScheduleRun, reply: Frames["schedule_started"] },
+  /** Lists the agents' questions. */
+  question_list: { request: QuestionList, reply: Frames["questions"] },
+  /** Answers a question, and wakes the session that asked it. */
+  question_answer: { request: QuestionAnswer, reply: Frames["question_answered"] },
+  /** Lists the latest reports. */
+  report_list: { request: ReportList, reply: Frames["reports"] },
+  /** Marks a report as read. */
+  report_read: { request: ReportRead, reply: Frames["report_read"] },
   /** Lists the workspaces and their projects. */
   workspaces: { request: WorkspacesGet, reply: Frames["workspaces"] },
   /** Replaces the workspaces, unless another client has changed them since `rev`. */
@@ -1361,6 +1898,26 @@ export type Frames = {
   actions: Actions,
   item_closed: ItemClosed,
   item_reopened: ItemReopened,
+  agents: Agents,
+  agent_created: AgentCreated,
+  agent: AgentDetail,
+  agent_updated: AgentUpdated,
+  agent_deleted: AgentDeleted,
+  agent_memory: AgentMemory,
+  message_accepted: MessageAccepted,
+  message_delivered: MessageDelivered,
+  messages: Messages,
+  timers: Timers,
+  timer_cancelled: TimerCancelled,
+  schedules: Schedules,
+  schedule_saved: ScheduleSaved,
+  schedule_deleted: ScheduleDeleted,
+  schedule_started: ScheduleStarted,
+  questions: Questions,
+  question_answered: QuestionAnswered,
+  reports: Reports,
+  report_posted: ReportPosted,
+  report_read: ReportWasRead,
   workspaces: Workspaces,
   fs_list: Listing,
   fs_read: FileText,

@@ -29,6 +29,8 @@ pub struct EngineInfo {
     /// The ops that it takes beyond those of every engine.
     pub ops: Vec<String>,
     pub plan_mode: bool,
+    /// An agent can run on it.
+    pub agents: bool,
 }
 
 #[apply(request!)]

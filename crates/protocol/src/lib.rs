@@ -12,6 +12,7 @@ macro_rules_attribute::attribute_alias! {
 }
 
 mod actions;
+mod agents;
 mod approvals;
 mod codec;
 mod connection;
@@ -23,9 +24,13 @@ mod files;
 #[cfg(test)]
 mod generate;
 mod image;
+mod inbox;
 pub mod limits;
+mod messages;
 mod projects;
 mod relay;
+mod sandbox;
+mod schedules;
 mod sessions;
 mod table;
 mod terminals;
@@ -35,6 +40,7 @@ mod turns;
 mod uploads;
 
 pub use actions::*;
+pub use agents::*;
 pub use approvals::*;
 pub use codec::{Envelope, encode, encode_event, encode_op};
 pub use connection::*;
@@ -44,8 +50,12 @@ pub use error::{Error, ErrorCode, ErrorFrame, Result};
 pub use event::*;
 pub use files::*;
 pub use image::image_mime;
+pub use inbox::*;
+pub use messages::*;
 pub use projects::*;
 pub use relay::*;
+pub use sandbox::*;
+pub use schedules::*;
 pub use sessions::*;
 pub use table::{Access, Frame, Op, Request, Role};
 pub use terminals::*;

@@ -181,6 +181,8 @@ pub struct SessionCreate {
     pub cwd: Option<String>,
     /// In place of `cwd`: a conversation with no project.
     pub chat: Option<bool>,
+    /// In place of `cwd`: runs as this agent, in its directory and on its engine.
+    pub agent: Option<String>,
     /// Runs in a new git worktree and branch of `cwd`'s repository.
     pub worktree: Option<bool>,
     /// `jucode` (the default), `claude`, `codex` or `acp`.

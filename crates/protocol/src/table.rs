@@ -204,6 +204,45 @@ ops! {
     /// Puts a closed item back, and takes its session out of the archive.
     "item_reopen", Any, ItemReopen => ItemReopened;
 
+    /// Lists the long-lived agents.
+    "agent_list", Any, AgentList => Agents;
+    /// Makes an agent and its folder.
+    "agent_create", Any, AgentCreate => AgentCreated;
+    /// Reads an agent's settings, brief, memory index and sessions.
+    "agent_get", Any, AgentGet => AgentDetail;
+    /// Changes an agent's settings or role.
+    "agent_update", Any, AgentUpdate => AgentUpdated;
+    /// Removes an agent that is not working, with its folder, timers and questions. Its sessions stay listed.
+    "agent_delete", Any, AgentDelete => AgentDeleted;
+    /// Reads one of an agent's notes.
+    "agent_memory_read", Any, AgentMemoryRead => AgentMemory;
+    /// Rewrites a file of an agent's brief or memory.
+    "agent_file_save", Any, AgentFileSave => Done;
+    /// Records a message to an agent. `message_delivered` tells when it has reached a session.
+    "message_send", Any, MessageSend => MessageAccepted;
+    /// Lists the latest messages to agents, and what became of each.
+    "message_list", Any, MessageList => Messages;
+    /// Lists the agents' active timers.
+    "timer_list", Any, TimerList => Timers;
+    /// Cancels a timer that has not fired.
+    "timer_cancel", Any, TimerCancel => TimerCancelled;
+    /// Lists the scheduled tasks.
+    "schedule_list", Any, ScheduleList => Schedules;
+    /// Makes or changes a scheduled task.
+    "schedule_save", Any, ScheduleSave => ScheduleSaved;
+    /// Removes a scheduled task.
+    "schedule_delete", Any, ScheduleDelete => ScheduleDeleted;
+    /// Runs a scheduled task now, enabled or not. Its next run stays as it is.
+    "schedule_run", Any, ScheduleRun => ScheduleStarted;
+    /// Lists the agents' questions.
+    "question_list", Any, QuestionList => Questions;
+    /// Answers a question, and wakes the session that asked it.
+    "question_answer", Any, QuestionAnswer => QuestionAnswered;
+    /// Lists the latest reports.
+    "report_list", Any, ReportList => Reports;
+    /// Marks a report as read.
+    "report_read", Any, ReportRead => ReportWasRead;
+
     /// Lists the workspaces and their projects.
     "workspaces", Any, WorkspacesGet => Workspaces;
     /// Replaces the workspaces, unless another client has changed them since `rev`.
@@ -285,6 +324,27 @@ frames! {
     "actions" => Actions,
     "item_closed" => ItemClosed,
     "item_reopened" => ItemReopened,
+
+    "agents" => Agents,
+    "agent_created" => AgentCreated,
+    "agent" => AgentDetail,
+    "agent_updated" => AgentUpdated,
+    "agent_deleted" => AgentDeleted,
+    "agent_memory" => AgentMemory,
+    "message_accepted" => MessageAccepted,
+    "message_delivered" => MessageDelivered,
+    "messages" => Messages,
+    "timers" => Timers,
+    "timer_cancelled" => TimerCancelled,
+    "schedules" => Schedules,
+    "schedule_saved" => ScheduleSaved,
+    "schedule_deleted" => ScheduleDeleted,
+    "schedule_started" => ScheduleStarted,
+    "questions" => Questions,
+    "question_answered" => QuestionAnswered,
+    "reports" => Reports,
+    "report_posted" => ReportPosted,
+    "report_read" => ReportWasRead,
 
     "workspaces" => Workspaces,
     "fs_list" => Listing,

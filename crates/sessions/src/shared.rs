@@ -101,6 +101,8 @@ impl Shared {
             session: resumed.map(|it| it.session),
             extra_dirs: self.policy.extra_dirs(cwd.clone().into()).await,
             cwd: cwd.into(),
+            confinement: None,
+            lent: None,
             chat,
             options,
             processes: processes.clone(),

@@ -46,7 +46,14 @@ pub(super) async fn new(mut shell: Shell<'_>, args: NewArgs) -> anyhow::Result<(
     }
     let engine = args.engine.or_else(|| options.program.command.as_ref().map(|_| "acp".to_owned()));
     let chat = args.chat.then_some(true);
-    let create = SessionCreate { cwd, chat, engine, options: Some(options), worktree: args.worktree.then_some(true) };
+    let create = SessionCreate {
+        cwd,
+        chat,
+        engine,
+        options: Some(options),
+        worktree: args.worktree.then_some(true),
+        agent: None,
+    };
     let session = shell.client.call(&create).await?.session;
     shell.screen.print(session.as_str());
     if args.title.is_some() {
