@@ -35,6 +35,11 @@ pub trait Engine: Send + Sync {
         None
     }
 
+    /// Refuses an agent's limits if it can't enforce every one of them. It starts nothing and does not block.
+    fn check_confinement(&self, _confinement: &Confinement) -> Result<()> {
+        Ok(())
+    }
+
     /// Gets a conversation ready. An error refuses the op that asked for it, and leaves nothing behind.
     fn start(&self, setup: Setup) -> BoxFuture<Result<Started>>;
 }
