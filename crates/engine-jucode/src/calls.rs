@@ -33,7 +33,7 @@ impl Caller<'_> {
                 self.host.tool_finished(result.clone()).await;
                 Ok(Some(result))
             }
-            Some(Verdict::Deny) => Ok(Some(self.skip(&call, Output::failure(DENIED)).await)),
+            Some(Verdict::Deny | Verdict::Review) => Ok(Some(self.skip(&call, Output::failure(DENIED)).await)),
             Some(Verdict::Deferred { action }) => Ok(Some(self.skip(&call, Output::deferred(&action)).await)),
             Some(Verdict::Expired) | None => Ok(None),
         }

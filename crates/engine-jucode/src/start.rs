@@ -8,7 +8,7 @@ use jucode_protocol::{EngineInfo, Error, Event, ModelStatus, Result, SessionId, 
 use crate::conversation::Agent;
 use crate::prompt::Prompt;
 use crate::slash::commands;
-use crate::tools::Toolbox;
+use crate::tools::{Borrowed, Toolbox};
 
 /// The engine named `jucode`.
 pub struct BuiltIn;
@@ -19,7 +19,7 @@ impl Engine for BuiltIn {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { ops: &["steer", "decide_action"], ..Abilities::default() }
+        Abilities { ops: &["steer", "decide_action"], agents: true, ..Abilities::default() }
     }
 
     fn describe(&self, home: &Home) -> EngineInfo {
@@ -44,7 +44,7 @@ impl Engine for BuiltIn {
 }
 
 fn open(setup: Setup) -> Result<Started> {
-    let Setup { home, session, cwd, extra_dirs, chat, options, processes, .. } = setup;
+    let Setup { home, session, cwd, extra_dirs, chat, options, processes, lent, .. } = setup;
     let config = Config::load(&home).map_err(|error| Error::unavailable(error.to_string()))?;
     let session = session.map_or_else(|| SessionId::try_from(jucode_store::random_hex(16)), Ok)?;
     let model = choose_model(&config, &options);
@@ -68,7 +68,8 @@ fn open(setup: Setup) -> Result<Started> {
         Folder::of(&home, &session),
         Prompt::load(&home, &cwd, chat, config.include_project_instructions).with_dirs(&extra_dirs),
     );
-    let tools = Toolbox::new(home.clone(), cwd, extra_dirs, folder, processes, config.key_variables());
+    let borrowed = Borrowed { lent, session: session.clone() };
+    let tools = Toolbox::new(home.clone(), cwd, extra_dirs, folder, processes, config.key_variables(), borrowed);
     let agent =
         Agent { session: session.clone(), home, model: std::sync::Arc::new(Model::new(model)).into(), prompt, tools };
     let mode = options.approval_mode.unwrap_or(config.approval_mode);

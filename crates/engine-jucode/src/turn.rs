@@ -8,7 +8,6 @@ use crate::calls::Caller;
 use crate::conversation::Agent;
 use crate::history::{self, Entry};
 use crate::images;
-use crate::tools::DEFINITIONS;
 
 const OUT_OF_ROOM: &str = "The reply reached the model's output limit and was cut off; no tool call in it was run. \
     Ask the model to go on, or raise max_output_tokens in config.json.";
@@ -25,9 +24,9 @@ struct Turn<'a> {
 
 pub(crate) async fn run<'a>(agent: &'a Agent, caller: Caller<'a>) {
     let request = Request {
-        system: agent.prompt.text(),
+        system: agent.prompt.text() + &agent.tools.borrowed.prompt().await,
         messages: Vec::new(),
-        tools: DEFINITIONS.clone(),
+        tools: agent.tools.definitions(),
         cache_key: Some(agent.session.as_str().to_owned()),
     };
     let host = caller.host;

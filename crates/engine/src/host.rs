@@ -16,10 +16,22 @@ const WAITING_REPORTS: usize = 256;
 pub enum Effect {
     /// It changes nothing.
     Read,
+    /// It acts only inside the daemon, as a lent tool does.
+    Internal,
     /// It writes a file in the workspace.
     Edit,
-    /// It can do whatever the user can.
+    /// It can do what the sandbox lets it.
+    Sandboxed,
+    /// A command that a rule lets leave the sandbox.
+    AllowedByRule,
+    /// A command outside any sandbox, which the safety model has not seen.
+    Escalated,
+    /// It acts outside the sandbox, and no model may vouch for it.
     Unsandboxed,
+    /// A command of which a rule says `ask`. Neither a mode nor a grant answers for the person.
+    AlwaysAsks,
+    /// An MCP tool, and whether its server gives it `readOnlyHint`.
+    Mcp { read_only: bool },
 }
 
 /// A tool call that the model has asked for.
@@ -44,6 +56,8 @@ pub enum Verdict {
     Allow,
     /// A person said no.
     Deny,
+    /// Run it if the safety model clearly says yes. Otherwise ask again, as [`Effect::Unsandboxed`].
+    Review,
     /// Nobody is there to ask, so it became this deferred action. The turn goes on.
     Deferred { action: String },
     /// The turn is being interrupted.
@@ -199,7 +213,7 @@ impl Host {
     ///
     /// The session fails a turn's calls that are still unfinished when the turn ends.
     pub async fn tool_started(&self, call: &Call) -> Result<()> {
-        self.start_tool(call, call.effect != Effect::Read).await
+        self.start_tool(call, !matches!(call.effect, Effect::Read | Effect::Mcp { read_only: true })).await
     }
 
     /// Ends a call that was announced. An action's call must be ended even if announcing it failed.

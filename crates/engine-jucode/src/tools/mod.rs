@@ -6,6 +6,7 @@ mod capture;
 mod definitions;
 mod edit;
 mod job;
+mod lent;
 mod ls;
 mod output;
 mod read;
@@ -17,7 +18,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jucode_config::{Home, redact};
-use jucode_engine::{Call, Effect, Folder, Host};
+use jucode_engine::{Call, Effect, Folder, Host, Lent, LentCall};
+use jucode_models::ToolSpec;
 use jucode_process::Scope;
 use jucode_protocol::Event;
 use jucode_store::blocking;
@@ -26,8 +28,8 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use self::access::Access;
-pub(crate) use self::definitions::DEFINITIONS;
 use self::edit::{Change, Edit};
+pub(crate) use self::lent::Borrowed;
 pub(crate) use self::output::Output;
 use self::shell::Shell;
 
@@ -35,6 +37,7 @@ use self::shell::Shell;
 pub(crate) struct Toolbox {
     files: Arc<Files>,
     shell: Shell,
+    pub(crate) borrowed: Borrowed,
 }
 
 /// What the file tools need, on the thread where they block.
@@ -62,6 +65,7 @@ enum Task {
     Edit(Edit, PathBuf),
     Bash(shell::Bash),
     WriteStdin(shell::WriteStdin),
+    Lent(Arc<dyn Lent>, LentCall),
 }
 
 /// What a running call knows of its session.
@@ -93,9 +97,17 @@ impl Toolbox {
         folder: Folder,
         processes: Scope,
         key_variables: Vec<String>,
+        borrowed: Borrowed,
     ) -> Self {
         let files = Arc::new(Files { home, cwd, extra_dirs, folder, editing: Mutex::default() });
-        Self { files, shell: Shell::new(processes, key_variables) }
+        Self { files, shell: Shell::new(processes, key_variables), borrowed }
+    }
+
+    /// The tools that this session's model is offered now.
+    pub(crate) fn definitions(&self) -> Vec<ToolSpec> {
+        let mut offered = definitions::DEFINITIONS.clone();
+        offered.extend(self.borrowed.definitions());
+        offered
     }
 
     /// Changes nothing. An error is worded for the model.
@@ -121,7 +133,9 @@ impl Toolbox {
                 Ok(Checked { summary: bash.summary()?, effect: Effect::Unsandboxed, task: Task::Bash(bash) })
             }
             "write_stdin" => self.check_input(parse(name, arguments)?),
-            _ => Err(format!("There is no tool `{name}`. The tools are {}.", definitions::names())),
+            _ => self.borrowed.check(name, arguments).unwrap_or_else(|| {
+                Err(format!("There is no tool `{name}`. The tools are {}.", definitions::names(&self.definitions())))
+            }),
         }
     }
 
@@ -138,6 +152,7 @@ impl Toolbox {
             Task::Edit(edit, approved) => blocking(move || files.edit(&edit, &approved)).await,
             Task::Bash(bash) => self.shell.bash(bash, &files.cwd, &files.folder.artifacts(), run).await,
             Task::WriteStdin(input) => self.shell.write_stdin(input, run).await,
+            Task::Lent(lent, call) => lent::run(&*lent, call).await,
         };
         outcome.unwrap_or_else(|reason| Output::failure(&reason))
     }

@@ -11,7 +11,7 @@ use jucode_store::Durability;
 use tokio::sync::oneshot;
 
 use super::Actor;
-use crate::gate;
+use crate::gate::{self, Needs};
 
 /// A card that is open.
 pub(super) struct Approval {
@@ -28,10 +28,13 @@ enum Waiter {
 
 impl Actor {
     pub(super) async fn permit(&mut self, call: Call, verdict: oneshot::Sender<Verdict>) {
+        let needs = self.needs(&call);
         let decided = if self.interrupting {
             Verdict::Expired
-        } else if !self.call_asks(&call) {
+        } else if needs == Needs::Nothing {
             Verdict::Allow
+        } else if needs == Needs::Review {
+            Verdict::Review
         } else if self.watchers.is_empty() {
             self.defer(&call).await
         } else {
@@ -40,7 +43,7 @@ impl Actor {
                 name: call.name.clone(),
                 summary: call.summary.clone(),
                 arguments: call.arguments.clone(),
-                scopes: vec![AlwaysScope::Session],
+                scopes: gate::grant(&call).map(|_| AlwaysScope::Session).into_iter().collect(),
                 ..ApprovalRequest::default()
             };
             return self.open_card(Approval { card, waiter: Waiter::Call(call, verdict) }).await;
@@ -68,13 +71,13 @@ impl Actor {
         self.approvals.push(approval);
     }
 
-    fn call_asks(&self, call: &Call) -> bool {
-        gate::asks(self.mode, call.effect, self.recorder.state.granted.contains(&call.name))
+    fn needs(&self, call: &Call) -> Needs {
+        gate::needs(self.mode, call, |grant| self.recorder.state.granted.contains(grant))
     }
 
     fn asks(&self, approval: &Approval) -> bool {
         match &approval.waiter {
-            Waiter::Call(call, _) => self.call_asks(call),
+            Waiter::Call(call, _) => self.needs(call) != Needs::Nothing,
             Waiter::Engine { for_person, .. } => *for_person || self.coming_mode() != ApprovalMode::FullAccess,
         }
     }
@@ -94,8 +97,10 @@ impl Actor {
             return Err(self.late_answer(op.call_id));
         };
         let answer = read_answer(&self.approvals[at].card, op)?;
-        if let (Answer::Allow { always: Some(_), .. }, Waiter::Call(call, _)) = (&answer, &self.approvals[at].waiter) {
-            self.recorder.commit(Record::Granted { tool: call.name.clone() }).await?;
+        if let (Answer::Allow { always: Some(_), .. }, Waiter::Call(call, _)) = (&answer, &self.approvals[at].waiter)
+            && let Some(tool) = gate::grant(call)
+        {
+            self.recorder.commit(Record::Granted { tool }).await?;
         }
         let approval = self.approvals.remove(at);
         self.resolve(approval, answer);

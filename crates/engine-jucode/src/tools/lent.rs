@@ -1,0 +1,50 @@
+//! The tools that the host lends an agent's session.
+
+use std::sync::Arc;
+
+use jucode_engine::{Effect, Lent, LentCall};
+use jucode_models::ToolSpec;
+use jucode_protocol::SessionId;
+
+use super::{Checked, Output, Task, parse};
+
+/// What one session was lent, which for most is nothing.
+pub(crate) struct Borrowed {
+    pub(crate) lent: Option<Arc<dyn Lent>>,
+    pub(crate) session: SessionId,
+}
+
+impl Borrowed {
+    /// What follows the system prompt in this turn.
+    pub(crate) async fn prompt(&self) -> String {
+        match &self.lent {
+            Some(lent) => format!("\n{}", lent.prompt().await),
+            None => String::new(),
+        }
+    }
+
+    pub(super) fn definitions(&self) -> impl Iterator<Item = ToolSpec> {
+        self.lent.iter().flat_map(|lent| lent.tools()).map(|tool| ToolSpec {
+            name: tool.name.clone(),
+            description: tool.description.clone(),
+            schema: tool.parameters.clone(),
+        })
+    }
+
+    /// `None` if no lent tool has this name.
+    pub(super) fn check(&self, name: &str, arguments: &str) -> Option<Result<Checked, String>> {
+        let lent = self.lent.as_ref().filter(|lent| lent.tools().iter().any(|tool| tool.name == name))?;
+        Some(parse(name, arguments).map(|arguments| {
+            let call = LentCall { session: self.session.clone(), tool: name.to_owned(), arguments };
+            let preview = lent.preview(&call);
+            let effect = if preview.side_effects { Effect::Internal } else { Effect::Read };
+            Checked { summary: preview.summary, effect, task: Task::Lent(lent.clone(), call) }
+        }))
+    }
+}
+
+pub(super) async fn run(lent: &dyn Lent, call: LentCall) -> Result<Output, String> {
+    let answer = lent.call(call).await?;
+    let for_model = answer.to_string();
+    Ok(Output::new(answer, for_model))
+}
