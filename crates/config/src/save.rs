@@ -24,6 +24,15 @@ pub(crate) fn save<K: AsRef<str>>(
     path: PathBuf,
     changes: impl IntoIterator<Item = (K, Value)>,
 ) -> Result<(), Error> {
+    let apply = |settings: &CstObject| {
+        changes.into_iter().for_each(|(name, value)| change(settings, name.as_ref(), value));
+        true
+    };
+    edit(home, path, apply).map(drop)
+}
+
+/// Lets `apply` change the file's top-level object, and saves the file if it says that it did.
+pub(crate) fn edit(home: &Home, path: PathBuf, apply: impl FnOnce(&CstObject) -> bool) -> Result<bool, Error> {
     let _saving = SAVING.lock();
     let document = Document::open(path.clone())?;
     let unsaved = |cause: &dyn ToString| Error::Unsaved { path: path.clone(), cause: cause.to_string() };
@@ -32,15 +41,15 @@ pub(crate) fn save<K: AsRef<str>>(
         return Err(unsaved(&"some of its text would be lost; save it as UTF-8 first"));
     }
     let root = CstRootNode::parse(&document.text, &Default::default()).map_err(|error| unsaved(error.kind()))?;
-    let settings = root.object_value_or_set();
-    for (name, value) in changes {
-        change(&settings, name.as_ref(), value);
+    if !apply(&root.object_value_or_set()) {
+        return Ok(false);
     }
     jucode_store::create_private_dir(&home.root()).map_err(|error| unsaved(&error))?;
-    jucode_store::write_atomic(&document.path, root.to_string().as_bytes()).map_err(|error| unsaved(&error))
+    jucode_store::write_atomic(&document.path, root.to_string().as_bytes()).map_err(|error| unsaved(&error))?;
+    Ok(true)
 }
 
-fn change(settings: &CstObject, name: &str, value: Value) {
+pub(crate) fn change(settings: &CstObject, name: &str, value: Value) {
     let mut entries = settings.properties();
     entries.retain(|entry| entry.decoded_name().is_some_and(|known| same_name(&known, name)));
     let mut entries = entries.into_iter();
@@ -53,7 +62,7 @@ fn change(settings: &CstObject, name: &str, value: Value) {
     entries.for_each(|entry| entry.remove());
 }
 
-fn input(value: Value) -> CstInputValue {
+pub(crate) fn input(value: Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(flag) => CstInputValue::Bool(flag),

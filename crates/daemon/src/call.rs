@@ -54,6 +54,15 @@ impl Call {
         let _ = tokio::time::timeout(PATIENCE, done).await;
     }
 
+    /// As `through`, but a request that names no session is answered by `mcp_saved`.
+    pub(crate) async fn saving_mcp<F: Future>(&self, handler: impl FnOnce(Reply<Done>) -> F) {
+        if self.session.is_some() {
+            return self.through(handler).await;
+        }
+        let call = self.clone();
+        handler(Reply::new(move |answer| call.answer(answer.map(|Done {}| jucode_protocol::McpSaved {})))).await;
+    }
+
     /// The way back for a handler that answers when it chooses, and that nobody waits for.
     pub(crate) fn into_reply<T: Frame>(self) -> Reply<T> {
         Reply::new(move |answer| self.answer(answer))

@@ -182,6 +182,8 @@ pub enum EngineOp {
     TaskOutput { task_id: String },
     McpList,
     McpToggle { name: String, enabled: bool },
+    /// The row with this name was added to config.json, changed or removed.
+    McpChanged { name: String },
     McpReconnect { name: String },
     McpLogin { name: String },
     AgentRuns,

@@ -238,6 +238,11 @@ impl Host {
         self.report(Report::Options(Box::new(change))).await;
     }
 
+    /// Queues the message that a slash command stands for.
+    pub async fn queue_message(&self, text: String) {
+        self.report(Report::Message(text)).await;
+    }
+
     /// Tells the user of a failure that ends no turn, such as an unknown command.
     pub async fn failure(&self, error: Error) {
         self.report(Report::Failure(error)).await;

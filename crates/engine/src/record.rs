@@ -70,7 +70,7 @@ pub enum Record {
 }
 
 fn set_options<S: serde::Serializer>(options: &SessionOptions, serializer: S) -> Result<S::Ok, S::Error> {
-    let options = SessionOptions { program: Default::default(), ..options.clone() };
+    let options = SessionOptions { program: Default::default(), mcp: None, ..options.clone() };
     let all = serde_json::to_value(options).map_err(serde::ser::Error::custom)?;
     serializer.collect_map(all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()))
 }

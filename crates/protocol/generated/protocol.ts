@@ -546,7 +546,7 @@ session?: SessionId | null, };
 /**
  * A session's event. On the wire it also has `session` and, unless it is part of a snapshot, `seq`.
  */
-export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "approval_mode_pending", mode: ApprovalMode | null, } | { "type": "model_view", models: Array<ModelChoice>, active_effort: string, } | { "type": "model_fallback", from: string, to: string, reason: string, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, execution_ids: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "assistant_uuid", uuid: string, } | { "type": "plan", plan: Array<PlanStep>, } | { "type": "compaction_start" } | { "type": "compaction_end" } | { "type": "compaction_failed", error: string, } | { "type": "tool_start", call_id: string, name: string, summary: string,
+export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "approval_mode_pending", mode: ApprovalMode | null, } | { "type": "model_view", models: Array<ModelChoice>, active_effort: string, } | { "type": "model_fallback", from: string, to: string, reason: string, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "trust_prompt", cwd: string, repo_root: string | null, } | { "type": "trust_decided", trusted: boolean, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, execution_ids: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "assistant_uuid", uuid: string, } | { "type": "plan", plan: Array<PlanStep>, } | { "type": "compaction_start" } | { "type": "compaction_end" } | { "type": "compaction_failed", error: string, } | { "type": "tool_start", call_id: string, name: string, summary: string,
 /**
  * The subagent that made the call, whose calls are not in the transcript.
  */
@@ -748,7 +748,19 @@ export type McpList = { session: SessionId, };
 
 export type McpLogin = { session: SessionId, name: string, };
 
+/**
+ * How another program signs in to an MCP server. It is only kept.
+ */
+export type McpOauth = { client_id?: string | null, token_url?: string | null, scope?: string | null, };
+
 export type McpReconnect = { session: SessionId, name: string, };
+
+export type McpRemove = { session?: SessionId | null, name: string, };
+
+/**
+ * config.json has the change, and the open sessions have been told.
+ */
+export type McpSaved = object;
 
 /**
  * An MCP server.
@@ -759,7 +771,38 @@ export type McpServer = { name: string, transport: string,
  */
 state: string, tools: Array<McpTool>, error?: string | null, };
 
-export type McpToggle = { session: SessionId, name: string, enabled: boolean, };
+/**
+ * An MCP server, as a row of `mcp_servers` in config.json.
+ */
+export type McpServerConfig = {
+/**
+ * Letters, digits, `_` and `-`.
+ */
+name: string,
+/**
+ * `stdio` or `http`. Left out, it is `stdio`, unless there is a `url` and no `command`.
+ */
+transport?: string | null,
+/**
+ * For `stdio`: the program.
+ */
+command?: string | null, args?: Array<string> | null, env?: { [key in string]: string } | null,
+/**
+ * For `http`: the endpoint of streamable HTTP.
+ */
+url?: string | null, headers?: { [key in string]: string } | null, oauth?: McpOauth | null,
+/**
+ * True if left out.
+ */
+enabled?: boolean | null,
+/**
+ * How long connecting, and each call, may take: 1 to 3600, and 60 if left out.
+ */
+timeout_seconds?: number | null, };
+
+export type McpSet = { session?: SessionId | null, server: McpServerConfig, };
+
+export type McpToggle = { session?: SessionId | null, name: string, enabled: boolean, };
 
 /**
  * A tool of an MCP server.
@@ -1326,6 +1369,10 @@ thinking?: boolean | null,
  */
 jucode_gateway?: boolean | null,
 /**
+ * The built-in engine: `false` connects to no MCP server until the session closes. It is not remembered.
+ */
+mcp?: boolean | null,
+/**
  * ACP: the agent's program.
  */
 command?: string | null,
@@ -1340,7 +1387,11 @@ bin?: string | null,
 /**
  * More environment variables: plain names, none starting with `LD_` or `DYLD_`.
  */
-env?: { [key in string]: string } | null, };
+env?: { [key in string]: string } | null,
+/**
+ * The built-in engine: MCP servers for this session alone, beside those of config.json.
+ */
+mcp_servers?: Array<McpServerConfig> | null, };
 
 /**
  * A row left the list.
@@ -1764,7 +1815,11 @@ export type Ops = {
   task_output: { request: TaskOutput, reply: Frames["ok"] },
   /** Asks for an `mcp_servers` event. */
   mcp_list: { request: McpList, reply: Frames["ok"] },
-  /** Turns one of the engine's MCP servers on or off. `mcp_servers` follows. */
+  /** Adds an MCP server to config.json, or replaces it. Without `session` the answer is `mcp_saved`. `mcp_servers` follows in every open session of the built-in engine. */
+  mcp_set: { request: McpSet, reply: Frames["ok"] },
+  /** Removes an MCP server from config.json. Answered as `mcp_set` is. */
+  mcp_remove: { request: McpRemove, reply: Frames["ok"] },
+  /** Turns an MCP server on or off: in config.json, or for the session if the server is its own or its engine's. Answered as `mcp_set` is. */
   mcp_toggle: { request: McpToggle, reply: Frames["ok"] },
   /** Connects to an MCP server again. `mcp_servers` follows. */
   mcp_reconnect: { request: McpReconnect, reply: Frames["ok"] },
@@ -1924,6 +1979,7 @@ export type Frames = {
   fs_image: FileImage,
   git_status: Changes,
   git_diff: UnifiedDiff,
+  mcp_saved: McpSaved,
   upload_part: UploadPart,
   uploaded: Uploaded,
   term_opened: TermOpened,

@@ -51,13 +51,6 @@ pub struct McpList {
 }
 
 #[apply(request!)]
-pub struct McpToggle {
-    pub session: SessionId,
-    pub name: String,
-    pub enabled: bool,
-}
-
-#[apply(request!)]
 pub struct McpReconnect {
     pub session: SessionId,
     pub name: String,

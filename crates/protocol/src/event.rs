@@ -26,6 +26,10 @@ pub enum Event {
     ModelFallback { from: String, to: String, reason: String },
     /// The MCP servers and their tools.
     McpServers { servers: Vec<McpServer> },
+    /// The project brings skills or commands, and `/trust` has not been answered for it. It is in the snapshot too.
+    TrustPrompt { cwd: String, repo_root: Option<String> },
+    /// The project is now trusted, or not. It clears `trust_prompt`.
+    TrustDecided { trusted: bool },
     /// Whether any client watches. The last frame of a snapshot.
     Attended { attended: bool },
     /// The conversation so far. In mid-turn it ends with the reply so far.

@@ -133,6 +133,8 @@ pub struct SessionOptions {
     pub thinking: Option<bool>,
     /// `true` is refused: this daemon has no gateway, and must not bill another login in its place.
     pub jucode_gateway: Option<bool>,
+    /// The built-in engine: `false` connects to no MCP server until the session closes. It is not remembered.
+    pub mcp: Option<bool>,
     #[serde(flatten)]
     pub program: ProgramOptions,
 }
@@ -153,6 +155,8 @@ impl SessionOptions {
         take(&mut self.fast, &change.fast);
         take(&mut self.thinking, &change.thinking);
         take(&mut self.jucode_gateway, &change.jucode_gateway);
+        take(&mut self.mcp, &change.mcp);
+        take(&mut self.program.mcp_servers, &change.program.mcp_servers);
         take(&mut self.program.command, &change.program.command);
         take(&mut self.program.args, &change.program.args);
         take(&mut self.program.bin, &change.program.bin);
@@ -172,6 +176,8 @@ pub struct ProgramOptions {
     pub bin: Option<String>,
     /// More environment variables: plain names, none starting with `LD_` or `DYLD_`.
     pub env: Option<BTreeMap<String, String>>,
+    /// The built-in engine: MCP servers for this session alone, beside those of config.json.
+    pub mcp_servers: Option<Vec<crate::McpServerConfig>>,
 }
 
 #[apply(request!)]

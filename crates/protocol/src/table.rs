@@ -182,7 +182,11 @@ ops! {
     "task_output", Any, TaskOutput => Done;
     /// Asks for an `mcp_servers` event.
     "mcp_list", Any, McpList => Done;
-    /// Turns one of the engine's MCP servers on or off. `mcp_servers` follows.
+    /// Adds an MCP server to config.json, or replaces it. Without `session` the answer is `mcp_saved`. `mcp_servers` follows in every open session of the built-in engine.
+    "mcp_set", Local, McpSet => Done;
+    /// Removes an MCP server from config.json. Answered as `mcp_set` is.
+    "mcp_remove", Local, McpRemove => Done;
+    /// Turns an MCP server on or off: in config.json, or for the session if the server is its own or its engine's. Answered as `mcp_set` is.
     "mcp_toggle", Local, McpToggle => Done;
     /// Connects to an MCP server again. `mcp_servers` follows.
     "mcp_reconnect", Any, McpReconnect => Done;
@@ -352,6 +356,7 @@ frames! {
     "fs_image" => FileImage,
     "git_status" => Changes,
     "git_diff" => UnifiedDiff,
+    "mcp_saved" => McpSaved,
     "upload_part" => UploadPart,
     "uploaded" => Uploaded,
 

@@ -30,7 +30,7 @@ const RECOVERY_WAIT: Duration = Duration::from_secs(2);
 
 /// Every session of one home. Clones share them.
 #[derive(Clone)]
-pub struct SessionService(Arc<Shared>);
+pub struct SessionService(pub(crate) Arc<Shared>);
 
 impl SessionService {
     /// Reads the logs, ends what a crash left running, and takes up the work that it cut off.

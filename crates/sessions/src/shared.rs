@@ -50,7 +50,7 @@ impl Shared {
         if role == Role::Local {
             Ok(())
         } else if options.program != ProgramOptions::default() {
-            Err(Error::forbidden("only a local client may pass `command`, `args`, `bin` or `env`"))
+            Err(Error::forbidden("only a local client may pass `command`, `args`, `bin`, `env` or `mcp_servers`"))
         } else if self.engine(engine)?.abilities().local_only {
             Err(Error::forbidden(format!("only a local client may start or reopen a session on `{engine}`")))
         } else {

@@ -34,6 +34,7 @@ impl Claude {
                 self.ask(Asked::ServerChange, json!({"subtype": "mcp_reconnect", "serverName": name}));
             }
             EngineOp::McpLogin { .. } => self.out.push(Output::Failure(Error::bad_request(MCP_SIGN_IN))),
+            EngineOp::McpChanged { .. } => {}
             EngineOp::AgentRuns => self.emit(self.tasks.runs.event()),
             EngineOp::SubagentTranscript { agent_id } => {
                 let folder = self.folder.join(self.conversation.as_str());

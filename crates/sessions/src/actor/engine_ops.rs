@@ -22,7 +22,6 @@ engine_ops! {
     stop_task: StopTask { task_id },
     task_output: TaskOutput { task_id },
     mcp_list: McpList,
-    mcp_toggle: McpToggle { name, enabled },
     mcp_reconnect: McpReconnect { name },
     mcp_login: McpLogin { name },
     agent_runs: AgentRuns,

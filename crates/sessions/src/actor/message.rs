@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use jucode_engine::{Command, Started};
+use jucode_engine::{Command, EngineOp, Started};
 use jucode_outbox::{Client, Reply};
 use jucode_process::Scope;
 use jucode_protocol::*;
@@ -57,7 +57,6 @@ forwarded_ops! {
     StopTask => stop_task,
     TaskOutput => task_output,
     McpList => mcp_list,
-    McpToggle => mcp_toggle,
     McpReconnect => mcp_reconnect,
     McpLogin => mcp_login,
     AgentRuns => agent_runs,
@@ -73,6 +72,8 @@ pub(crate) enum Message {
     Watch(Arc<Client>, Watch, Reply<Watching>),
     Unwatch(Arc<Client>, Reply<Watching>),
     Rename(String),
+    Mcp(Role, EngineOp, Reply<Done>),
+    McpChanged(String),
     Op(Role, Forwarded),
 }
 
@@ -103,6 +104,12 @@ impl Actor {
                 self.answer(reply, Ok(watching)).await;
             }
             Message::Rename(title) => drop(self.pass_to_engine(Command::Rename(title))),
+            Message::Mcp(role, op, reply) => {
+                self.asker = role;
+                let passed = self.pass_mcp_change(op).await;
+                self.answer(reply, passed).await;
+            }
+            Message::McpChanged(name) => drop(self.pass_to_engine(Command::Op(EngineOp::McpChanged { name }))),
             Message::Op(role, op) => {
                 self.asker = role;
                 self.handle_op(op).await;

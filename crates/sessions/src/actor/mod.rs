@@ -8,6 +8,7 @@ mod archive;
 mod deferred;
 mod engine_ops;
 mod lifecycle;
+mod mcp;
 mod message;
 mod news;
 mod queue;

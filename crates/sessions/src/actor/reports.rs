@@ -113,6 +113,7 @@ impl Actor {
             | Event::ModelStatus(_)
             | Event::CommandList { .. }
             | Event::McpServers { .. }
+            | Event::TrustPrompt { .. }
             | Event::BackgroundTasks { .. }
             | Event::AgentRuns { .. }
             | Event::Plan { .. } => return self.emit_state(event),
@@ -123,6 +124,7 @@ impl Actor {
             // A subagent's calls are not recorded, so nothing else would drop their updates.
             Event::ToolOutput { call_id, .. } => drop(self.tool_updates.remove(call_id)),
             Event::ToolUpdate { call_id, .. } => drop(self.tool_updates.insert(call_id.clone(), event.clone())),
+            Event::TrustDecided { .. } => self.state_events.retain(|it| !matches!(it, Event::TrustPrompt { .. })),
             Event::Retrying { .. } => self.cut_off_reply(),
             _ => {}
         }
