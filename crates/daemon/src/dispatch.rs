@@ -45,6 +45,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
 
         Request::SessionList(op) => sessions.session_list(&op, call.into_reply()),
         Request::SessionHistory(op) => slow.run(|app| async move { app.sessions.session_history(op).await }).await,
+        Request::SessionSearch(_) => call.refuse(&Error::unavailable("this daemon has no search index")),
         Request::SessionCreate(op) if op.worktree == Some(true) => {
             slow.through(|app, reply| worktrees::create_session(app, role, op, reply)).await;
         }

@@ -145,7 +145,7 @@ impl Agent {
         let usage = tokens(usage);
         if usage != Tokens::default() || cost_usd.is_some() {
             let (provider, model) = (self.name().to_owned(), self.settings.get(Setting::Model).current.clone());
-            out.push(Output::Usage(Usage { provider, model, usage, cost_usd }));
+            out.push(Output::Usage(Usage { provider, model, usage, cost_usd, step: None }));
         }
         out.extend(turn.context.filter(|_| cost_usd.is_some()).map(Output::Context));
     }

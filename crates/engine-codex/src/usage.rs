@@ -86,7 +86,7 @@ impl AppServer {
         };
         if let Some(model) = model.filter(|_| usage != Tokens::default()) {
             let provider = self.settings.provider.clone();
-            self.meter.note(Usage { provider, model, usage, cost_usd: None });
+            self.meter.note(Usage { provider, model, usage, cost_usd: None, step: None });
             self.bill();
         }
         if thread_id == self.thread {

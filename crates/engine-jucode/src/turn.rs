@@ -102,7 +102,7 @@ impl Turn<'_> {
         let (settings, tokens) = (self.model.settings(), reply.tokens);
         self.host.reply(history::stored_blocks(&reply.blocks), reply.stop == Stop::OutputLimit).await;
         let (provider, model) = (settings.provider.clone(), settings.name.clone());
-        self.host.usage(Usage { provider, model, usage: tokens, cost_usd: settings.cost_usd(&tokens) }).await;
+        self.host.usage(Usage { provider, model, usage: tokens, cost_usd: settings.cost_usd(&tokens), step: None }).await;
         match tokens.input_tokens {
             0 => self.host.context(self.estimate_tokens(reply), "estimate").await,
             input => self.host.context(input.saturating_add(tokens.output_tokens), "provider").await,

@@ -151,7 +151,15 @@ pub struct Channel {
 pub trait Conversation: Send {
     /// Obeys commands, at all times, until their channel closes. Then it stops as on an interrupt, and returns.
     fn run(self: Box<Self>, host: Host, commands: mpsc::Receiver<Command>) -> BoxFuture<()>;
+
+    /// What a person's message must pass before the session admits it.
+    fn message_check(&self) -> Option<MessageCheck> {
+        None
+    }
 }
+
+/// Refuses a text that the engine could never take. It must not block.
+pub type MessageCheck = Box<dyn Fn(&str) -> Result<()> + Send + Sync>;
 
 /// What a session asks of its engine.
 #[derive(Debug)]
@@ -178,15 +186,30 @@ pub enum Command {
 /// An op that only some engines take. An event answers it.
 #[derive(Debug, Clone, PartialEq)]
 pub enum EngineOp {
-    StopTask { task_id: String },
-    TaskOutput { task_id: String },
+    StopTask {
+        task_id: String,
+    },
+    TaskOutput {
+        task_id: String,
+    },
     McpList,
-    McpToggle { name: String, enabled: bool },
+    McpToggle {
+        name: String,
+        enabled: bool,
+    },
     /// The row with this name was added to config.json, changed or removed.
-    McpChanged { name: String },
-    McpReconnect { name: String },
-    McpLogin { name: String },
+    McpChanged {
+        name: String,
+    },
+    McpReconnect {
+        name: String,
+    },
+    McpLogin {
+        name: String,
+    },
     AgentRuns,
-    SubagentTranscript { agent_id: String },
+    SubagentTranscript {
+        agent_id: String,
+    },
     PermissionRules,
 }

@@ -123,6 +123,8 @@ pub enum Report {
     Title(String),
     /// Asks whether nothing waits for the engine, so that its process may stop.
     MayRest(oneshot::Sender<bool>),
+    /// See [`Host::keep`].
+    Keep(Option<Box<Record>>, oneshot::Sender<Result<()>>),
     /// See [`Host::failure`].
     Failure(Error),
     /// The engine began a turn by itself. If a message's turn is running, that one shows what it says.
@@ -231,6 +233,16 @@ impl Host {
     /// Takes the messages that were steered into the turn. They are in the journal when this returns.
     pub async fn take_steered(&self) -> Result<Vec<Input>> {
         self.ask(Report::TakeSteered).await?
+    }
+
+    /// Adds a record of the engine's own to the journal.
+    pub async fn keep(&self, record: Record) -> Result<()> {
+        self.ask(|kept| Report::Keep(Some(Box::new(record)), kept)).await?
+    }
+
+    /// Returns once the journal's file holds all that was reported.
+    pub async fn flush(&self) -> Result<()> {
+        self.ask(|kept| Report::Keep(None, kept)).await?
     }
 
     /// Says that these options are now in force, so that they are kept for the next start.

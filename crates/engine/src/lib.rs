@@ -11,8 +11,13 @@ mod lent;
 mod record;
 
 pub use card::cut_card;
-pub use contract::{Abilities, Archive, BoxFuture, Channel, Command, Conversation, CurrentConfinement, Engine, EngineOp, SavedConversation, Setup, Started, Wanted};
+pub use contract::{
+    Abilities, Archive, BoxFuture, Channel, Command, Conversation, CurrentConfinement, Engine, EngineOp, MessageCheck,
+    SavedConversation, Setup, Started, Wanted,
+};
 pub use folder::Folder;
 pub use host::{Answer, Ask, Call, Effect, Host, Report, Verdict};
 pub use lent::{Lent, LentCall, LentTool, Preview};
-pub use record::{Image, Input, Origin, Record, Reply, ToolCall, ToolResult, ToolStatus, Turn, Usage};
+pub use record::{
+    Compaction, Image, Input, Origin, Record, Reply, Step, ToolCall, ToolResult, ToolStatus, Turn, Usage,
+};

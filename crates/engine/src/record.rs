@@ -64,6 +64,16 @@ pub enum Record {
     },
     /// The conversation goes on from the record with `seq` equal to `from`. Those in between are another branch's.
     Branch { from: u64, label: String },
+    /// The model's context was shortened.
+    Compaction(Compaction),
+    /// The requests before the record with this `seq` are no longer pinned.
+    Unpinned { before: u64 },
+    /// The router chose the next step. `stage` is `route`, `completion_review` or `reroute`.
+    Route { stage: String, choice: String, confidence: f64, context_bytes: u64 },
+    /// A tool's schema left no choice, so no model wrote its arguments.
+    ArgumentOffload { backend: String, tool: String, policy: String, generation_call_skipped: bool, generator: String },
+    /// Why the turn stops for a person.
+    Paused { message: String },
     /// A kind that a later version writes.
     #[serde(other, skip_serializing)]
     Unknown,
@@ -153,6 +163,32 @@ pub struct Usage {
     pub usage: Tokens,
     /// At the prices known at the time; `None` if there were none.
     pub cost_usd: Option<f64>,
+    /// What the request was for, where the engine says.
+    #[serde(flatten)]
+    pub step: Option<Step>,
+}
+
+/// One request of the built-in engine.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    /// `reply` in the direct loop; a [`Record::Route`]'s stage, `arguments` or `answer` in the routed one.
+    pub stage: String,
+    /// How long it took.
+    pub seconds: f64,
+}
+
+/// A shortening of the model's context.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Compaction {
+    /// Whose context it is.
+    pub audience: String,
+    /// The `seq` of the last record that the checkpoint covers.
+    pub through: u64,
+    /// The checkpoint's file in the session's folder: a cache, which the journal can replace.
+    pub checkpoint: String,
+    pub method: String,
+    /// What it did, for people.
+    pub summary: String,
 }
 
 /// A tool call that has begun.

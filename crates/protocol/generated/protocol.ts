@@ -662,6 +662,52 @@ export type HistoryRow = { session: SessionId, title: string | null, updated_at:
 entries: number | null, archived: boolean, agent: string | null, open: boolean, engine: string, };
 
 /**
+ * A message that matches.
+ */
+export type Hit = { session: SessionId,
+/**
+ * `user` or `assistant`.
+ */
+role: string,
+/**
+ * One line of plain text around the first match.
+ */
+snippet: string,
+/**
+ * The matches in `snippet`, as `[start, end)` in UTF-16 code units.
+ */
+marks: Array<[number, number]>,
+/**
+ * When it was written, in milliseconds since 1970.
+ */
+at: number,
+/**
+ * With this as `before`, the last item of a `transcript_page` is the message.
+ */
+before: string,
+/**
+ * The session's title.
+ */
+title: string | null,
+/**
+ * Where the session works.
+ */
+cwd: string, engine: string,
+/**
+ * False for a session that is not in the list, such as one of `jucode run`: `session_open` takes it up.
+ */
+listed: boolean, };
+
+/**
+ * The messages that match, newest first.
+ */
+export type Hits = { hits: Array<Hit>,
+/**
+ * Whether `limit` left some out.
+ */
+has_more: boolean, };
+
+/**
  * One part of an edit.
  */
 export type Hunk = { id: string, file: string, header: string, lines: Array<string>, };
@@ -697,7 +743,7 @@ uuid?: string | null, } | { "role": "tool", call_id: string, name: string,
 /**
  * What the call acted on, where that is known.
  */
-summary: string, output: string, is_error: boolean, } | { "role": "branch", label: string, });
+summary: string, output: string, is_error: boolean, } | { "role": "branch", label: string, } | { "role": "compaction", summary: string, } | { "role": "notice", content: string, });
 
 export type ItemClose = { kind: ItemKind, item: string, reason?: string | null, };
 
@@ -1403,6 +1449,17 @@ export type SessionRemoved = { session: SessionId, };
  */
 export type SessionRow = { session: SessionId, cwd: string, chat: boolean, created_at: number, updated_at: number, title: string | null, archived: boolean, group: string | null, gateway: boolean, engine: string, agent: string | null, open: boolean, watchers: number, state: SessionState, };
 
+export type SessionSearch = {
+/**
+ * Words that a message must all have, as plain text. The last one may be unfinished. A query with no word finds
+ * nothing, but brings the index up to date.
+ */
+query: string,
+/**
+ * 20 hits by default, and at most 200.
+ */
+limit?: number | null, };
+
 /**
  * What a session is doing, or how its last turn ended.
  */
@@ -1769,6 +1826,8 @@ export type Ops = {
   session_list: { request: SessionList, reply: Frames["sessions"] },
   /** Lists the conversations saved for a directory, whoever ran them. */
   session_history: { request: SessionHistory, reply: Frames["session_history"] },
+  /** Finds messages in every session that is not hidden, whatever its engine. */
+  session_search: { request: SessionSearch, reply: Frames["session_search"] },
   /** Starts a session. Its startup events follow the reply. */
   session_create: { request: SessionCreate, reply: Frames["session_created"] },
   /** Reopens a closed session, or takes up a saved conversation. */
@@ -1937,6 +1996,7 @@ export type Frames = {
   session_updated: SessionUpdated,
   session_removed: SessionRemoved,
   session_history: History,
+  session_search: Hits,
   session_created: SessionCreated,
   session_opened: SessionOpened,
   session_closed: SessionClosed,

@@ -133,6 +133,8 @@ ops! {
     "session_list", Any, SessionList => Sessions;
     /// Lists the conversations saved for a directory, whoever ran them.
     "session_history", Any, SessionHistory => History;
+    /// Finds messages in every session that is not hidden, whatever its engine.
+    "session_search", Any, SessionSearch => Hits;
     /// Starts a session. Its startup events follow the reply.
     "session_create", Any, SessionCreate => SessionCreated;
     /// Reopens a closed session, or takes up a saved conversation.
@@ -310,6 +312,7 @@ frames! {
     "session_updated" => SessionUpdated,
     "session_removed" => SessionRemoved,
     "session_history" => History,
+    "session_search" => Hits,
     "session_created" => SessionCreated,
     "session_opened" => SessionOpened,
     "session_closed" => SessionClosed,

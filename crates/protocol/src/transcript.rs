@@ -99,6 +99,14 @@ pub enum Entry {
     Branch {
         label: String,
     },
+    /// The model's context was shortened here. `summary` says by how much.
+    Compaction {
+        summary: String,
+    },
+    /// Why a turn paused for a person.
+    Notice {
+        content: String,
+    },
 }
 
 #[apply(request!)]

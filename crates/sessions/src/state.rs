@@ -131,6 +131,8 @@ impl State {
                 self.move_action(action, || if *allow { Stage::Allowed } else { Stage::Denied });
             }
             Record::TurnEnded { outcome, error, .. } => self.end_turn(*outcome, error.clone()),
+            Record::Compaction(_) | Record::Unpinned { .. } | Record::Paused { .. } => {}
+            Record::Route { .. } | Record::ArgumentOffload { .. } => {}
             Record::Branch { .. } | Record::Unknown => {}
         }
     }

@@ -138,6 +138,8 @@ pub(crate) fn items(folder: &Folder, stored: Stored<Record>) -> Vec<(Item, Outpu
             )
         }
         Record::Branch { label, .. } if !label.is_empty() => (Entry::Branch { label }, None),
+        Record::Compaction(compaction) => (Entry::Compaction { summary: compaction.summary }, None),
+        Record::Paused { message } => (Entry::Notice { content: message }, None),
         _ => return Vec::new(),
     };
     vec![(Item { entry, output_id }, own)]
@@ -160,7 +162,7 @@ pub(crate) fn text_of(entry: &mut Entry) -> &mut String {
     match entry {
         Entry::User { content, .. } | Entry::Reasoning { content } | Entry::Assistant { content, .. } => content,
         Entry::Tool { output, .. } => output,
-        Entry::Branch { label } => label,
+        Entry::Branch { label: text } | Entry::Compaction { summary: text } | Entry::Notice { content: text } => text,
     }
 }
 

@@ -113,6 +113,12 @@ impl Claude {
     }
 
     fn report(&mut self, model: String, usage: Tokens, cost_usd: Option<f64>) {
-        self.out.push(Output::Usage(Usage { provider: self.model.status.provider.clone(), model, usage, cost_usd }));
+        self.out.push(Output::Usage(Usage {
+            provider: self.model.status.provider.clone(),
+            model,
+            usage,
+            cost_usd,
+            step: None,
+        }));
     }
 }

@@ -125,6 +125,7 @@ impl<'a> View<'a> {
                     self.tool_finished(call_id, Card::finished(name, output, *is_error).titled(summary));
                 }
                 Entry::Branch { label } => self.aside(&format!("Branch: {label}")),
+                Entry::Compaction { summary: text } | Entry::Notice { content: text } => self.aside(text),
                 Entry::Reasoning { .. } => {}
             }
         }

@@ -67,6 +67,10 @@ impl Actor {
             Report::Title(title) => self.take_title(title).await,
             Report::MayRest(may) => drop(may.send(!self.is_running() && self.recorder.state.queue.is_empty())),
             Report::TakeSteered(taken) => drop(taken.send(self.take_steered().await)),
+            Report::Keep(record, kept) => {
+                let records = record.into_iter().map(|record| *record).collect();
+                drop(kept.send(self.recorder.write(records, Durability::Written).await));
+            }
             Report::Failure(error) => self.stream.emit_error(&error),
             Report::OwnTurnStarted => self.start_own_turn().await,
             Report::OwnTurnEnded(_) if !self.own_turn => {}
