@@ -19,5 +19,6 @@ pub use folder::Folder;
 pub use host::{Answer, Ask, Call, Effect, Host, Report, Verdict};
 pub use lent::{Lent, LentCall, LentTool, Preview};
 pub use record::{
-    Compaction, Image, Input, Origin, Record, Reply, Step, ToolCall, ToolResult, ToolStatus, Turn, Usage,
+    AgentRef, Chain, Compaction, Image, Input, Origin, Record, Reply, Step, ToolCall, ToolResult, ToolStatus, Turn,
+    Usage,
 };

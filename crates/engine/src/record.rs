@@ -11,7 +11,13 @@ use crate::Channel;
 #[serde(tag = "kind", content = "data", rename_all = "snake_case")]
 pub enum Record {
     /// The first record.
-    Session { session_id: SessionId, workspace: String, engine: String },
+    Session {
+        session_id: SessionId,
+        workspace: String,
+        engine: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        agent: Option<AgentRef>,
+    },
     /// Options changed. One that is not set stays as it was. Those of the program are kept apart: they may hold keys.
     Options(#[serde(serialize_with = "set_options")] SessionOptions),
     /// A tool is allowed for the rest of the session.
@@ -85,6 +91,14 @@ fn set_options<S: serde::Serializer>(options: &SessionOptions, serializer: S) ->
     serializer.collect_map(all.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()))
 }
 
+/// The agent whose session it is.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct AgentRef {
+    pub id: String,
+    /// How many agents with this id were deleted before it. A later one has no claim to its sessions.
+    pub generation: u32,
+}
+
 /// A message to the model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Input {
@@ -106,6 +120,21 @@ pub enum Origin {
     Person,
     /// It reports the outcome of a deferred action.
     Action { action: String },
+    /// An agent, a timer, a schedule or a deadline sent it. Its first line says which.
+    Message {
+        /// `agent:`, `timer:`, `schedule:` or `question:`, and an id.
+        from: String,
+        chain: Chain,
+    },
+}
+
+/// Messages that led to each other with no person among them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Chain {
+    /// Names what began it.
+    pub root: String,
+    /// How many of them went from agent to agent.
+    pub hops: u32,
 }
 
 impl Input {

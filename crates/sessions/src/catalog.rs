@@ -3,17 +3,25 @@
 use std::{collections::HashMap, path::Path};
 
 use indexmap::IndexMap;
+use jucode_engine::AgentRef;
 use jucode_protocol::{SessionId, SessionRow, SessionState};
 use jucode_store::Fold;
 use serde::{Deserialize, Serialize};
 
 pub(crate) const BUILT_IN: &str = "jucode";
 
-/// Where a session runs, and on what. Neither ever changes.
+/// Where a session runs, on what, and for whom. None of it ever changes.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Place {
     pub(crate) cwd: String,
     pub(crate) engine: String,
+    pub(crate) agent: Option<AgentRef>,
+}
+
+impl Place {
+    pub(crate) fn agent_id(&self) -> Option<String> {
+        self.agent.as_ref().map(|agent| agent.id.clone())
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -45,6 +53,8 @@ pub(crate) struct Opening {
     pub(crate) session: SessionId,
     pub(crate) cwd: String,
     pub(crate) agent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) agent_generation: Option<u32>,
     #[serde(default)]
     pub(crate) at: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,7 +100,6 @@ pub(crate) struct Hosted {
     /// Its rank by age, which no deletion or restart changes.
     pub(crate) number: u64,
     pub(crate) place: Place,
-    pub(crate) agent: Option<String>,
     pub(crate) gateway: bool,
     pub(crate) created_at: u64,
     pub(crate) updated_at: u64,
@@ -172,7 +181,7 @@ impl Catalog {
             group: meta.group.clone(),
             gateway: hosted.gateway,
             engine: hosted.place.engine.clone(),
-            agent: hosted.agent.clone(),
+            agent: hosted.place.agent_id(),
             open: hosted.live.open,
             watchers: hosted.live.watchers,
             state: hosted.live.state.unwrap_or(hosted.saved_state),
@@ -184,8 +193,11 @@ impl Catalog {
             self.ever_hosted += 1;
             Hosted {
                 number: self.ever_hosted,
-                place: Place { cwd: opening.cwd, engine: opening.engine.unwrap_or_else(|| BUILT_IN.to_owned()) },
-                agent: opening.agent,
+                place: Place {
+                    cwd: opening.cwd,
+                    engine: opening.engine.unwrap_or_else(|| BUILT_IN.to_owned()),
+                    agent: opening.agent.map(|id| AgentRef { id, generation: opening.agent_generation.unwrap_or(0) }),
+                },
                 gateway: false,
                 created_at: opening.at,
                 updated_at: opening.at,

@@ -1,9 +1,9 @@
 //! The usage ledger, `usage.jsonl`: one row a turn.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use jucode_config::Home;
-use jucode_engine::Channel;
+use jucode_engine::{AgentRef, Channel};
 use jucode_protocol::{SessionId, Tokens};
 use jucode_store::{Durability, Log, Result, blocking, now_ms};
 use parking_lot::Mutex;
@@ -40,6 +40,9 @@ impl Writer {
 pub(crate) struct Row {
     turn_id: String,
     session: SessionId,
+    /// So that deleting a session gives no budget back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent: Option<AgentRef>,
     engine: String,
     cwd: String,
     started_at: u64,
@@ -63,6 +66,7 @@ impl Row {
         Self {
             turn_id: turn.turn_id,
             session: session.clone(),
+            agent: place.agent.clone(),
             engine: place.engine.clone(),
             cwd: place.cwd.clone(),
             started_at: turn.started_at,
@@ -76,6 +80,17 @@ impl Row {
             unpriced_requests: spent.unpriced_requests,
         }
     }
+}
+
+/// What a budget needs of a row.
+#[derive(Deserialize)]
+pub(crate) struct Ended {
+    pub(crate) session: SessionId,
+    pub(crate) agent: Option<AgentRef>,
+    ended_at: u64,
+    pub(crate) input_tokens: u64,
+    pub(crate) output_tokens: u64,
+    pub(crate) estimated_cost_usd: Option<f64>,
 }
 
 pub(crate) fn is_gateway(channel: &Channel) -> bool {
@@ -93,6 +108,17 @@ impl Ledger {
     pub(crate) async fn add(&self, row: Row) -> Result<()> {
         let writer = self.0.clone();
         blocking(move || writer.lock().add(row)).await
+    }
+
+    /// Hands over the turns that ended within a time, newest first. It blocks.
+    pub(crate) fn ended_within(&self, time: Range<u64>, mut each: impl FnMut(Ended)) -> Result<()> {
+        self.0.lock().log.read_back(|turn: Ended| {
+            let more = turn.ended_at >= time.start;
+            if time.contains(&turn.ended_at) {
+                each(turn);
+            }
+            more
+        })
     }
 
     /// For a turn that a crash cut off, perhaps just after its row was written.

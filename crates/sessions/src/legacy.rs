@@ -126,8 +126,12 @@ pub(crate) fn import(home: &Home, cwd: &str, session: &SessionId) -> Result<()> 
     if folder.journal().exists() || !source.is_file() {
         return Ok(());
     }
-    let mut records =
-        vec![Record::Session { session_id: session.clone(), workspace: cwd.to_owned(), engine: BUILT_IN.to_owned() }];
+    let mut records = vec![Record::Session {
+        session_id: session.clone(),
+        workspace: cwd.to_owned(),
+        engine: BUILT_IN.to_owned(),
+        agent: None,
+    }];
     for kind in current_branch(&source)? {
         match (kind, records.last_mut()) {
             (Kind::UserImage { paths }, Some(Record::User(input))) => {

@@ -6,6 +6,7 @@ mod actions;
 mod activity;
 mod actor;
 mod catalog;
+mod for_agents;
 mod gate;
 mod images;
 mod ledger;
@@ -26,6 +27,7 @@ mod titles;
 mod transcript;
 mod unfinished;
 
+pub use for_agents::{Bill, Delivery, Taken};
 pub use news::{Happening, News};
-pub use policy::SessionPolicy;
+pub use policy::{AgentTerms, SessionPolicy};
 pub use service::SessionService;

@@ -58,10 +58,18 @@ impl Listing {
     pub(crate) async fn opened(&self, session: &SessionId, place: &Place) -> Result<()> {
         let (session, place) = (session.clone(), place.clone());
         let line = move |catalog: &Catalog| {
-            let known = catalog.hosted.get(&session);
-            let (agent, gateway) = known.map_or((None, None), |it| (it.agent.clone(), it.gateway.then_some(true)));
+            let gateway = catalog.hosted.get(&session).and_then(|known| known.gateway.then_some(true));
+            let (agent, agent_generation) = place.agent.map(|agent| (agent.id, agent.generation)).unzip();
             let engine = Some(place.engine).filter(|engine| engine != BUILT_IN);
-            Ok(Some(Line::Open(Opening { session, cwd: place.cwd, agent, at: now_ms(), engine, gateway })))
+            Ok(Some(Line::Open(Opening {
+                session,
+                cwd: place.cwd,
+                agent,
+                agent_generation,
+                at: now_ms(),
+                engine,
+                gateway,
+            })))
         };
         self.log.update(Durability::Synced, line).await.map(drop)
     }

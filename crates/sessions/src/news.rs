@@ -1,6 +1,7 @@
 //! What the crates above hear of a session's life.
 
-use jucode_protocol::{Outcome, SessionId};
+use jucode_engine::{AgentRef, Origin};
+use jucode_protocol::{Outcome, SessionId, Spending};
 
 /// Something that a session has done. It is told once, after it is recorded; a crash in between loses only the telling.
 #[derive(Debug, Clone, PartialEq)]
@@ -8,7 +9,9 @@ pub struct News {
     /// Which session.
     pub session: SessionId,
     /// The agent whose session it is.
-    pub agent: Option<String>,
+    pub agent: Option<AgentRef>,
+    /// Who wrote the latest message that its model has read.
+    pub origin: Option<Origin>,
     /// Its title, if it has one yet.
     pub title: Option<String>,
     /// Whether a client is watching it.
@@ -20,6 +23,12 @@ pub struct News {
 /// What a session has done.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Happening {
+    /// It is at work. Told again at each turn's start, before the engine hears of the turn.
+    Works,
+    /// It has stopped working, for whatever reason. One follows every run of `Works`.
+    Rests,
+    /// The model has answered a request. This is what the running turn has used so far.
+    Spent(Spending),
     /// A card or a deferred action waits for a person. Told again when the last watcher leaves a card open.
     Waits { summary: String },
     /// A turn is over, perhaps since a crash cut it off.

@@ -36,17 +36,19 @@ pub(crate) fn place(home: &Home, session: &SessionId, cwd: Option<&str>) -> Opti
     let header =
         JournalReader::open(&Folder::of(home, session).journal()).ok().and_then(|journal| journal.forward(0).next());
     match header.and_then(|stored| stored.ok()).map(|stored| stored.record) {
-        Some(Record::Session { workspace, engine, .. }) => Some(Place { cwd: workspace, engine }),
-        _ => cwd
-            .filter(|cwd| legacy::exists(home, cwd, session))
-            .map(|cwd| Place { cwd: cwd.to_owned(), engine: BUILT_IN.to_owned() }),
+        Some(Record::Session { workspace, engine, agent, .. }) => Some(Place { cwd: workspace, engine, agent }),
+        _ => cwd.filter(|cwd| legacy::exists(home, cwd, session)).map(|cwd| Place {
+            cwd: cwd.to_owned(),
+            engine: BUILT_IN.to_owned(),
+            agent: None,
+        }),
     }
 }
 
 /// Where a conversation belongs that only its engine has saved.
 pub(crate) fn place_in_archive(shared: &Shared, session: &SessionId, cwd: &str) -> Option<Place> {
     let (engine, _) = archived(shared, cwd).find(|(_, saved)| saved.session == *session)?;
-    Some(Place { cwd: cwd.to_owned(), engine: engine.to_owned() })
+    Some(Place { cwd: cwd.to_owned(), engine: engine.to_owned(), agent: None })
 }
 
 /// What its engine calls a conversation.
@@ -103,7 +105,7 @@ pub(crate) fn history(shared: &Shared, asked: &str) -> Result<Vec<HistoryRow>> {
         let meta = catalog.meta(&row.session);
         (row.title, row.archived) = (meta.title().or(row.title.take()), meta.archived);
         if let Some(hosted) = catalog.hosted.get(&row.session) {
-            (row.agent, row.open) = (hosted.agent.clone(), hosted.live.open);
+            (row.agent, row.open) = (hosted.place.agent_id(), hosted.live.open);
             row.updated_at = row.updated_at.max(hosted.updated_at);
         }
     }

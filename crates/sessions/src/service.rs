@@ -4,7 +4,7 @@ use std::{collections::HashSet, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use jucode_config::{Config, Home};
-use jucode_engine::{Abilities, Engine, Folder};
+use jucode_engine::{Abilities, AgentRef, Engine, Folder};
 use jucode_outbox::{Client, Clients, Reply, Text};
 use jucode_process::Supervisor;
 use jucode_protocol::*;
@@ -149,9 +149,16 @@ impl SessionService {
     pub async fn engine_list(&self) -> Engines {
         let shared = self.0.clone();
         let describe = |engine: &dyn Engine, home| {
-            let Abilities { ops, plan_mode, local_only, .. } = engine.abilities();
+            let Abilities { ops, plan_mode, local_only, agents, .. } = engine.abilities();
             let ops = ops.iter().map(|&op| op.to_owned()).collect();
-            EngineInfo { engine: engine.name().to_owned(), ops, plan_mode, local_only, ..engine.describe(&home) }
+            EngineInfo {
+                engine: engine.name().to_owned(),
+                ops,
+                plan_mode,
+                local_only,
+                agents,
+                ..engine.describe(&home)
+            }
         };
         blocking(move || Engines {
             engines: shared.engines.iter().map(|it| describe(&**it, shared.home.clone())).collect(),
@@ -161,11 +168,31 @@ impl SessionService {
 
     /// Handles `session_create`.
     pub async fn session_create(&self, role: Role, op: SessionCreate, reply: Reply<SessionCreated>) {
+        if op.agent.is_some() {
+            return reply.send(Err(Error::unavailable("only the daemon runs agents")));
+        }
+        self.create(role, op, None, |_| async { Ok(()) }, reply).await;
+    }
+
+    /// Creates a session, perhaps an agent's. `announce` is given its id before anything of it is on disk.
+    pub async fn create<F: Future<Output = Result<()>>>(
+        &self,
+        role: Role,
+        op: SessionCreate,
+        agent: Option<AgentRef>,
+        announce: impl FnOnce(SessionId) -> F,
+        reply: Reply<SessionCreated>,
+    ) {
         let options = op.options.clone().unwrap_or_default();
         let start = async {
             self.0.check_may_start(role, op.engine.as_deref().unwrap_or(BUILT_IN), &options)?;
-            let place = self.new_place(op).await?;
-            Ok((self.0.start_engine(None, &place, options.clone()).await?, place))
+            let place = self.new_place(op, agent).await?;
+            let (started, processes) = self.0.start_engine(None, &place, options.clone()).await?;
+            if let Err(error) = announce(started.session.clone()).await {
+                processes.end().await;
+                return Err(error);
+            }
+            Ok(((started, processes), place))
         };
         match start.await {
             Ok((engine, place)) => {
@@ -176,7 +203,7 @@ impl SessionService {
         }
     }
 
-    async fn new_place(&self, op: SessionCreate) -> Result<Place> {
+    async fn new_place(&self, op: SessionCreate, agent: Option<AgentRef>) -> Result<Place> {
         let home = self.0.home.clone();
         let cwd = blocking(move || match op.cwd {
             _ if op.chat == Some(true) => {
@@ -186,7 +213,7 @@ impl SessionService {
             Some(cwd) => saved::resolve_dir(&home, &cwd),
             None => Err(Error::bad_request("session_create: give `cwd`, or `chat: true`")),
         });
-        Ok(Place { cwd: cwd.await?, engine: op.engine.unwrap_or_else(|| BUILT_IN.to_owned()) })
+        Ok(Place { cwd: cwd.await?, engine: op.engine.unwrap_or_else(|| BUILT_IN.to_owned()), agent })
     }
 
     /// Handles `session_open`.

@@ -11,7 +11,7 @@ use jucode_store::blocking;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
-    SessionPolicy,
+    AgentTerms, SessionPolicy,
     actions::ActionLog,
     activity::Activity,
     catalog::{BUILT_IN, Place},
@@ -71,13 +71,23 @@ impl Shared {
         })
     }
 
+    pub(crate) fn agent_terms(&self, place: &Place) -> Result<Option<AgentTerms>> {
+        let Some(agent) = &place.agent else { return Ok(None) };
+        if !self.engine(&place.engine)?.abilities().agents {
+            return Err(Error::unavailable(format!("the engine `{}` can't run an agent", place.engine)));
+        }
+        self.policy.agent_terms(agent).map(Some)
+    }
+
     /// Starts an engine on a new conversation, or on the one that is resumed.
     pub(crate) async fn start_engine(
         &self,
         resumed: Option<Resumed>,
         place: &Place,
-        options: SessionOptions,
+        mut options: SessionOptions,
     ) -> Result<(Started, Scope)> {
+        let terms = self.agent_terms(place)?;
+        options.approval_mode = options.approval_mode.or(terms.as_ref().map(|terms| terms.mode));
         let engine = self.engine(&place.engine)?;
         if options.jucode_gateway == Some(true) {
             return Err(Error::unavailable("this daemon can't run a session through the JuCode gateway"));
@@ -101,8 +111,8 @@ impl Shared {
             session: resumed.map(|it| it.session),
             extra_dirs: self.policy.extra_dirs(cwd.clone().into()).await,
             cwd: cwd.into(),
-            confinement: None,
-            lent: None,
+            confinement: terms.as_ref().map(|terms| terms.confinement.clone()),
+            lent: terms.and_then(|terms| terms.lent),
             chat,
             options,
             processes: processes.clone(),

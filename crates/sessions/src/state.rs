@@ -36,6 +36,8 @@ pub(crate) struct State {
     pub(crate) actions: IndexMap<String, (Action, Stage)>,
     /// Whether each action that was ever decided was allowed.
     pub(crate) decisions: HashMap<String, bool>,
+    /// Who wrote the latest message that the model has read.
+    pub(crate) origin: Option<Origin>,
     pub(crate) turns: u64,
     pub(crate) last_outcome: Option<Outcome>,
     pub(crate) last_error: Option<String>,
@@ -190,11 +192,15 @@ impl State {
         if let Some(turn) = &mut self.turn {
             turn.dedupe_keys.extend(key);
         }
-        if input.origin == Origin::Person {
-            self.excerpts.latest_request = excerpt(&input.text);
-            if self.excerpts.first_request.is_empty() {
-                self.excerpts.first_request = excerpt(&input.text);
-            }
+        self.origin = Some(input.origin.clone());
+        let request = match &input.origin {
+            Origin::Person => &input.text,
+            Origin::Message { .. } => input.text.split_once('\n').map_or("", |(_delivery_line, body)| body),
+            Origin::Action { .. } => return,
+        };
+        self.excerpts.latest_request = excerpt(request);
+        if self.excerpts.first_request.is_empty() {
+            self.excerpts.first_request = excerpt(request);
         }
     }
 

@@ -2,6 +2,7 @@
 //!
 //! A function that is not async blocks; call it through [`blocking`] from async code. What it creates is private to the user.
 
+mod clock;
 pub mod encoding;
 mod error;
 mod files;
@@ -10,11 +11,9 @@ mod lines;
 mod log;
 mod state_log;
 
-use std::{
-    sync::atomic::{AtomicU64, Ordering},
-    time::{SystemTime, UNIX_EPOCH},
-};
+use std::sync::atomic::{AtomicU64, Ordering};
 
+pub use clock::{now_ms, unix_ms};
 pub use error::{Error, Result};
 pub use files::{FileLock, create_private_dir, private_file, resolve, sync_dir, write_atomic};
 pub use journal::{Journal, JournalReader, Stored};
@@ -29,16 +28,6 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
         // The runtime is shutting down, and will drop the caller.
         Err(Err(_)) => std::future::pending().await,
     }
-}
-
-/// Milliseconds since 1970.
-pub fn now_ms() -> u64 {
-    unix_ms(SystemTime::now())
-}
-
-/// A time as milliseconds since 1970.
-pub fn unix_ms(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
 }
 
 /// An id of the form `<prefix>-<milliseconds>-<counter>`.

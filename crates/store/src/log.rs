@@ -85,6 +85,19 @@ impl Log {
         Ok(())
     }
 
+    /// Hands each record to `each`, newest first, until it returns false. Damaged lines are passed over.
+    pub fn read_back<T: DeserializeOwned>(&self, mut each: impl FnMut(T) -> bool) -> Result<()> {
+        let mut walk = || -> io::Result<()> {
+            let file = File::open(&self.path)?;
+            let mut lines = Backward::new(&file, file.metadata()?.len())?;
+            while lines.next()?.is_some_and(|(_, line)| parse(&line).map_or(true, &mut each)) {}
+            Ok(())
+        };
+        walk()
+            .map_err(Error::io("read", &self.path))
+            .or_else(|error| if error.is_missing() { Ok(()) } else { Err(error) })
+    }
+
     /// Appends one record. After an error the log is as it was.
     pub fn append(&mut self, record: &impl Serialize, durability: Durability) -> Result<()> {
         let mut line = serde_json::to_vec(record).map_err(io::Error::from).map_err(Error::io("write", &self.path))?;

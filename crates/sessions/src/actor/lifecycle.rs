@@ -14,7 +14,7 @@ use tokio::{sync::mpsc, time::Instant};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{Actor, Message, REPORTS_PER_STEP, Timers};
-use crate::{gate, legacy, program, recorder::Recorder, shared::Resumed, unfinished};
+use crate::{catalog::Place, gate, legacy, program, recorder::Recorder, shared::Resumed, unfinished};
 
 /// Commands that may wait for the engine. Those that a client can send without end get half of the room.
 const WAITING_COMMANDS: usize = 32;
@@ -122,6 +122,9 @@ impl Actor {
         let (folder, state) = (self.folder.clone(), &self.recorder.state);
         let mut all =
             SessionOptions { program: blocking(move || program::load(&folder)).await?, ..state.options.clone() };
+        if let Some(terms) = self.shared.agent_terms(&self.place)? {
+            all.approval_mode = Some(terms.no_looser_than(all.approval_mode));
+        }
         all.merge(&options);
         let engine_session = state.engine_session.clone().unwrap_or_else(|| self.id.clone());
         let resumed = Resumed { session: self.id.clone(), engine_session };
@@ -160,8 +163,8 @@ impl Actor {
 
     pub(super) fn begin_journal(&mut self) {
         if !self.recorder.state.begun {
-            let (workspace, engine) = (self.place.cwd.clone(), self.place.engine.clone());
-            self.recorder.note(Record::Session { session_id: self.id.clone(), workspace, engine });
+            let Place { cwd: workspace, engine, agent } = self.place.clone();
+            self.recorder.note(Record::Session { session_id: self.id.clone(), workspace, engine, agent });
         }
     }
 

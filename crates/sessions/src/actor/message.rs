@@ -8,7 +8,7 @@ use jucode_process::Scope;
 use jucode_protocol::*;
 
 use super::Actor;
-use crate::SessionService;
+use crate::{Delivery, SessionService, Taken};
 
 /// Declares the ops that go to a hosted session's actor as they are, and the method of both that takes each.
 macro_rules! forwarded_ops {
@@ -72,6 +72,8 @@ pub(crate) enum Message {
     Watch(Arc<Client>, Watch, Reply<Watching>),
     Unwatch(Arc<Client>, Reply<Watching>),
     Rename(String),
+    Take(Delivery, Reply<Taken>),
+    CloseIfUnused,
     Mcp(Role, EngineOp, Reply<Done>),
     McpChanged(String),
     Op(Role, Forwarded),
@@ -110,6 +112,11 @@ impl Actor {
                 self.answer(reply, passed).await;
             }
             Message::McpChanged(name) => drop(self.pass_to_engine(Command::Op(EngineOp::McpChanged { name }))),
+            Message::Take(delivery, reply) => {
+                let taken = self.take_delivery(delivery).await;
+                self.answer(reply, taken).await;
+            }
+            Message::CloseIfUnused => self.close_if_unused().await,
             Message::Op(role, op) => {
                 self.asker = role;
                 self.handle_op(op).await;

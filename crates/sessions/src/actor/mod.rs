@@ -6,6 +6,7 @@
 mod approvals;
 mod archive;
 mod deferred;
+mod delivery;
 mod engine_ops;
 mod lifecycle;
 mod mcp;
@@ -80,6 +81,7 @@ pub(crate) struct Actor {
     own_turn: bool,
     interrupting: bool,
     busy: Option<Busy>,
+    told_of_work: bool,
     marked_unfinished: bool,
     shown: Live,
     /// Something happened that moves the row's `updated_at`.
@@ -119,6 +121,7 @@ impl Actor {
             own_turn: false,
             interrupting: false,
             busy: None,
+            told_of_work: false,
             marked_unfinished: false,
             shown: Live::default(),
             active: false,
@@ -218,6 +221,9 @@ impl Actor {
         if live != self.shown || self.active {
             self.shared.listing.show(&self.id, live, self.active);
             (self.shown, self.active) = (live, false);
+        }
+        if self.told_of_work != self.is_running() {
+            self.tell_of_work(self.is_running());
         }
     }
 

@@ -1,23 +1,33 @@
 //! Tells the policy what the session has done.
 
-use jucode_protocol::ApprovalRequest;
+use jucode_protocol::{ApprovalRequest, Spending};
 
 use super::Actor;
 use crate::{Happening, News};
 
 impl Actor {
     pub(super) fn tell(&self, what: Happening) {
-        let catalog = self.shared.listing.catalog();
-        let agent = catalog.hosted.get(&self.id).and_then(|hosted| hosted.agent.clone());
-        let title = catalog.meta(&self.id).title();
-        drop(catalog);
+        let title = self.shared.listing.catalog().meta(&self.id).title();
         self.shared.policy.hear(News {
             session: self.id.clone(),
-            agent,
+            agent: self.place.agent.clone(),
+            origin: self.recorder.state.origin.clone(),
             title,
             watched: !self.watchers.is_empty(),
             what,
         });
+    }
+
+    pub(super) fn tell_of_work(&mut self, works: bool) {
+        self.told_of_work = works;
+        self.tell(if works { Happening::Works } else { Happening::Rests });
+    }
+
+    pub(super) fn tell_of_spending(&self) {
+        if let Some(spent) = self.recorder.state.turn.as_ref().map(|turn| &turn.spent) {
+            let tokens = spent.tokens.input_tokens + spent.tokens.output_tokens;
+            self.tell(Happening::Spent(Spending { tokens, cost_usd: spent.cost_usd.unwrap_or(0.0) }));
+        }
     }
 
     pub(super) fn tell_of_card(&self, card: &ApprovalRequest) {

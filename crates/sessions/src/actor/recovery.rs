@@ -18,6 +18,8 @@ impl Actor {
                 taken => taken?,
             }
             if self.recorder.state.has_work() && !self.shared.listing.is_closed_on_purpose(&self.id) {
+                // An engine may take seconds to start, and the work is as good as begun.
+                self.tell_of_work(true);
                 return self.resume(SessionOptions::default()).await;
             }
             self.clear_mark().await;

@@ -191,6 +191,7 @@ impl Actor {
             self.stream.emit(Event::Usage { tokens: usage.usage, billing_turn, billing_gateway });
         }
         self.recorder.note(Record::Usage(usage));
+        self.tell_of_spending();
     }
 
     async fn start_tool(&mut self, call: ToolCall) -> Result<()> {

@@ -35,6 +35,7 @@ impl Actor {
         self.stream.emit(Event::TurnStarted { execution_id });
         self.stream.emit(user_event(&input));
         self.interrupting = false;
+        self.tell_of_work(true);
         self.tell_engine(Command::Turn(input));
         Ok(())
     }
