@@ -9,9 +9,10 @@ use crate::{Environment, Error, SecretPaths, process_environment, variable};
 #[derive(Clone, Debug)]
 pub struct Home(Arc<Places>);
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 struct Places {
     user: PathBuf,
+    sessions: Option<PathBuf>,
     claude: Option<PathBuf>,
     codex: Option<PathBuf>,
     secret_key: Option<PathBuf>,
@@ -38,6 +39,7 @@ impl Home {
             secret_key: place("JUCODE_SECRET_KEY_PATH"),
             xdg_config: place("XDG_CONFIG_HOME"),
             app_data: place("APPDATA"),
+            sessions: None,
             user,
         })))
     }
@@ -45,6 +47,11 @@ impl Home {
     /// The home at this folder, whatever the environment says.
     pub fn at(user_home: impl Into<PathBuf>) -> Self {
         Self(Arc::new(Places { user: user_home.into(), ..Places::default() }))
+    }
+
+    /// The same home, with its sessions in another folder.
+    pub fn with_sessions(&self, folder: PathBuf) -> Self {
+        Self(Arc::new(Places { sessions: Some(folder), ..Places::clone(&self.0) }))
     }
 
     /// The user's home folder, `~`.
@@ -74,7 +81,7 @@ impl Home {
 
     /// The folder of the sessions' journals.
     pub fn sessions(&self) -> PathBuf {
-        self.root().join("sessions")
+        self.0.sessions.clone().unwrap_or_else(|| self.root().join("sessions"))
     }
 
     /// The working folder of chats.
@@ -115,7 +122,8 @@ impl Home {
     /// The files and folders that no tool or client may read, whether or not they exist.
     pub fn secrets(&self) -> Vec<PathBuf> {
         let Places { user, claude, codex, .. } = &*self.0;
-        let mut secrets = vec![self.auth(), self.config(), self.daemon(), self.sessions()];
+        let mut secrets = vec![self.auth(), self.config(), self.daemon(), self.root().join("sessions")];
+        secrets.extend(self.0.sessions.clone());
         let credentials = [".ssh", ".gnupg", ".aws", ".claude/.credentials.json", ".claude.json", ".codex/auth.json"];
         secrets.extend(credentials.map(|name| user.join(name)));
         secrets

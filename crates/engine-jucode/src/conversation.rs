@@ -57,6 +57,7 @@ impl Agent {
                 Some(Command::Slash(input)) => Box::pin(slash::run(self, host, &input)).await,
                 // A turn takes its steered messages by itself, and the rest is for other kinds of engine.
                 Some(Command::Steer(_) | Command::SetMode(_) | Command::Rename(_) | Command::Op(_)) => {}
+                Some(Command::Barrier(_)) => {}
                 None => break,
             }
         }

@@ -12,7 +12,7 @@ use jucode_protocol::{
     Action, ApprovalMode, Confinement, EngineInfo, Event, ProgramOptions, Result, SessionId, SessionOptions,
 };
 use serde::{Deserialize, Serialize};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::{Host, Input, Lent, Record};
 
@@ -181,6 +181,8 @@ pub enum Command {
     Rename(String),
     /// An op that the engine lists among its abilities.
     Op(EngineOp),
+    /// Does nothing. Dropping it tells that the commands before it have been obeyed.
+    Barrier(oneshot::Sender<()>),
 }
 
 /// An op that only some engines take. An event answers it.

@@ -12,6 +12,6 @@ mod system;
 mod tree;
 
 pub use environment::NESTING_VARIABLES;
-pub use record::sweep;
+pub use record::{sweep, sweep_owner};
 pub use supervisor::{Scope, Supervisor};
 pub use tree::Tree;

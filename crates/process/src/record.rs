@@ -85,9 +85,18 @@ pub(crate) fn directory(home: &Home) -> PathBuf {
 
 /// Ends every process that a dead `jucode` process of this home left behind, and waits until they are gone.
 pub async fn sweep(home: &Home) {
+    sweep_records(home, |_| true).await;
+}
+
+/// As [`sweep`], for the supervisor with this name alone.
+pub async fn sweep_owner(home: &Home, owner: String) {
+    sweep_records(home, move |path| path.file_stem().is_some_and(|name| name == owner.as_str())).await;
+}
+
+async fn sweep_records(home: &Home, wanted: impl Fn(&Path) -> bool + Send + 'static) {
     let directory = directory(home);
     ending::off_thread(move || {
-        for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        for entry in fs::read_dir(directory).into_iter().flatten().flatten().filter(|entry| wanted(&entry.path())) {
             if let Err(error) = sweep_record(&entry.path()) {
                 tracing::warn!(%error, path = %entry.path().display(), "cannot sweep a process record");
             }

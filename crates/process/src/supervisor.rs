@@ -29,6 +29,11 @@ impl Supervisor {
         }))
     }
 
+    /// What [`sweep_owner`](crate::sweep_owner) knows it by.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
     /// Makes a scope, which costs nothing until it starts a process.
     pub fn scope(&self) -> Scope {
         let mark = self.0.mark_under(&format!("{}.", self.0.name));

@@ -12,6 +12,8 @@ use jucode_protocol::{Action, Actions, ClosedAction, Error, Result, SessionId};
 use jucode_store::{Durability, Fold, StateLog, now_ms};
 use serde::{Deserialize, Serialize};
 
+use crate::shared::Hosting;
+
 /// How long a closed action stays in the list.
 const CLOSED_SHOWN_MS: u64 = 7 * 24 * 60 * 60 * 1000;
 
@@ -103,8 +105,8 @@ pub(crate) struct ActionLog {
 }
 
 impl ActionLog {
-    pub(crate) fn open(home: &Home, clients: Clients, warnings: &mut Vec<String>) -> Result<Self> {
-        Ok(Self { log: StateLog::open(home.daemon().join("actions.jsonl"), warnings)?, clients })
+    pub(crate) fn open(hosting: Hosting, home: &Home, clients: Clients, warnings: &mut Vec<String>) -> Result<Self> {
+        Ok(Self { log: hosting.log(home.daemon().join("actions.jsonl"), warnings)?, clients })
     }
 
     pub(crate) fn list(&self) -> Actions {
@@ -122,6 +124,12 @@ impl ActionLog {
     pub(crate) fn find_closed(&self, id: &str) -> Result<Action> {
         let known = self.log.state();
         known.closed.get(id).map(|closed| closed.action.clone()).ok_or_else(|| known.refusal(id))
+    }
+
+    /// Whether an action is open, closed or decided.
+    pub(crate) fn knows(&self, id: &str) -> bool {
+        let known = self.log.state();
+        known.open.contains_key(id) || known.closed.contains_key(id) || known.decided.contains_key(id)
     }
 
     /// Whether an action was allowed, if it was decided.

@@ -17,6 +17,7 @@ use tokio::sync::Notify;
 use crate::{
     catalog::{BUILT_IN, Catalog, Line, Live, Meta, MetaChange, Opening, Place},
     saved,
+    shared::Hosting,
 };
 
 const PAGE_ROWS: usize = 200;
@@ -33,8 +34,8 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    pub(crate) fn open(home: &Home, clients: Clients, warnings: &mut Vec<String>) -> Result<Self> {
-        let log = StateLog::<Catalog>::open(home.daemon().join("sessions.jsonl"), warnings)?;
+    pub(crate) fn open(hosting: Hosting, home: &Home, clients: Clients, warnings: &mut Vec<String>) -> Result<Self> {
+        let log = hosting.log::<Catalog>(home.daemon().join("sessions.jsonl"), warnings)?;
         for (session, hosted) in &mut log.state().hosted {
             hosted.updated_at = saved::written_at(&Folder::of(home, session)).max(hosted.created_at);
         }

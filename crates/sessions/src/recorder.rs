@@ -4,7 +4,7 @@ use std::mem;
 
 use jucode_engine::{Folder, Record};
 use jucode_protocol::{Error, Result, SessionId};
-use jucode_store::{Durability, Journal, JournalReader, blocking, create_private_dir};
+use jucode_store::{Durability, Journal, JournalReader, Stored, blocking, create_private_dir};
 
 use crate::state::State;
 
@@ -23,8 +23,11 @@ impl Recorder {
         blocking(move || {
             create_private_dir(folder.path())?;
             let mut state = State::default();
-            let journal =
-                Journal::open(folder.journal(), session, jucode_config::redact, |stored| state.apply(&stored.record))?;
+            let each = |stored: Stored<Record>| state.apply(&stored.record);
+            let journal = match Journal::open(folder.journal(), session.clone(), jucode_config::redact, each) {
+                Err(jucode_store::Error::Locked { .. }) => return Err(in_use(&session)),
+                opened => opened?,
+            };
             Ok(Self { journal: Some(journal), unwritten: Vec::new(), state })
         })
         .await
@@ -88,4 +91,10 @@ impl Recorder {
     pub(crate) fn is_current(&self) -> bool {
         self.unwritten.is_empty()
     }
+}
+
+fn in_use(session: &SessionId) -> Error {
+    Error::conflict(format!(
+        "session {session} is in use by another process: quit the `jucode` that has it, or close it in the daemon"
+    ))
 }

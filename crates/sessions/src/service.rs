@@ -3,24 +3,20 @@
 use std::{collections::HashSet, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
-use jucode_config::{Config, Home};
+use jucode_config::Home;
 use jucode_engine::{Abilities, AgentRef, Engine, Folder};
 use jucode_outbox::{Client, Clients, Reply, Text};
-use jucode_process::Supervisor;
 use jucode_protocol::*;
-use jucode_store::{Durability, blocking, create_private_dir, random_hex};
+use jucode_store::{Durability, blocking, create_private_dir};
 
 use crate::{
     SessionPolicy,
-    actions::ActionLog,
     actor::Message,
     catalog::{BUILT_IN, MetaChange, Place},
-    ledger::Ledger,
     legacy,
-    listing::Listing,
     mailboxes::Mailboxes,
     outputs, saved,
-    shared::Shared,
+    shared::{Hosting, Shared},
     transcript, unfinished,
 };
 
@@ -45,25 +41,8 @@ impl SessionService {
     ) -> Result<Self> {
         jucode_process::sweep(&home).await;
         let (shared, marked, damage) = blocking(move || -> Result<_> {
-            // Before any journal is written, whatever its engine.
-            Config::remember_keys(&home);
-            let mut damage = Vec::new();
-            let marked = unfinished::list(&home);
-            let shared = Shared {
-                epoch: random_hex(8),
-                supervisor: Supervisor::new(&home),
-                listing: Listing::open(&home, clients.clone(), &mut damage)?,
-                actions: ActionLog::open(&home, clients.clone(), &mut damage)?,
-                ledger: Ledger::open(&home, &mut damage)?,
-                mailboxes: Default::default(),
-                activity: Default::default(),
-                tasks: Default::default(),
-                stopping: Default::default(),
-                home,
-                clients,
-                engines,
-                policy,
-            };
+            let (mut damage, marked) = (Vec::new(), unfinished::list(&home));
+            let shared = Shared::open(Hosting::Daemon, home, clients, engines, policy, &mut damage)?;
             Ok((Arc::new(shared), marked, damage))
         })
         .await?;

@@ -1,13 +1,13 @@
 //! What all sessions have in common.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jucode_config::{Config, Home};
 use jucode_engine::{Engine, Setup, Started};
 use jucode_outbox::Clients;
 use jucode_process::{Scope, Supervisor};
 use jucode_protocol::{Error, ProgramOptions, Result, Role, SessionId, SessionOptions, text};
-use jucode_store::blocking;
+use jucode_store::{Fold, StateLog, blocking, random_hex};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
@@ -22,7 +22,26 @@ use crate::{
     saved,
 };
 
+/// Which kind of process holds the sessions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hosting {
+    Daemon,
+    /// It writes nothing in the daemon's folder.
+    Embedded,
+}
+
+impl Hosting {
+    /// Opens one of the daemon's logs.
+    pub(crate) fn log<S: Fold>(self, path: PathBuf, warnings: &mut Vec<String>) -> Result<StateLog<S>> {
+        Ok(match self {
+            Self::Daemon => StateLog::open(path, warnings)?,
+            Self::Embedded => StateLog::copy_of(path)?,
+        })
+    }
+}
+
 pub(crate) struct Shared {
+    pub(crate) hosting: Hosting,
     pub(crate) home: Home,
     pub(crate) epoch: String,
     pub(crate) clients: Clients,
@@ -45,6 +64,37 @@ pub(crate) struct Resumed {
 }
 
 impl Shared {
+    /// Reads the logs (blocking).
+    pub(crate) fn open(
+        hosting: Hosting,
+        home: Home,
+        clients: Clients,
+        engines: Vec<Box<dyn Engine>>,
+        policy: Box<dyn SessionPolicy>,
+        damage: &mut Vec<String>,
+    ) -> Result<Self> {
+        // Before any journal is written, whatever its engine.
+        Config::remember_keys(&home);
+        // A front hears only of its own sessions, and so of no list.
+        let told_of_lists = if hosting == Hosting::Daemon { clients.clone() } else { Clients::default() };
+        Ok(Self {
+            epoch: random_hex(8),
+            supervisor: Supervisor::new(&home),
+            listing: Listing::open(hosting, &home, told_of_lists.clone(), damage)?,
+            actions: ActionLog::open(hosting, &home, told_of_lists, damage)?,
+            ledger: Ledger::open(hosting, &home, damage)?,
+            mailboxes: Default::default(),
+            activity: Default::default(),
+            tasks: Default::default(),
+            stopping: Default::default(),
+            hosting,
+            home,
+            clients,
+            engines,
+            policy,
+        })
+    }
+
     /// Naming a program is the same as running any code, without a terminal that shows it.
     pub(crate) fn check_may_start(&self, role: Role, engine: &str, options: &SessionOptions) -> Result<()> {
         if role == Role::Local {

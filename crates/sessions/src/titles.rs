@@ -7,7 +7,11 @@ use jucode_models::Model;
 use jucode_protocol::{Error, Result, SessionId};
 use jucode_store::{Durability, blocking};
 
-use crate::{catalog::MetaChange, shared::Shared, state::Excerpts};
+use crate::{
+    catalog::MetaChange,
+    shared::{Hosting, Shared},
+    state::Excerpts,
+};
 
 const TITLE_CHARS: usize = 40;
 const MODEL_DEADLINE: Duration = Duration::from_secs(60);
@@ -45,6 +49,8 @@ pub(crate) async fn label(shared: &Shared, session: &SessionId, message: &str) {
 /// Has the title model rename a session in the background, if this turn is one of those that do.
 pub(crate) fn after_turn(shared: &Arc<Shared>, session: &SessionId, turns: u64, excerpts: &Excerpts) {
     let due = turns == 1 || turns == 3 || turns.is_multiple_of(5);
+    // An embedded process has nowhere to keep a title.
+    let due = due && shared.hosting == Hosting::Daemon;
     if !due || excerpts.latest_reply.is_empty() || shared.listing.catalog().meta(session).titled_by_client {
         return;
     }

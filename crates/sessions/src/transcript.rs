@@ -124,7 +124,7 @@ pub(crate) fn items(folder: &Folder, stored: Stored<Record>) -> Vec<(Item, Outpu
             )
         }
         Record::ToolUncertain(call) => {
-            let error = "The daemon stopped while this ran, so its outcome is unknown.";
+            let error = "JuCode stopped while this ran, so its outcome is unknown.";
             let output = serde_json::json!({"error": error, "uncertain": true}).to_string();
             (
                 Entry::Tool {

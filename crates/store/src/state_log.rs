@@ -26,7 +26,8 @@ pub struct StateLog<S>(Arc<Shared<S>>);
 #[derive(Debug)]
 struct Shared<S> {
     /// Held across a whole update. Readers never wait for it, so they never wait for the disk.
-    log: Mutex<Log>,
+    /// A copy has none.
+    log: Mutex<Option<Log>>,
     state: Mutex<S>,
 }
 
@@ -44,7 +45,14 @@ impl<S: Fold> StateLog<S> {
             Some(record) => state.apply(record),
             None => state.damaged(),
         })?;
-        Ok(Self(Arc::new(Shared { log: Mutex::new(log), state: Mutex::new(state) })))
+        Ok(Self(Arc::new(Shared { log: Mutex::new(Some(log)), state: Mutex::new(state) })))
+    }
+
+    /// Reads a log that another process writes. Changes are made in memory alone.
+    pub fn copy_of(path: PathBuf) -> Result<Self> {
+        let copy = Self::open(path, &mut Vec::new())?;
+        *copy.0.log.lock() = None;
+        Ok(copy)
     }
 
     /// The state, for a short look or to change what is not stored.
@@ -64,7 +72,7 @@ impl<S: Fold> StateLog<S> {
         blocking(move || {
             let mut log = shared.log.lock();
             let Some(record) = decide(&shared.state.lock())? else { return Ok(false) };
-            log.append(&record, durability)?;
+            log.as_mut().map_or(Ok(()), |log| log.append(&record, durability))?;
             shared.state.lock().apply(record);
             Ok(true)
         })
@@ -81,7 +89,7 @@ impl<S: Fold> StateLog<S> {
         let shared = self.0.clone();
         blocking(move || {
             let mut log = shared.log.lock();
-            log.erase(unwanted).inspect(|_| forget(&mut shared.state.lock()))
+            log.as_mut().map_or(Ok(false), |log| log.erase(unwanted)).inspect(|_| forget(&mut shared.state.lock()))
         })
         .await
     }

@@ -20,6 +20,7 @@ use jucode_outbox::Clients;
 use jucode_store::blocking;
 
 pub use checked::CheckedPath;
+pub use projects::saved_extra_dirs;
 pub use uploads::UploadReply;
 
 /// The user's projects and what clients may see of them. Clones share everything.

@@ -5,13 +5,14 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use jucode_config::Home;
 use jucode_protocol::{
     Error, ProjectAdd, ProjectCreate, ProjectRemove, Result, Workspaces, WorkspacesSet, limits::LABEL_BYTES, text,
 };
 use jucode_store::{resolve, timed_id};
 use serde_json::{Value, json};
 
-use crate::{CheckedPath, Shared, Workspace, checked::Reach};
+use crate::{CheckedPath, Shared, Workspace, checked::Reach, project_file::ProjectFile};
 
 const FOLDER_NAME_BYTES: usize = 255;
 
@@ -71,20 +72,25 @@ impl Workspace {
     /// The extra directories that exist, resolved, of the projects whose main directory is `cwd`.
     pub async fn extra_dirs(&self, cwd: &Path) -> Vec<PathBuf> {
         let cwd = cwd.to_owned();
-        self.on_disk(move |shared| {
-            let (cwd, mut found) = (resolve(&cwd), Vec::new());
-            let projects = shared.projects.projects().into_iter().filter_map(|one| Some((one.dirs?, one.path)));
-            let dirs =
-                projects.filter(|(_, path)| resolve(&shared.home.expand(path)) == cwd).flat_map(|(dirs, _)| dirs);
-            for dir in dirs.filter_map(|dir| fs::canonicalize(dir).ok()) {
-                if dir.is_dir() && Some(&dir) != cwd.as_ref() && !found.contains(&dir) && !shared.home.is_secret(&dir) {
-                    found.push(dir);
-                }
-            }
-            found
-        })
-        .await
+        self.on_disk(move |shared| extra_dirs(&shared.home, &shared.projects, &cwd)).await
     }
+}
+
+/// As [`Workspace::extra_dirs`], for a process that is not the daemon. It blocks, and writes nothing.
+pub fn saved_extra_dirs(home: &Home, cwd: &Path) -> Vec<PathBuf> {
+    extra_dirs(home, &ProjectFile::open(home.daemon().join("workspaces.json"), Default::default()), cwd)
+}
+
+fn extra_dirs(home: &Home, file: &ProjectFile, cwd: &Path) -> Vec<PathBuf> {
+    let (cwd, mut found) = (resolve(cwd), Vec::new());
+    let projects = file.projects().into_iter().filter_map(|one| Some((one.dirs?, one.path)));
+    let dirs = projects.filter(|(_, path)| resolve(&home.expand(path)) == cwd).flat_map(|(dirs, _)| dirs);
+    for dir in dirs.filter_map(|dir| fs::canonicalize(dir).ok()) {
+        if dir.is_dir() && Some(&dir) != cwd.as_ref() && !found.contains(&dir) && !home.is_secret(&dir) {
+            found.push(dir);
+        }
+    }
+    found
 }
 
 impl Shared {

@@ -37,7 +37,7 @@ impl Driver {
             }
             Command::Op(op) => Order::Op(op),
             // Its cards wait for a person, so none becomes an action.
-            Command::RunAction(_) => return,
+            Command::RunAction(_) | Command::Barrier(_) => return,
         };
         match self.waiting.len() < WAITING_ORDERS {
             true => self.waiting.push_back(order),

@@ -112,7 +112,7 @@ fn outcome(action: &Action, stage: &Stage) -> Option<(String, Event)> {
             (Decision::Allow, message, result.text.clone(), is_error)
         }
         Stage::Uncertain => {
-            let note = "The daemon stopped while it ran. Check what it did before you go on.";
+            let note = "JuCode stopped while it ran. Check what it did before you go on.";
             (
                 Decision::Allow,
                 format!("approved, outcome unknown]\n`{name}` ({summary})\n{note}"),

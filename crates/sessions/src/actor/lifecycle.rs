@@ -31,6 +31,11 @@ pub(super) struct RunningEngine {
 }
 
 impl RunningEngine {
+    /// The reports that wait now.
+    pub(super) fn waiting_reports(&mut self) -> Vec<Report> {
+        (0..self.reports.len()).map_while(|_| self.reports.try_recv().ok()).collect()
+    }
+
     /// Waits for reports. It leaves none when the engine has ended.
     pub(super) async fn receive(engine: &mut Option<Self>, reports: &mut Vec<Report>) {
         match engine {
@@ -70,6 +75,7 @@ impl Actor {
         }
         let recorded = async {
             self.recorder = Recorder::lock(self.folder.clone(), self.id.clone()).await?;
+            self.take_over().await?;
             self.record_opening(options.clone(), &options.program).await
         };
         if let Err(error) = recorded.await {

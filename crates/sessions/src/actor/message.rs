@@ -3,12 +3,18 @@
 use std::sync::Arc;
 
 use jucode_engine::{Command, EngineOp, Started};
-use jucode_outbox::{Client, Reply};
+use jucode_outbox::{Call, Client, Reply};
 use jucode_process::Scope;
 use jucode_protocol::*;
 
-use super::Actor;
+use super::{Actor, FrontOp};
 use crate::{Delivery, SessionService, Taken};
+
+/// An op that goes to a session's actor.
+pub trait SessionOp: Op {
+    /// Sends it as a local client, and waits for the answer.
+    fn ask(self, service: &SessionService) -> impl Future<Output = Result<Self::Reply>>;
+}
 
 /// Declares the ops that go to a hosted session's actor as they are, and the method of both that takes each.
 macro_rules! forwarded_ops {
@@ -23,7 +29,28 @@ macro_rules! forwarded_ops {
                 let session = op.session.clone();
                 self.deliver(&session, self.hosted(&session), reply, |reply| Message::Op(role, Forwarded::$op(op, reply))).await;
             })*
+
+            /// Handles any op that acts on one session, and gives another back.
+            pub async fn forward(&self, call: &Call, request: Request) -> Option<Request> {
+                let role = call.client.role();
+                match request {
+                    $(Request::$op(op) => call.through(|reply| self.$handler(role, op, reply)).await,)*
+                    Request::McpSet(op) => call.saving_mcp(|reply| self.mcp_set(role, op, reply)).await,
+                    Request::McpRemove(op) => call.saving_mcp(|reply| self.mcp_remove(role, op, reply)).await,
+                    Request::McpToggle(op) => call.saving_mcp(|reply| self.mcp_toggle(role, op, reply)).await,
+                    other => return Some(other),
+                }
+                None
+            }
         }
+
+        $(impl SessionOp for $op {
+            async fn ask(self, service: &SessionService) -> Result<Self::Reply> {
+                let (reply, answer) = Reply::channel();
+                service.$handler(Role::Local, self, reply).await;
+                answer.await
+            }
+        })*
 
         impl Actor {
             async fn handle_op(&mut self, op: Forwarded) {
@@ -72,6 +99,7 @@ pub(crate) enum Message {
     Watch(Arc<Client>, Watch, Reply<Watching>),
     Unwatch(Arc<Client>, Reply<Watching>),
     Rename(String),
+    Front(FrontOp),
     Take(Delivery, Reply<Taken>),
     CloseIfUnused,
     Mcp(Role, EngineOp, Reply<Done>),
@@ -117,6 +145,7 @@ impl Actor {
                 self.answer(reply, taken).await;
             }
             Message::CloseIfUnused => self.close_if_unused().await,
+            Message::Front(op) => self.handle_front(op).await,
             Message::Op(role, op) => {
                 self.asker = role;
                 self.handle_op(op).await;
@@ -125,7 +154,7 @@ impl Actor {
     }
 
     /// Whoever has the answer also finds its effects in the session list.
-    async fn answer<T>(&mut self, reply: Reply<T>, answer: Result<T>) {
+    pub(super) async fn answer<T>(&mut self, reply: Reply<T>, answer: Result<T>) {
         self.advance().await;
         reply.send_then(answer, || self.stream.flush());
     }

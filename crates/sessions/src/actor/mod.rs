@@ -8,6 +8,7 @@ mod archive;
 mod deferred;
 mod delivery;
 mod engine_ops;
+mod front;
 mod lifecycle;
 mod mcp;
 mod message;
@@ -32,13 +33,14 @@ use jucode_protocol::{ApprovalMode, Error, Event, Result, Role, SessionId, Sessi
 use jucode_store::Durability;
 use tokio::{sync::mpsc, time::Instant};
 
-pub(crate) use self::message::Message;
+pub use self::message::SessionOp;
 use self::{approvals::Approval, lifecycle::RunningEngine};
+pub(crate) use self::{front::FrontOp, message::Message};
 use crate::{
     activity::Busy,
     catalog::{Live, Place},
     recorder::Recorder,
-    shared::Shared,
+    shared::{Hosting, Shared},
     state::Draft,
     stream::Stream,
     unfinished,
@@ -229,7 +231,7 @@ impl Actor {
 
     /// Must come before anything is recorded that a crash would leave half done.
     async fn mark_unfinished(&mut self) -> Result<()> {
-        if !self.marked_unfinished {
+        if !self.marked_unfinished && self.shared.hosting == Hosting::Daemon {
             unfinished::mark(&self.shared.home, &self.id).await?;
             self.marked_unfinished = true;
         }

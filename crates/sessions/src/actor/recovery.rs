@@ -78,6 +78,7 @@ impl Actor {
         let written_at = self.journal_written_at().await;
         self.recorder = Recorder::lock(self.folder.clone(), self.id.clone()).await?;
         self.begin_journal();
+        self.take_over().await?;
         self.adopt_decisions();
         self.restore_decisions().await?;
         self.cut_off_reply();
@@ -130,7 +131,7 @@ impl Actor {
         for call in self.recorder.state.running_tools.clone() {
             self.recorder.note(match call.side_effects {
                 true => Record::ToolUncertain(call),
-                false => Record::ToolFinished(ToolResult::failure(&call.call_id, &call.tool, "The daemon stopped.")),
+                false => Record::ToolFinished(ToolResult::failure(&call.call_id, &call.tool, "JuCode stopped.")),
             });
         }
     }
@@ -141,7 +142,7 @@ impl Actor {
         state.turn.take_if(|running| state.queue.iter().any(|input| input.execution_id == running.turn.execution_id));
         let Some(running) = &state.turn else { return Ok(()) };
         let (execution_id, outcome) = (running.turn.execution_id.clone(), Outcome::Interrupted);
-        self.shared.ledger.add_if_missing(Row::new(&self.id, &self.place, running)).await?;
+        self.shared.ledger.add_missing(vec![Row::new(&self.id, &self.place, running)]).await?;
         self.recorder.commit(Record::TurnEnded { execution_id: execution_id.clone(), outcome, error: None }).await?;
         self.stream.emit(Event::status("interrupted"));
         self.stream.emit(Event::TurnEnded { execution_id, outcome });
@@ -154,7 +155,7 @@ impl Actor {
         let mut events = Vec::new();
         for call in self.recorder.state.uncertain.iter().cloned() {
             let notice = format!(
-                "The daemon stopped while `{}` was running ({}), so its outcome is unknown and it will not run again \
+                "JuCode stopped while `{}` was running ({}), so its outcome is unknown and it will not run again \
                  by itself. Check what it did, then send /ack to go on. Until then messages wait.",
                 call.tool,
                 jucode_protocol::text::head(&call.target, 200),

@@ -56,7 +56,7 @@ impl Actor {
         (self.own_turn, self.interrupting) = (true, false);
     }
 
-    fn new_turn(&self, execution_id: String) -> Turn {
+    pub(super) fn new_turn(&self, execution_id: String) -> Turn {
         Turn {
             execution_id,
             turn_id: format!("t-{}", random_hex(12)),
