@@ -1,0 +1,47 @@
+//! A server at an endpoint of streamable HTTP.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use jucode_net::{Route, root_cause};
+use reqwest::Url;
+use reqwest::header::{HeaderName, HeaderValue};
+use rmcp::transport::StreamableHttpClientTransport;
+use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
+
+use crate::connection::serve;
+use crate::server::Server;
+use crate::wire::{Link, MAX_MESSAGE_BYTES};
+
+/// The transport sets these itself, and refuses to be given them.
+const OWN_HEADERS: [&str; 4] = ["accept", "content-type", "mcp-session-id", "last-event-id"];
+
+pub(crate) async fn run(server: &Arc<Server>, url: &Url, headers: &[(String, String)]) -> Result<Infallible, String> {
+    let header = |(name, value): &(String, String)| {
+        let mut value = HeaderValue::from_bytes(value.trim().as_bytes()).ok()?;
+        value.set_sensitive(true);
+        Some((HeaderName::try_from(name).ok().filter(|name| !OWN_HEADERS.contains(&name.as_str()))?, value))
+    };
+    let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
+        .custom_headers(headers.iter().filter_map(header).collect())
+        .max_sse_event_size(MAX_MESSAGE_BYTES)
+        .max_json_response_size(MAX_MESSAGE_BYTES)
+        .reinit_on_expired_session(true);
+    // It follows no redirect, which would take the headers to another host. A call is never sent on an idle
+    // connection, which the server may just have closed: nobody could tell then whether it had run.
+    let route = Route::to(url);
+    let client = jucode_store::blocking(move || route.client().pool_max_idle_per_host(0).build()).await;
+    let client = client.map_err(|error| root_cause(&error))?;
+    serve(server, Link::Http(StreamableHttpClientTransport::with_client(client, config))).await
+}
+
+/// Never quotes the URL, which may hold a key.
+pub(crate) fn describe(error: StreamableHttpError<reqwest::Error>) -> String {
+    match error {
+        StreamableHttpError::Client(error) => format!("can't reach it: {}", root_cause(&error.without_url())),
+        StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_) => {
+            "it refused the login (HTTP 401 or 403); give it a valid `Authorization` in `headers`".to_owned()
+        }
+        other => other.to_string(),
+    }
+}
