@@ -73,8 +73,16 @@ impl Folder {
     }
 
     /// Hands `each` the current branch's records that end at or before `end`, newest first, until it returns false.
-    pub fn walk_back(&self, end: Option<u64>, mut each: impl FnMut(Stored<Record>) -> bool) -> Result<()> {
-        let reader = JournalReader::open(&self.journal())?;
+    pub fn walk_back(&self, end: Option<u64>, each: impl FnMut(Stored<Record>) -> bool) -> Result<()> {
+        Self::walk(&JournalReader::open(&self.journal())?, end, each)
+    }
+
+    /// As [`Folder::walk_back`] from the end, but quick to pass over other kinds than these, which must have `branch`.
+    pub fn skim_back(&self, kinds: &'static [&str], each: impl FnMut(Stored<Record>) -> bool) -> Result<()> {
+        Self::walk(&JournalReader::open(&self.journal())?.only(kinds), None, each)
+    }
+
+    fn walk(reader: &JournalReader, end: Option<u64>, mut each: impl FnMut(Stored<Record>) -> bool) -> Result<()> {
         let mut newest_wanted = u64::MAX;
         for stored in reader.backward(end)? {
             let stored: Stored<Record> = stored?;

@@ -97,12 +97,24 @@ impl Journal {
 pub struct JournalReader {
     path: PathBuf,
     file: File,
+    kinds: Option<&'static [&'static str]>,
 }
 
 impl JournalReader {
     /// Opens a journal without its lock.
     pub fn open(path: &Path) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), file: File::open(path).map_err(Error::io("open", path))? })
+        Ok(Self { path: path.to_owned(), file: File::open(path).map_err(Error::io("open", path))?, kinds: None })
+    }
+
+    /// Passes over the lines of other kinds without parsing them, and so without noticing their damage.
+    pub fn only(self, kinds: &'static [&'static str]) -> Self {
+        Self { kinds: Some(kinds), ..self }
+    }
+
+    fn wants(&self, line: &[u8]) -> bool {
+        let is_listed = |kinds: &[&str], kind| kinds.iter().any(|listed| listed.as_bytes() == kind);
+        !line.trim_ascii().is_empty()
+            && self.kinds.is_none_or(|kinds| kind_of(line).is_none_or(|kind| is_listed(kinds, kind)))
     }
 
     /// The records from this offset on, oldest first.
@@ -117,7 +129,7 @@ impl JournalReader {
             let Some(line) = line.map_err(Error::io("read", &self.path))? else { return Ok(None) };
             let start = offset;
             (offset, number) = (offset + line.len() as u64, number + 1);
-            if !line.trim_ascii().is_empty() {
+            if self.wants(line) {
                 let place = || if from == 0 { format!("line {number}") } else { format!("byte {start}") };
                 return decode(start, line).map(Some).map_err(|cause| Error::damaged(&self.path, place(), &cause));
             }
@@ -132,13 +144,23 @@ impl JournalReader {
             Backward::new(&self.file, end.unwrap_or(size).min(size)).map_err(Error::io("read", &self.path))?;
         let mut next = move || loop {
             let Some((start, line)) = lines.next().map_err(Error::io("read", &self.path))? else { return Ok(None) };
-            if !line.trim_ascii().is_empty() {
+            if self.wants(&line) {
                 let damaged = |cause| Error::damaged(&self.path, format!("byte {start}"), &cause);
                 return decode(start, &line).map(Some).map_err(damaged);
             }
         };
         Ok(std::iter::from_fn(move || next().transpose()))
     }
+}
+
+/// The kind of a line that is laid out as [`Journal::append`] does it: in the envelope, before any inner object.
+fn kind_of(line: &[u8]) -> Option<&[u8]> {
+    const KEY: &[u8] = b",\"kind\":\"";
+    let envelope = line.get(1..)?;
+    let envelope = &envelope[..memchr::memchr(b'{', envelope).unwrap_or(envelope.len())];
+    let key = memchr::memchr_iter(b',', envelope).find(|&at| envelope[at..].starts_with(KEY))?;
+    let rest = &envelope[key + KEY.len()..];
+    Some(&rest[..memchr::memchr(b'"', rest)?])
 }
 
 fn decode<T: DeserializeOwned>(offset: u64, line: &[u8]) -> serde_json::Result<Stored<T>> {
