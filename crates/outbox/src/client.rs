@@ -29,6 +29,11 @@ impl Text {
         encode(frame, None).into()
     }
 
+    /// Its text.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
     /// Its size in bytes.
     pub fn size(&self) -> usize {
         self.0.len()

@@ -546,7 +546,7 @@ session?: SessionId | null, };
 /**
  * A session's event. On the wire it also has `session` and, unless it is part of a snapshot, `seq`.
  */
-export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "approval_mode_pending", mode: ApprovalMode | null, } | { "type": "model_view", models: Array<ModelChoice>, active_effort: string, } | { "type": "model_fallback", from: string, to: string, reason: string, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "trust_prompt", cwd: string, repo_root: string | null, } | { "type": "trust_decided", trusted: boolean, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, execution_ids: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "assistant_uuid", uuid: string, } | { "type": "plan", plan: Array<PlanStep>, } | { "type": "compaction_start" } | { "type": "compaction_end" } | { "type": "compaction_failed", error: string, } | { "type": "tool_start", call_id: string, name: string, summary: string,
+export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "approval_mode_pending", mode: ApprovalMode | null, } | { "type": "model_view", models: Array<ModelChoice>, active_effort: string, } | { "type": "resume_view", items: Array<ResumeItem>, } | { "type": "model_fallback", from: string, to: string, reason: string, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "trust_prompt", cwd: string, repo_root: string | null, } | { "type": "trust_decided", trusted: boolean, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, execution_ids: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "assistant_uuid", uuid: string, } | { "type": "plan", plan: Array<PlanStep>, } | { "type": "compaction_start" } | { "type": "compaction_end" } | { "type": "compaction_failed", error: string, } | { "type": "tool_start", call_id: string, name: string, summary: string,
 /**
  * The subagent that made the call, whose calls are not in the transcript.
  */
@@ -1230,6 +1230,11 @@ export type Reports = { reports: Array<AgentReport>, };
 export type Resolution = "allow" | "deny" | "deferred" | "expired";
 
 export type RestartWhenIdle = object;
+
+/**
+ * A conversation that `/resume` can take up.
+ */
+export type ResumeItem = { id: SessionId, label: string, detail: string, active: boolean, };
 
 /**
  * Who is at the other end of a connection.

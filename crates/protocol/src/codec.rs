@@ -19,7 +19,20 @@ pub struct Envelope {
 impl Envelope {
     /// Reads a frame that a client in this role sent.
     pub fn read(frame: &str, role: Role) -> Self {
-        let fields = match parse(frame) {
+        Self::of(parse(frame), role)
+    }
+
+    /// Reads a local client's frame, which is for this session unless it names another.
+    pub fn read_for(frame: &str, session: &SessionId) -> Self {
+        let mut fields = parse(frame);
+        if let Some(fields) = fields.as_mut().ok().filter(|it| it.is_object() && it["session"].is_null()) {
+            fields["session"] = session.as_str().into();
+        }
+        Self::of(fields, Role::Local)
+    }
+
+    fn of(fields: Result<Value>, role: Role) -> Self {
+        let fields = match fields {
             Ok(fields) => fields,
             Err(error) => return Self { id: None, session: None, request: Err(error) },
         };

@@ -22,6 +22,8 @@ pub enum Event {
     ApprovalModePending { mode: Option<ApprovalMode> },
     /// The models that `/model` can pick.
     ModelView { models: Vec<ModelChoice>, active_effort: String },
+    /// The conversations that `/resume` can take up, outside the daemon. `detail` says how long ago each was used.
+    ResumeView { items: Vec<ResumeItem> },
     /// The engine turned to another model by itself.
     ModelFallback { from: String, to: String, reason: String },
     /// The MCP servers and their tools.
@@ -215,6 +217,15 @@ pub struct CommandInfo {
     pub marker: Option<String>,
     pub args: String,
     pub description: String,
+}
+
+/// A conversation that `/resume` can take up.
+#[apply(wire!)]
+pub struct ResumeItem {
+    pub id: SessionId,
+    pub label: String,
+    pub detail: String,
+    pub active: bool,
 }
 
 /// An MCP server.

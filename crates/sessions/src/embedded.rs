@@ -113,7 +113,7 @@ impl Embedded {
         self.ask(session, self.0.hosted(session), FrontOp::Standing).await
     }
 
-    /// The last words of the session's last turn.
+    /// The last words of the session's last turn, or why it paused.
     pub async fn answer(&self, session: &SessionId) -> Result<String> {
         let (folder, mut answer) = (Folder::of(&self.0.0.home, session), String::new());
         blocking(move || {
@@ -121,6 +121,10 @@ impl Embedded {
                 Record::Reply(reply) => {
                     answer = reply.text;
                     answer.is_empty()
+                }
+                Record::Paused { message } => {
+                    answer = message;
+                    false
                 }
                 other => !matches!(other, Record::TurnStarted(_) | Record::User(_)),
             })?;

@@ -175,7 +175,9 @@ impl Screen {
         if waiting.is_empty() {
             return Ok(());
         }
-        tokio::task::spawn_blocking(move || waiting.iter().try_for_each(|(stream, text)| write(*stream, text))).await?
+        // One stream that is closed does not silence the other.
+        let write_all = move || waiting.iter().map(|(stream, text)| write(*stream, text)).fold(Ok(()), Result::and);
+        tokio::task::spawn_blocking(write_all).await?
     }
 
     /// Leaves the cursor on an empty line.

@@ -3,8 +3,9 @@
 use anyhow::Context;
 use jucode_protocol::{ActionsList, DecideAction, Decision};
 
-use super::{Shell, card::Card, find};
+use super::{Shell, find};
 use crate::display::{
+    card::Card,
     screen::{BOLD, DIM, Stream},
     text,
 };

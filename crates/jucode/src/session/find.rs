@@ -4,6 +4,8 @@ use anyhow::{Context, bail};
 use jucode_client::Client;
 use jucode_protocol::{SessionId, SessionList, SessionRow, SessionState, text::head};
 
+use crate::display::view::Target;
+
 /// The fewest bytes of an id that are shown.
 const SHORT_ID_BYTES: usize = 8;
 /// The length of the shortest whole id. A hidden session is in no list, so only its whole id finds it.
@@ -15,14 +17,6 @@ pub(crate) struct SessionArg {
     /// A session's id, any unique start of it, or `last`.
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     session: String,
-}
-
-/// A session that was found.
-pub(super) struct Target {
-    pub(super) id: SessionId,
-    /// Enough of the id to name it in a command.
-    pub(super) short: String,
-    pub(super) state: SessionState,
 }
 
 impl SessionArg {
@@ -56,7 +50,7 @@ pub(super) async fn sessions(client: &mut Client) -> anyhow::Result<Vec<SessionR
 }
 
 /// The row whose id is `typed`, or else the only one whose id starts with it.
-pub(super) fn by_prefix<'a, T>(rows: &'a [T], typed: &str, id: fn(&T) -> &str) -> anyhow::Result<Option<&'a T>> {
+pub(crate) fn by_prefix<'a, T>(rows: &'a [T], typed: &str, id: fn(&T) -> &str) -> anyhow::Result<Option<&'a T>> {
     let matches: Vec<&T> = rows.iter().filter(|row| id(row).starts_with(typed)).collect();
     match matches.iter().find(|row| id(row) == typed) {
         None if matches.len() > 1 => bail!("{} ids start with `{typed}`: type more of it", matches.len()),

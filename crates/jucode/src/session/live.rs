@@ -4,7 +4,7 @@ use jucode_client::{Daemon, Error, FollowOptions, Follower, Update};
 use jucode_protocol::Op;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use super::{
+use crate::display::{
     approvals::{Answer, Approvals},
     keyboard::Keyboard,
     view::View,

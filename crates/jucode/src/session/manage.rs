@@ -107,7 +107,7 @@ pub(super) async fn delete(mut shell: Shell<'_>, session: SessionArg) -> anyhow:
 }
 
 /// A path as the daemon needs it, since it works in another folder.
-pub(super) fn absolute(path: &Path) -> anyhow::Result<String> {
+pub(crate) fn absolute(path: &Path) -> anyhow::Result<String> {
     let whole = std::path::absolute(path).with_context(|| format!("can't find {}", path.display()))?;
     whole.into_os_string().into_string().map_err(|_| anyhow!("the path {} is not valid Unicode", path.display()))
 }

@@ -1,17 +1,13 @@
 //! `jucode session`: the daemon's sessions from a shell.
 
 mod actions;
-mod approvals;
-mod card;
 mod find;
-mod keyboard;
 mod list;
 mod live;
 mod manage;
 mod send;
 mod stream;
 mod turn;
-mod view;
 mod watch;
 
 use std::{io, process::ExitCode};
@@ -21,6 +17,7 @@ use jucode_config::Home;
 use jucode_protocol::{ApprovalMode, Decision, EventScope};
 
 use self::find::SessionArg;
+pub(crate) use self::{find::by_prefix, manage::absolute};
 use crate::display::{screen::Screen, text};
 
 /// What `jucode session` can do.

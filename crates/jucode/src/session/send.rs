@@ -1,29 +1,18 @@
 //! The `send` command: gets a message admitted.
 
-use std::{
-    io::{self, IsTerminal},
-    path::PathBuf,
-    process::ExitCode,
-};
+use std::{io, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, ensure};
 use jucode_client::{FollowOptions, Follower};
-use jucode_protocol::{AdmissionGet, AdmissionState, SessionState, encode, limits};
-use tokio::{
-    io::AsyncReadExt,
-    signal::unix::{SignalKind, signal},
-};
+use jucode_protocol::{AdmissionGet, AdmissionState, SessionState, encode};
+use tokio::signal::unix::{SignalKind, signal};
 
-use super::{
-    Shell,
-    find::{SessionArg, Target},
-    live::Live,
-    manage,
-    stream::Streamer,
-    turn::Turn,
-    view::{Output, View},
+use super::{Shell, find::SessionArg, live::Live, manage, stream::Streamer, turn::Turn};
+use crate::display::{
+    keyboard::read_message,
+    screen::Screen,
+    view::{Output, Target, View},
 };
-use crate::display::screen::Screen;
 
 /// The exit code for a turn that did not complete.
 const NOT_COMPLETED: u8 = 2;
@@ -127,21 +116,9 @@ async fn compose(screen: &mut Screen, args: &SendArgs) -> anyhow::Result<Message
         images.push(manage::absolute(path)?);
     }
     let content =
-        if args.text.is_empty() || args.text == ["-"] { read_stdin(screen).await? } else { args.text.join(" ") };
+        if args.text.is_empty() || args.text == ["-"] { read_message(screen).await? } else { args.text.join(" ") };
     ensure!(!content.trim().is_empty() || !images.is_empty(), "the message is empty");
     Ok(Message { content, images, key: args.key.clone().map_or_else(random_key, Ok)? })
-}
-
-async fn read_stdin(screen: &mut Screen) -> anyhow::Result<String> {
-    if io::stdin().is_terminal() {
-        screen.note("Type the message, then Ctrl-D on an empty line.");
-        screen.flush().await?;
-    }
-    let mut bytes = Vec::new();
-    let mut stdin = tokio::io::stdin().take(limits::MESSAGE_BYTES as u64 + 1);
-    stdin.read_to_end(&mut bytes).await.context("can't read the message from stdin")?;
-    ensure!(bytes.len() <= limits::MESSAGE_BYTES, "a message may be at most {} MiB", limits::MESSAGE_BYTES >> 20);
-    Ok(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned())
 }
 
 fn random_key() -> anyhow::Result<String> {

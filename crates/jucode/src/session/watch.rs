@@ -3,12 +3,8 @@
 use jucode_client::{Snapshot, Update};
 use jucode_protocol::{Entry, Event, Item, SessionState, encode};
 
-use super::{
-    Shell,
-    find::SessionArg,
-    live::Live,
-    view::{Output, View},
-};
+use super::{Shell, find::SessionArg, live::Live};
+use crate::display::view::{Output, View};
 
 const IDLE: &str = "watching; Ctrl-C leaves";
 

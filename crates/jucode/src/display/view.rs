@@ -3,20 +3,25 @@
 use std::collections::{HashMap, HashSet};
 
 use anstyle::Style;
-use jucode_protocol::{Action, Entry, Event, Item, encode_event};
+use jucode_protocol::{Action, Entry, Event, Item, SessionId, SessionState, encode_event};
 
 use super::{
     card::{self, Card},
-    find::Target,
-};
-use crate::display::{
     screen::{BOLD, CYAN, DIM, PLAIN, RED, Screen, Stream, YELLOW},
     text,
 };
 
+/// The session that a command is about.
+pub(crate) struct Target {
+    pub(crate) id: SessionId,
+    /// Enough of the id to name it in a command.
+    pub(crate) short: String,
+    pub(crate) state: SessionState,
+}
+
 /// What standard output holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Output {
+pub(crate) enum Output {
     /// The replies alone. Tool cards go to standard error.
     Replies,
     /// Messages, replies and tool cards.
@@ -41,9 +46,9 @@ enum Block {
 }
 
 /// One session on the screen.
-pub(super) struct View<'a> {
-    pub(super) screen: &'a mut Screen,
-    pub(super) session: &'a Target,
+pub(crate) struct View<'a> {
+    pub(crate) screen: &'a mut Screen,
+    pub(crate) session: &'a Target,
     output: Output,
     last: Block,
     has_replied: bool,
@@ -54,7 +59,7 @@ pub(super) struct View<'a> {
 }
 
 impl<'a> View<'a> {
-    pub(super) fn new(screen: &'a mut Screen, session: &'a Target, output: Output) -> Self {
+    pub(crate) fn new(screen: &'a mut Screen, session: &'a Target, output: Output) -> Self {
         Self {
             screen,
             session,
@@ -67,7 +72,7 @@ impl<'a> View<'a> {
     }
 
     /// Shows an event. One from a snapshot has no `seq`.
-    pub(super) fn event(&mut self, seq: Option<u64>, event: &Event) {
+    pub(crate) fn event(&mut self, seq: Option<u64>, event: &Event) {
         if self.output == Output::Json {
             return self.screen.json(&encode_event(&self.session.id, seq, event));
         }
@@ -103,7 +108,7 @@ impl<'a> View<'a> {
     }
 
     /// Shows part of a conversation. If it `continues`, its first item goes on with the text on the screen.
-    pub(super) fn items(&mut self, items: &[Item], continues: bool) {
+    pub(crate) fn items(&mut self, items: &[Item], continues: bool) {
         if self.output == Output::Json {
             return self.event(None, &Event::Transcript { items: items.to_vec(), before: None });
         }
@@ -132,27 +137,27 @@ impl<'a> View<'a> {
     }
 
     /// Shows a call that is about to be asked about.
-    pub(super) fn proposal(&mut self, card: &Card) {
+    pub(crate) fn proposal(&mut self, card: &Card) {
         self.begin(Block::Question, Stream::Err);
         card.print(self.screen, Stream::Err);
     }
 
     /// Says something of little weight.
-    pub(super) fn aside(&mut self, text: &str) {
+    pub(crate) fn aside(&mut self, text: &str) {
         self.notice(DIM, text);
     }
 
     /// Says something that a person should not miss.
-    pub(super) fn warn(&mut self, text: &str) {
+    pub(crate) fn warn(&mut self, text: &str) {
         self.notice(YELLOW, text);
     }
 
-    pub(super) fn error(&mut self, text: &str) {
+    pub(crate) fn error(&mut self, text: &str) {
         self.notice(RED, &format!("Error: {text}"));
     }
 
     /// Marks the reply as whole, so that the next text starts a paragraph.
-    pub(super) fn end_reply(&mut self) {
+    pub(crate) fn end_reply(&mut self) {
         if self.last == Block::Reply {
             self.screen.end_reply();
             self.last = Block::WholeReply;

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use serde_json::Value;
 
-use crate::display::{
+use super::{
     screen::{BOLD, CYAN, DIM, GREEN, PLAIN, RED, Screen, Stream, YELLOW},
     text,
 };
@@ -17,7 +17,7 @@ const MARGIN: &str = "  │ ";
 type Lines = Vec<(Style, String)>;
 
 /// A heading, and the lines under it.
-pub(super) struct Card {
+pub(crate) struct Card {
     name: String,
     summary: String,
     lines: Lines,
@@ -27,12 +27,12 @@ pub(super) struct Card {
 
 impl Card {
     /// A call that has begun.
-    pub(super) fn started(name: &str, summary: &str) -> Self {
+    pub(crate) fn started(name: &str, summary: &str) -> Self {
         Self { name: name.to_owned(), summary: heading(summary), lines: Vec::new(), is_proposal: false }
     }
 
     /// A call that has ended. Output of an unknown shape is shown as it is.
-    pub(super) fn finished(name: &str, output: &str, is_error: bool) -> Self {
+    pub(crate) fn finished(name: &str, output: &str, is_error: bool) -> Self {
         let fields: Value = serde_json::from_str(output).unwrap_or_default();
         let summary = ["command", "path"].iter().find_map(|name| fields[name].as_str()).unwrap_or_default();
         let lines = outcome(&fields).unwrap_or_else(|| ending(output, if is_error { RED } else { DIM }));
@@ -42,7 +42,7 @@ impl Card {
     }
 
     /// A call that needs approval.
-    pub(super) fn proposal(name: &str, summary: &str, arguments: &str) -> Self {
+    pub(crate) fn proposal(name: &str, summary: &str, arguments: &str) -> Self {
         let fields: Value = serde_json::from_str(arguments).unwrap_or_default();
         let mut card = Self { is_proposal: true, ..Self::started(name, summary) };
         if let Some(command) = fields["command"].as_str() {
@@ -60,11 +60,11 @@ impl Card {
     }
 
     /// The card under the summary that its call began with.
-    pub(super) fn titled(self, summary: Option<&str>) -> Self {
+    pub(crate) fn titled(self, summary: Option<&str>) -> Self {
         Self { summary: summary.map_or(self.summary, heading), ..self }
     }
 
-    pub(super) fn print(&self, screen: &mut Screen, stream: Stream) {
+    pub(crate) fn print(&self, screen: &mut Screen, stream: Stream) {
         let mark = if self.is_proposal { (YELLOW, "? ") } else { (CYAN, "● ") };
         let gap = if self.summary.is_empty() { "" } else { " " };
         let name = text::one_line(&self.name);
@@ -74,7 +74,7 @@ impl Card {
     }
 
     /// Prints what goes under a heading that is on the screen already.
-    pub(super) fn print_lines(&self, screen: &mut Screen, stream: Stream) {
+    pub(crate) fn print_lines(&self, screen: &mut Screen, stream: Stream) {
         let room = width(screen).saturating_sub(MARGIN.chars().count());
         for (style, line) in &self.lines {
             let line = text::literal(line).replace('\t', "    ");
@@ -85,7 +85,7 @@ impl Card {
 }
 
 /// The last line that a running tool has printed.
-pub(super) fn progress(output: &str) -> String {
+pub(crate) fn progress(output: &str) -> String {
     let fields: Value = serde_json::from_str(output).unwrap_or_default();
     let printed = if fields.is_object() { printed(&fields) } else { output.to_owned() };
     ending(&printed, DIM).pop().map(|(_, line)| line).unwrap_or_default()

@@ -4,21 +4,23 @@ use std::io;
 
 use jucode_protocol::{ApprovalRequest, Approve, Decision, Event, Resolution, SessionId};
 
-use super::{card::Card, keyboard::Keyboard, view::View};
-use crate::display::{
+use super::{
+    card::Card,
+    keyboard::Keyboard,
     screen::{BOLD, DIM, PLAIN},
     text,
+    view::View,
 };
 
 /// What a person typed at a question.
-pub(super) enum Answer {
+pub(crate) enum Answer {
     Decide { decision: Decision, always: bool },
     Later,
     Unclear,
 }
 
 /// A session's open approvals, oldest first.
-pub(super) struct Approvals {
+pub(crate) struct Approvals {
     keyboard: Option<Keyboard>,
     open: Vec<ApprovalRequest>,
     /// The call whose card is on the screen.
@@ -26,12 +28,12 @@ pub(super) struct Approvals {
 }
 
 impl Approvals {
-    pub(super) fn new(keyboard: Option<Keyboard>) -> Self {
+    pub(crate) fn new(keyboard: Option<Keyboard>) -> Self {
         Self { keyboard, open: Vec::new(), shown: None }
     }
 
     /// Starts again from a snapshot's events.
-    pub(super) fn reset(&mut self, events: &[Event], view: &mut View) {
+    pub(crate) fn reset(&mut self, events: &[Event], view: &mut View) {
         self.open.clear();
         events.iter().for_each(|event| self.observe(event, view));
         if self.shown.take_if(|shown| self.open.first().is_none_or(|first| first.call_id != *shown)).is_some() {
@@ -39,7 +41,7 @@ impl Approvals {
         }
     }
 
-    pub(super) fn observe(&mut self, event: &Event, view: &mut View) {
+    pub(crate) fn observe(&mut self, event: &Event, view: &mut View) {
         match event {
             Event::ApprovalRequest(ApprovalRequest { questions, summary, .. }) if !questions.is_empty() => {
                 view.aside(&format!("A question waits on the page (`jucode open`): {}", text::one_line(summary)));
@@ -62,7 +64,7 @@ impl Approvals {
     }
 
     /// Puts the oldest question on the screen, unless the cursor stands behind it already.
-    pub(super) fn ask(&mut self, view: &mut View) -> io::Result<()> {
+    pub(crate) fn ask(&mut self, view: &mut View) -> io::Result<()> {
         let (Some(keyboard), Some(request)) = (&self.keyboard, self.open.first()) else { return Ok(()) };
         if self.shown.is_none() {
             keyboard.discard()?;
@@ -77,7 +79,7 @@ impl Approvals {
     }
 
     /// Waits for an answer to the question on the screen, and for good if there is none.
-    pub(super) async fn answer(&self) -> Answer {
+    pub(crate) async fn answer(&self) -> Answer {
         let (Some(keyboard), Some(_)) = (&self.keyboard, &self.shown) else { return std::future::pending().await };
         let Some(line) = keyboard.line().await else { return Answer::Later };
         match line.trim().to_lowercase().as_str() {
@@ -89,7 +91,7 @@ impl Approvals {
     }
 
     /// The op that answers the question on the screen.
-    pub(super) fn op(&self, session: &SessionId, decision: Decision, always: bool) -> Option<Approve> {
+    pub(crate) fn op(&self, session: &SessionId, decision: Decision, always: bool) -> Option<Approve> {
         let call_id = self.shown.clone()?;
         Some(Approve {
             session: session.clone(),
@@ -103,13 +105,13 @@ impl Approvals {
     }
 
     /// Asks no more about the calls that are open now.
-    pub(super) fn forget(&mut self) {
+    pub(crate) fn forget(&mut self) {
         self.open.clear();
         self.shown = None;
     }
 
     /// Takes the question on the screen as answered.
-    pub(super) fn settle(&mut self) {
+    pub(crate) fn settle(&mut self) {
         let shown = self.shown.take();
         self.open.retain(|request| Some(&request.call_id) != shown.as_ref());
     }

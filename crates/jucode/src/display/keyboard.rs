@@ -1,25 +1,29 @@
-//! Reads answers at the terminal, even when standard input is a pipe.
+//! Reads a message, and answers at the terminal even when standard input is a pipe.
 
 use std::{
     ffi::CStr,
     io::{self, IsTerminal},
 };
 
+use anyhow::{Context, ensure};
+use jucode_protocol::limits;
 use rustix::{
     fs::{Mode, OFlags},
     termios::{self, QueueSelector},
 };
-use tokio::net::unix::pipe::Receiver;
+use tokio::{io::AsyncReadExt, net::unix::pipe::Receiver};
+
+use super::screen::Screen;
 
 /// The longest line that a terminal delivers.
 const LINE_BYTES: usize = 4096;
 
 /// The terminal that shows standard error.
-pub(super) struct Keyboard(Receiver);
+pub(crate) struct Keyboard(Receiver);
 
 impl Keyboard {
     /// The keyboard, unless there is no terminal or this is a background job, which a read would stop.
-    pub(super) fn open() -> Option<Self> {
+    pub(crate) fn open() -> Option<Self> {
         let shown = io::stderr();
         if !shown.is_terminal() || termios::tcgetpgrp(&shown).is_ok_and(|group| group != rustix::process::getpgrp()) {
             return None;
@@ -33,12 +37,12 @@ impl Keyboard {
     }
 
     /// Forgets what was typed so far, so that it can't answer a question that nobody has seen.
-    pub(super) fn discard(&self) -> io::Result<()> {
+    pub(crate) fn discard(&self) -> io::Result<()> {
         Ok(termios::tcflush(&self.0, QueueSelector::IFlush)?)
     }
 
     /// Waits for a line. There is none after Ctrl-D, or once the terminal is gone.
-    pub(super) async fn line(&self) -> Option<String> {
+    pub(crate) async fn line(&self) -> Option<String> {
         let mut line = [0; LINE_BYTES];
         loop {
             self.0.readable().await.ok()?;
@@ -49,4 +53,17 @@ impl Keyboard {
             }
         }
     }
+}
+
+/// Reads a message from standard input.
+pub(crate) async fn read_message(screen: &mut Screen) -> anyhow::Result<String> {
+    if io::stdin().is_terminal() {
+        screen.note("Type the message, then Ctrl-D on an empty line.");
+        screen.flush().await?;
+    }
+    let mut bytes = Vec::new();
+    let mut stdin = tokio::io::stdin().take(limits::MESSAGE_BYTES as u64 + 1);
+    stdin.read_to_end(&mut bytes).await.context("can't read the message from stdin")?;
+    ensure!(bytes.len() <= limits::MESSAGE_BYTES, "a message may be at most {} MiB", limits::MESSAGE_BYTES >> 20);
+    Ok(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).to_owned())
 }
