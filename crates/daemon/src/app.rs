@@ -29,6 +29,7 @@ const FEATURES: &[&str] = &[
     "worktrees",
     "terminals",
     "persistent_terminals",
+    "session_tui",
     "relay",
     "push",
 ];

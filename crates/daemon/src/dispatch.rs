@@ -100,6 +100,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::TermList(_) => call.answer(Ok(app.terminals.list(&client))),
         Request::TermAttach(op) => app.terminals.attach(&client, &op, call.into_reply()),
         Request::TermDetach(op) => call.answer(app.terminals.detach(&client, &op)),
+        Request::SessionTui(op) => call.through(|reply| crate::tui::open(app, &client, op, reply)).await,
 
         Request::ActionsList(_) => call.answer(Ok(sessions.actions_list())),
         Request::DecideAction(op) => call.through(|reply| sessions.decide_action(role, op, reply)).await,

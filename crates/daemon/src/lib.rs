@@ -15,6 +15,7 @@ mod relay;
 mod restart;
 mod socket;
 mod token;
+mod tui;
 mod worktrees;
 
 use std::{

@@ -1,9 +1,9 @@
 //! The command line of one process.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jucode_engine::{
-    Setup,
+    Handover, Setup,
     child::{Executable, Invocation, variable},
 };
 use jucode_protocol::{ApprovalMode, Error, Result, SessionId, SessionOptions};
@@ -58,10 +58,11 @@ pub(crate) fn executable() -> Executable {
 /// Every value is joined to its flag by `=`, so that none can be taken for a flag.
 pub(crate) fn prepare(setup: &Setup) -> Result<(Invocation, Start)> {
     let projects = Projects::of(&setup.home, &setup.cwd, &setup.options.program);
+    let known = setup.engine_session.as_ref().or(setup.session.as_ref());
     let mut args: Vec<String> = STREAM_FLAGS.map(str::to_owned).into();
-    let (conversation, folder) = conversation(setup, &projects, &mut args)?;
+    let (conversation, folder) = conversation(known, &setup.cwd, &setup.options, &projects, &mut args)?;
     args.extend(option_flags(&setup.options)?);
-    args.extend(setup.extra_dirs.iter().map(|directory| format!("--add-dir={}", directory.display())));
+    args.extend(setup.extra_dirs.iter().map(|directory| add_dir(directory)));
 
     // Claude Code refuses to start as root with this flag. Root learns of that when it asks for full access.
     let is_root = rustix::process::getuid().is_root();
@@ -84,6 +85,20 @@ pub(crate) fn prepare(setup: &Setup) -> Result<(Invocation, Start)> {
     Ok((Invocation { executable: executable(), args, env }, start))
 }
 
+/// The command line of the terminal interface, and the conversation's id there.
+pub(crate) fn tui(handover: &Handover) -> Result<(Invocation, SessionId)> {
+    let Handover { home, engine_session, cwd, extra_dirs, options } = handover;
+    let (projects, mut args) = (Projects::of(home, cwd, &options.program), Vec::new());
+    let (conversation, _) = conversation(Some(engine_session), cwd, options, &projects, &mut args)?;
+    args.extend(option_flags(options)?);
+    args.extend(extra_dirs.iter().map(|directory| add_dir(directory)));
+    Ok((Invocation { executable: executable(), args, env: Vec::new() }, conversation))
+}
+
+fn add_dir(directory: &Path) -> String {
+    format!("--add-dir={}", directory.display())
+}
+
 /// `claude --resume` lists only conversations with an entry point of their own. But with one, auto mode refuses the
 /// calls that another endpoint can't check, where it would otherwise ask.
 fn entry_point(mode: Option<ApprovalMode>, has_other_endpoint: bool) -> Option<(String, String)> {
@@ -92,23 +107,29 @@ fn entry_point(mode: Option<ApprovalMode>, has_other_endpoint: bool) -> Option<(
 }
 
 /// Resumes the conversation if it was ever saved, and begins it otherwise. Returns its id and its folder.
-fn conversation(setup: &Setup, projects: &Projects, args: &mut Vec<String>) -> Result<(SessionId, PathBuf)> {
-    let known = setup.engine_session.as_ref().or(setup.session.as_ref()).filter(|id| is_uuid(id.as_str()));
-    let folder = known.and_then(|id| projects.holding(id, &setup.cwd));
+fn conversation(
+    known: Option<&SessionId>,
+    cwd: &Path,
+    options: &SessionOptions,
+    projects: &Projects,
+    args: &mut Vec<String>,
+) -> Result<(SessionId, PathBuf)> {
+    let known = known.filter(|id| is_uuid(id.as_str()));
+    let folder = known.and_then(|id| projects.holding(id, cwd));
     if let (Some(id), Some(folder)) = (known, &folder)
         && archive::can_resume(&archive::file(folder, id))
     {
         args.push(format!("--resume={id}"));
-        args.extend(setup.options.resume_at.iter().map(|uuid| format!("--resume-session-at={uuid}")));
+        args.extend(options.resume_at.iter().map(|uuid| format!("--resume-session-at={uuid}")));
         return Ok((id.clone(), folder.clone()));
     }
-    if setup.options.resume_at.is_some() {
+    if options.resume_at.is_some() {
         return Err(Error::bad_request("`resume_at` needs a conversation that Claude Code has saved"));
     }
     // A file with no message in it can't be resumed, and yet its id is taken.
     let id = known.filter(|_| folder.is_none()).cloned().map_or_else(|| random_uuid().parse(), Ok)?;
     args.push(format!("--session-id={id}"));
-    Ok((id, projects.folder(&setup.cwd)))
+    Ok((id, projects.folder(cwd)))
 }
 
 fn option_flags(options: &SessionOptions) -> Result<Vec<String>> {

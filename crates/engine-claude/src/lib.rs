@@ -12,10 +12,10 @@ use std::path::Path;
 
 use jucode_config::Home;
 use jucode_engine::{
-    Abilities, Archive, Record, SavedConversation, Setup, Wanted,
+    Abilities, Archive, Handover, Record, SavedConversation, Setup, Wanted,
     child::{Invocation, Program, Translator},
 };
-use jucode_protocol::{EngineInfo, ProgramOptions, Result};
+use jucode_protocol::{EngineInfo, ProgramOptions, Result, SessionId};
 
 use crate::archive::Projects;
 
@@ -41,6 +41,7 @@ impl Program for ClaudeCode {
             "agent_runs",
             "subagent_transcript",
             "permission_rules",
+            "session_tui",
         ];
         Abilities { ops, plan_mode: true, ..Abilities::default() }
     }
@@ -56,6 +57,10 @@ impl Program for ClaudeCode {
     fn launch(&self, setup: &Setup) -> Result<(Invocation, Box<dyn Translator>)> {
         let (invocation, start) = launch::prepare(setup)?;
         Ok((invocation, Box::new(translator::Claude::new(start))))
+    }
+
+    fn tui(&self, handover: &Handover) -> Result<(Invocation, Option<SessionId>)> {
+        launch::tui(handover).map(|(invocation, conversation)| (invocation, Some(conversation)))
     }
 }
 

@@ -15,6 +15,8 @@ use crate::{
     translator::{AppServer, Page, Purpose, Response, read},
 };
 
+pub(crate) const CLIENT_NAME: &str = "jucode";
+
 /// A request of the handshake. Only those that open the thread must succeed.
 #[derive(Clone, Copy)]
 pub(crate) enum Step {
@@ -91,7 +93,7 @@ impl Opening {
 
 impl AppServer {
     pub(crate) fn initialize(&mut self) {
-        let client = json!({ "name": "jucode", "title": "JuCode", "version": env!("CARGO_PKG_VERSION") });
+        let client = json!({ "name": CLIENT_NAME, "title": "JuCode", "version": env!("CARGO_PKG_VERSION") });
         // Plan mode and ending a turn's commands are experimental.
         let params = json!({ "clientInfo": client, "capabilities": { "experimentalApi": true } });
         self.step(Step::Initialize, "initialize", params);

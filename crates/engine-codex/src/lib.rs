@@ -13,15 +13,16 @@ mod reply;
 mod settings;
 mod subagents;
 mod translator;
+mod tui;
 mod turn;
 mod usage;
 
 use jucode_config::Home;
 use jucode_engine::{
-    Abilities, Archive, Setup,
+    Abilities, Archive, Handover, Setup,
     child::{Executable, Invocation, Program, Translator},
 };
-use jucode_protocol::{EngineInfo, Result};
+use jucode_protocol::{EngineInfo, Result, SessionId};
 
 const OPS: &[&str] = &[
     "steer",
@@ -32,6 +33,7 @@ const OPS: &[&str] = &[
     "mcp_login",
     "stop_task",
     "task_output",
+    "session_tui",
 ];
 
 /// The `codex` program.
@@ -57,6 +59,10 @@ impl Program for Codex {
     fn launch(&self, setup: &Setup) -> Result<(Invocation, Box<dyn Translator>)> {
         let invocation = Invocation { executable: executable(), args: vec!["app-server".to_owned()], env: Vec::new() };
         Ok((invocation, Box::new(translator::AppServer::new(setup))))
+    }
+
+    fn tui(&self, handover: &Handover) -> Result<(Invocation, Option<SessionId>)> {
+        Ok(tui::invocation(handover))
     }
 }
 

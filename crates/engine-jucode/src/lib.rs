@@ -12,6 +12,7 @@ mod prompt;
 mod slash;
 mod start;
 mod tools;
+mod tui;
 mod turn;
 
 pub use start::BuiltIn;

@@ -19,7 +19,7 @@ impl Engine for BuiltIn {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { ops: &["steer", "decide_action"], agents: true, ..Abilities::default() }
+        Abilities { ops: &["steer", "decide_action", "session_tui"], agents: true, ..Abilities::default() }
     }
 
     fn describe(&self, home: &Home) -> EngineInfo {
@@ -36,6 +36,10 @@ impl Engine for BuiltIn {
             models: [model.name.clone()].into_iter().chain(others).collect(),
             ..EngineInfo::default()
         }
+    }
+
+    fn tui(&self, handover: &jucode_engine::Handover) -> Result<jucode_engine::TuiCommand> {
+        crate::tui::command(handover)
     }
 
     fn start(&self, setup: Setup) -> BoxFuture<Result<Started>> {

@@ -40,6 +40,11 @@ pub trait Engine: Send + Sync {
         Ok(())
     }
 
+    /// How its own terminal interface takes up a conversation, if it lists `session_tui` among its ops. It may block.
+    fn tui(&self, _handover: &crate::Handover) -> Result<crate::TuiCommand> {
+        Err(jucode_protocol::Error::bad_request("this engine has no terminal interface"))
+    }
+
     /// Gets a conversation ready. An error refuses the op that asked for it, and leaves nothing behind.
     fn start(&self, setup: Setup) -> BoxFuture<Result<Started>>;
 }
@@ -47,7 +52,7 @@ pub trait Engine: Send + Sync {
 /// What sets an engine apart.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Abilities {
-    /// The ops that it takes beyond those of every engine: `steer`, `decide_action`, and those of [`EngineOp`].
+    /// The ops that it takes beyond those of every engine: `steer`, `decide_action`, `session_tui`, and those of [`EngineOp`].
     pub ops: &'static [&'static str],
     /// It has the approval mode `plan`.
     pub plan_mode: bool,
@@ -66,6 +71,11 @@ pub trait Archive {
 
     /// The `user`, `reply` and `tool_finished` records of one, oldest first; `None` if it is not there or not wanted.
     fn read(&self, wanted: &Wanted) -> Result<Option<Vec<Record>>>;
+
+    /// The conversation that a terminal interface began by itself, when it was started at `changed_after`.
+    fn begun_in_tui(&self, _wanted: &Wanted) -> Option<SessionId> {
+        None
+    }
 }
 
 /// A conversation in an [`Archive`].

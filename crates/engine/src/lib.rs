@@ -9,6 +9,7 @@ mod folder;
 mod host;
 mod lent;
 mod record;
+mod tui;
 
 pub use card::cut_card;
 pub use contract::{
@@ -22,3 +23,4 @@ pub use record::{
     AgentRef, Chain, Compaction, Image, Input, Origin, Record, Reply, Step, ToolCall, ToolResult, ToolStatus, Turn,
     Usage,
 };
+pub use tui::{Handover, TuiCommand};

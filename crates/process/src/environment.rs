@@ -23,10 +23,14 @@ pub(crate) fn prepare(command: &mut Command, mark: &str) {
     for name in NESTING_VARIABLES.iter().filter(|name| !(names_entry_point && **name == ENTRY_POINT)) {
         command.env_remove(name);
     }
+    command.env(MARK_VARIABLE, marks_with(mark));
+}
+
+pub(crate) fn marks_with(mark: &str) -> String {
     match std::env::var(MARK_VARIABLE) {
-        Ok(outer) if !outer.is_empty() => command.env(MARK_VARIABLE, format!("{outer}:{mark}")),
-        _ => command.env(MARK_VARIABLE, mark),
-    };
+        Ok(outer) if !outer.is_empty() => format!("{outer}:{mark}"),
+        _ => mark.to_owned(),
+    }
 }
 
 /// Whether one of the marks in the variable's value starts with `prefix`.

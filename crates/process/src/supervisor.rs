@@ -1,5 +1,6 @@
 //! Who owns which processes: one supervisor a process, one scope a session.
 
+use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -63,6 +64,13 @@ impl Scope {
             Ok(Tree::new(child, mark, scope))
         };
         tokio::task::spawn_blocking(start).await?
+    }
+
+    /// The variable that makes a process one of this scope's, though something else starts it. It blocks.
+    pub fn mark_for_outsider(&self) -> io::Result<(OsString, OsString)> {
+        self.0.owner.ensure_record()?;
+        self.0.used.store(true, Ordering::SeqCst);
+        Ok((environment::MARK_VARIABLE.into(), environment::marks_with(&self.0.mark).into()))
     }
 
     /// Ends all that this scope ever started, background leftovers included, and waits until it is gone.

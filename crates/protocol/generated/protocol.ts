@@ -546,7 +546,7 @@ session?: SessionId | null, };
 /**
  * A session's event. On the wire it also has `session` and, unless it is part of a snapshot, `seq`.
  */
-export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "approval_mode_pending", mode: ApprovalMode | null, } | { "type": "model_view", models: Array<ModelChoice>, active_effort: string, } | { "type": "resume_view", items: Array<ResumeItem>, } | { "type": "model_fallback", from: string, to: string, reason: string, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "trust_prompt", cwd: string, repo_root: string | null, } | { "type": "trust_decided", trusted: boolean, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, execution_ids: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "assistant_uuid", uuid: string, } | { "type": "plan", plan: Array<PlanStep>, } | { "type": "compaction_start" } | { "type": "compaction_end" } | { "type": "compaction_failed", error: string, } | { "type": "tool_start", call_id: string, name: string, summary: string,
+export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "approval_mode_pending", mode: ApprovalMode | null, } | { "type": "model_view", models: Array<ModelChoice>, active_effort: string, } | { "type": "resume_view", items: Array<ResumeItem>, } | { "type": "model_fallback", from: string, to: string, reason: string, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "trust_prompt", cwd: string, repo_root: string | null, } | { "type": "trust_decided", trusted: boolean, } | { "type": "surface", surface: Surface, term?: string | null, client?: number | null, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, execution_ids: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "assistant_uuid", uuid: string, } | { "type": "plan", plan: Array<PlanStep>, } | { "type": "compaction_start" } | { "type": "compaction_end" } | { "type": "compaction_failed", error: string, } | { "type": "tool_start", call_id: string, name: string, summary: string,
 /**
  * The subagent that made the call, whose calls are not in the transcript.
  */
@@ -1470,6 +1470,20 @@ limit?: number | null, };
  */
 export type SessionState = "idle" | "running" | "waiting" | "blocked" | "failed" | "interrupted";
 
+export type SessionTui = { session: SessionId,
+/**
+ * 80 by default, and kept within 2–1000.
+ */
+cols?: number | null,
+/**
+ * 24 by default, and kept within 2–1000.
+ */
+rows?: number | null,
+/**
+ * Stops the running turn, which would otherwise refuse the op.
+ */
+force?: boolean | null, };
+
 /**
  * A row was added or changed.
  */
@@ -1529,6 +1543,11 @@ export type SubagentTranscript = { session: SessionId, agent_id: string, };
 export type Subscribe = { events?: EventScope | null, sessions?: ListUpdates | null, };
 
 export type Subscribed = { events: EventScope, sessions: ListUpdates, };
+
+/**
+ * Where a conversation goes on.
+ */
+export type Surface = "gui" | "tui";
 
 export type TaskOutput = { session: SessionId, task_id: string, };
 
@@ -1977,6 +1996,8 @@ export type Ops = {
   term_attach: { request: TermAttach, reply: Frames["term_opened"] },
   /** Lets go of a persistent terminal, which runs on. */
   term_detach: { request: TermDetach, reply: Frames["ok"] },
+  /** Moves a conversation into its engine's own terminal interface, until that terminal ends. */
+  session_tui: { request: SessionTui, reply: Frames["term_opened"] },
 };
 
 /** Each frame's fields, by its type. */

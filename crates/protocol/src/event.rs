@@ -32,6 +32,14 @@ pub enum Event {
     TrustPrompt { cwd: String, repo_root: Option<String> },
     /// The project is now trusted, or not. It clears `trust_prompt`.
     TrustDecided { trusted: bool },
+    /// The conversation has moved into a terminal, which `client` holds, or back. The last one is in the snapshot too.
+    Surface {
+        surface: Surface,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        term: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        client: Option<u64>,
+    },
     /// Whether any client watches. The last frame of a snapshot.
     Attended { attended: bool },
     /// The conversation so far. In mid-turn it ends with the reply so far.

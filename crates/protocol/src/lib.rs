@@ -38,6 +38,7 @@ mod table;
 mod terminals;
 pub mod text;
 mod transcript;
+mod tui;
 mod turns;
 mod uploads;
 
@@ -64,6 +65,7 @@ pub use sessions::*;
 pub use table::{Access, Frame, Op, Request, Role};
 pub use terminals::*;
 pub use transcript::*;
+pub use tui::*;
 pub use turns::*;
 pub use uploads::*;
 

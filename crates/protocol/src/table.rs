@@ -287,6 +287,8 @@ ops! {
     "term_attach", Any, TermAttach => TermOpened;
     /// Lets go of a persistent terminal, which runs on.
     "term_detach", Any, TermDetach => Done;
+    /// Moves a conversation into its engine's own terminal interface, until that terminal ends.
+    "session_tui", Any, SessionTui => TermOpened;
 }
 
 frames! {

@@ -30,6 +30,7 @@ mod transcript;
 mod unfinished;
 
 pub use actor::SessionOp;
+pub use actor::tui::{OpenTerminal, TuiStart};
 pub use embedded::{Embedded, Recap, Resume, Standing};
 pub use for_agents::{Bill, Delivery, Taken};
 pub use news::{Happening, News};

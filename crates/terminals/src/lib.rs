@@ -14,4 +14,5 @@ mod terminals;
 #[cfg(test)]
 mod tests;
 
+pub use shell::Launch;
 pub use terminals::Terminals;

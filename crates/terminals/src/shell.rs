@@ -1,7 +1,7 @@
 //! Which program a terminal runs, and in what environment.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jucode_process::NESTING_VARIABLES;
 use portable_pty::CommandBuilder;
@@ -9,6 +9,25 @@ use rustix::fs::{Access, access};
 
 const USUAL_SHELLS: &[&str] = if cfg!(target_os = "macos") { &["/bin/zsh", "/bin/bash"] } else { &["/bin/bash"] };
 const LAST_RESORT: &str = "/bin/sh";
+
+/// A program other than the shell.
+pub struct Launch {
+    /// What to run.
+    pub program: PathBuf,
+    /// Its arguments.
+    pub args: Vec<String>,
+    /// What it gets beyond the daemon's environment.
+    pub env: Vec<(OsString, OsString)>,
+}
+
+impl Launch {
+    pub(crate) fn into_command(self) -> CommandBuilder {
+        let mut command = CommandBuilder::new(self.program);
+        command.args(self.args);
+        self.env.into_iter().for_each(|(name, value)| command.env(name, value));
+        command
+    }
+}
 
 /// The user's login shell. It blocks.
 pub(crate) fn login() -> CommandBuilder {

@@ -16,7 +16,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::size::Size;
 use crate::terminal::Terminal;
-use crate::{pty, shell};
+use crate::{Launch, pty, shell};
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -34,7 +34,19 @@ pub struct Terminals {
 impl Terminals {
     /// Runs the user's login shell in `directory`, which the caller has checked in place of the op's `cwd`.
     pub async fn open(&self, client: &Arc<Client>, op: TermOpen, directory: PathBuf, reply: Reply<TermOpened>) {
-        self.run(client, op, directory, shell::login, reply).await;
+        self.run(client, op, directory, shell::login, (), reply).await;
+    }
+
+    /// Runs a program in place of the shell. What comes with it is dropped when the terminal has ended.
+    pub async fn launch(
+        &self,
+        client: &Arc<Client>,
+        op: TermOpen,
+        directory: PathBuf,
+        (launch, held): (Launch, impl Send + 'static),
+        reply: Reply<TermOpened>,
+    ) {
+        self.run(client, op, directory, || launch.into_command(), held, reply).await;
     }
 
     /// Runs any program on a new terminal.
@@ -44,11 +56,13 @@ impl Terminals {
         op: TermOpen,
         directory: PathBuf,
         command: impl FnOnce() -> CommandBuilder + Send + 'static,
+        held: impl Send + 'static,
         reply: Reply<TermOpened>,
     ) {
         let (terminals, client) = (self.clone(), client.clone());
         // All of it happens on the other thread, so that the program has an owner even if the caller stops waiting.
-        let start = self.tasks.spawn_blocking(move || terminals.start(&client, &op, &directory, command(), reply));
+        let start =
+            self.tasks.spawn_blocking(move || terminals.start(&client, &op, &directory, command(), held, reply));
         if let Err(error) = start.await {
             tracing::warn!(%error, "starting a terminal was cut short");
         }
@@ -60,6 +74,7 @@ impl Terminals {
         op: &TermOpen,
         directory: &Path,
         mut command: CommandBuilder,
+        held: impl Send + 'static,
         reply: Reply<TermOpened>,
     ) {
         let (size, persist) = (Size::DEFAULT.with(op.cols, op.rows), op.persist.unwrap_or(false));
@@ -82,7 +97,7 @@ impl Terminals {
         let listed = Listed { terminals: self.clone(), terminal };
         self.tasks.spawn(async move {
             listed.terminal.run(pty, program).await;
-            drop(listed);
+            drop((listed, held));
         });
     }
 

@@ -29,7 +29,7 @@ impl Fixture {
         let (reply, opened) = Reply::channel();
         let op = TermOpen { persist: Some(true), ..TermOpen::default() };
         let command = move || CommandBuilder::from_argv(["/bin/sh", "-c", script].map(Into::into).to_vec());
-        self.terminals.run(client, op, "/".into(), command, reply).await;
+        self.terminals.run(client, op, "/".into(), command, (), reply).await;
         Ok(opened.await?.term)
     }
 

@@ -20,7 +20,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use self::rollout::Rollout;
-use crate::Codex;
+use crate::{Codex, handshake::CLIENT_NAME};
 
 /// The part of a file in which its first message is looked for. Codex's own instructions come before it.
 const START_BYTES: u64 = 512 << 10;
@@ -39,6 +39,15 @@ struct Meta {
     cwd: PathBuf,
     #[serde(default)]
     source: Value,
+    /// The client that began the thread.
+    #[serde(default)]
+    originator: String,
+}
+
+impl Meta {
+    fn is_spawned(&self) -> bool {
+        ["subagent", "internal"].iter().any(|kind| self.source.get(kind).is_some())
+    }
 }
 
 #[derive(Deserialize)]
@@ -59,9 +68,7 @@ impl Archive for Codex {
     }
 
     fn read(&self, wanted: &Wanted) -> Result<Option<Vec<Record>>> {
-        let ending = format!("-{}.jsonl", wanted.engine_session);
-        let mut paths = rollouts(&codex_home(&wanted.home, &wanted.program));
-        let Some(path) = paths.find(|path| path.to_string_lossy().ends_with(&ending)) else { return Ok(None) };
+        let Some(path) = rollout_of(&wanted.home, &wanted.program, &wanted.engine_session) else { return Ok(None) };
         let unreadable = || jucode_store::Error::io("read", &path);
         let file = File::open(&path).map_err(unreadable())?;
         let changed_at = file.metadata().and_then(|file| file.modified()).map_err(unreadable())?;
@@ -77,9 +84,34 @@ impl Archive for Codex {
         }
         Ok(Some(rollout.into_records()))
     }
+
+    /// The interface makes its thread as it starts, so that is the oldest of those since.
+    fn begun_in_tui(&self, wanted: &Wanted) -> Option<SessionId> {
+        let begun = |path: PathBuf| {
+            let file = File::open(path).ok()?;
+            (unix_ms(file.metadata().ok()?.modified().ok()?) >= wanted.changed_after).then_some(())?;
+            let meta = header(&mut Lines::new(file))?;
+            let made_at = made_at(&meta.id).filter(|&at| at >= wanted.changed_after)?;
+            (meta.cwd == wanted.cwd && meta.originator != CLIENT_NAME && !meta.is_spawned())
+                .then_some((made_at, meta.id))
+        };
+        let threads = rollouts(&codex_home(&wanted.home, &wanted.program)).filter_map(begun);
+        threads.min_by_key(|(made_at, _)| *made_at).map(|(_, thread)| thread)
+    }
 }
 
-fn codex_home(home: &Home, program: &ProgramOptions) -> PathBuf {
+/// A thread's id is a UUID that starts with its time, in milliseconds since 1970.
+fn made_at(thread: &SessionId) -> Option<u64> {
+    u64::from_str_radix(thread.as_str().replace('-', "").get(..12)?, 16).ok()
+}
+
+/// A thread's file, if it was ever saved.
+pub(crate) fn rollout_of(home: &Home, program: &ProgramOptions, thread: &SessionId) -> Option<PathBuf> {
+    let ending = format!("-{thread}.jsonl");
+    rollouts(&codex_home(home, program)).find(|path| path.to_string_lossy().ends_with(&ending))
+}
+
+pub(crate) fn codex_home(home: &Home, program: &ProgramOptions) -> PathBuf {
     variable(program, "CODEX_HOME").map_or_else(|| home.user().join(".codex"), PathBuf::from)
 }
 
@@ -92,9 +124,11 @@ fn rollouts(codex_home: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// The id in a file's first line, unless it is a subagent's or another directory's.
 fn conversation_in(lines: &mut Lines<impl Read>, cwd: &Path) -> Option<SessionId> {
-    let meta = serde_json::from_str::<Header>(&lines.read().ok()??).ok()?.payload;
-    let is_spawned = ["subagent", "internal"].iter().any(|kind| meta.source.get(kind).is_some());
-    (meta.cwd == cwd && !is_spawned).then_some(meta.id)
+    header(lines).filter(|meta| meta.cwd == cwd && !meta.is_spawned()).map(|meta| meta.id)
+}
+
+fn header(lines: &mut Lines<impl Read>) -> Option<Meta> {
+    serde_json::from_str::<Header>(&lines.read().ok()??).ok().map(|header| header.payload)
 }
 
 /// As in Codex's own list, a thread with no message is left out.

@@ -1,12 +1,12 @@
 //! The command that starts an engine's process, with its environment.
 
-use std::{io, process::Stdio};
+use std::{ffi::OsString, io, path::Path, process::Stdio};
 
 use jucode_protocol::{Error, ProgramOptions, Result};
 use tokio::process::Command;
 
-use super::{Program, Translator, locate};
-use crate::Setup;
+use super::{Invocation, Program, Translator, locate};
+use crate::{Handover, Setup, TuiCommand};
 
 /// A variable with one of these in its name is kept out of journals, logs and errors.
 const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASSWORD"];
@@ -19,11 +19,32 @@ pub(super) fn prepare(program: &dyn Program, setup: &Setup) -> Result<(Command, 
     let (invocation, translator) = program.launch(setup)?;
     let found = invocation.executable.find(&setup.home, &setup.cwd, options)?;
     let mut command = Command::new(&found);
-    command.args(invocation.args).current_dir(&setup.cwd).env("PWD", &setup.cwd);
-    command.envs(invocation.env).envs(options.env.iter().flatten());
-    command.envs(locate::path_for(&found, options).map(|path| ("PATH", path)));
+    command.args(invocation.args).current_dir(&setup.cwd);
+    command.envs(environment(invocation.env, &found, &setup.cwd, options));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     Ok((command, translator))
+}
+
+/// Blocks.
+pub(super) fn tui(program: &dyn Program, handover: &Handover) -> Result<TuiCommand> {
+    let Handover { home, cwd, options, .. } = handover;
+    let (Invocation { executable, args, env }, conversation) = program.tui(handover)?;
+    let found = executable.find(home, cwd, &options.program)?;
+    Ok(TuiCommand { env: environment(env, &found, cwd, &options.program), program: found, args, conversation })
+}
+
+/// What a process gets beyond the daemon's environment. A later entry wins.
+fn environment(
+    own: Vec<(String, String)>,
+    found: &Path,
+    cwd: &Path,
+    options: &ProgramOptions,
+) -> Vec<(OsString, OsString)> {
+    let named = own.into_iter().chain(options.env.clone().into_iter().flatten());
+    let mut env = vec![("PWD".into(), cwd.into())];
+    env.extend(named.map(|(name, value)| (name.into(), value.into())));
+    env.extend(locate::path_for(found, options).map(|path| ("PATH".into(), path)));
+    env
 }
 
 fn check_environment(options: &ProgramOptions) -> Result<()> {

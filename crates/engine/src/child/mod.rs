@@ -36,7 +36,7 @@ pub use self::{
     slash::{Commands, command_info},
     translate::{Invocation, Order, Output, Program, Prompt, PromptImage, Ready, Translator},
 };
-use crate::{Abilities, Archive, BoxFuture, Engine, Setup, Started};
+use crate::{Abilities, Archive, BoxFuture, Engine, Handover, Setup, Started, TuiCommand};
 
 /// Makes an engine of a program.
 pub struct ChildEngine {
@@ -66,6 +66,10 @@ impl Engine for ChildEngine {
 
     fn archive(&self) -> Option<&dyn Archive> {
         self.program.archive()
+    }
+
+    fn tui(&self, handover: &Handover) -> Result<TuiCommand> {
+        command::tui(&*self.program, handover)
     }
 
     fn start(&self, setup: Setup) -> BoxFuture<Result<Started>> {

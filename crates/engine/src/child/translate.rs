@@ -6,7 +6,7 @@ use jucode_config::Home;
 use jucode_protocol::{ApprovalMode, EngineInfo, Error, Event, Outcome, Result, SessionId, SessionOptions};
 
 use super::Executable;
-use crate::{Abilities, Answer, Archive, Ask, Channel, EngineOp, Setup, ToolResult, Usage};
+use crate::{Abilities, Answer, Archive, Ask, Channel, EngineOp, Handover, Setup, ToolResult, Usage};
 
 /// A kind of program. Its methods may block.
 pub trait Program: Send + Sync + 'static {
@@ -26,6 +26,11 @@ pub trait Program: Send + Sync + 'static {
 
     /// How to start one process, and the translator for it. `setup` holds the options and the id in force now.
     fn launch(&self, setup: &Setup) -> Result<(Invocation, Box<dyn Translator>)>;
+
+    /// How to start its terminal interface, and [`TuiCommand::conversation`](crate::TuiCommand::conversation).
+    fn tui(&self, _handover: &Handover) -> Result<(Invocation, Option<SessionId>)> {
+        Err(Error::bad_request("this engine has no terminal interface"))
+    }
 }
 
 /// A command line. It runs in the session's directory, with the daemon's environment and the session's `env`.

@@ -235,7 +235,7 @@ impl Actor {
     }
 
     /// Ends the engine, its processes, and whatever it left unfinished.
-    async fn stop_engine(&mut self, failure: Option<Error>) {
+    pub(super) async fn stop_engine(&mut self, failure: Option<Error>) {
         let Some(engine) = &mut self.engine else { return };
         engine.commands = None;
         self.expire_approvals(|_| true);
@@ -266,12 +266,18 @@ impl Actor {
         }
     }
 
-    /// Lets go of the journal and tells every client.
-    pub(super) fn release(&mut self) {
+    /// Lets go of the journal, and of all that belonged to the engine's work.
+    pub(super) fn let_go(&mut self) {
         self.recorder = Recorder::default();
-        (self.state_events, self.shown_queue, self.steered, self.unsaved, self.tool_updates) = Default::default();
+        (self.shown_queue, self.steered, self.unsaved, self.tool_updates) = Default::default();
         (self.approvals, self.running_action, self.own_turn, self.interrupting, self.busy) = Default::default();
         self.timers = Timers::default();
+    }
+
+    /// Lets go, and tells every client.
+    pub(super) fn release(&mut self) {
+        self.let_go();
+        self.state_events = Vec::new();
         self.stream.flush();
         self.stream.forget_ended_turns();
         self.show_row();
@@ -280,6 +286,7 @@ impl Actor {
     }
 
     pub(super) async fn delete(&mut self) -> Result<()> {
+        self.check_not_in_tui()?;
         if self.is_running() {
             return Err(Error::conflict("the session is running: interrupt or close it first"));
         }

@@ -57,7 +57,7 @@ macro_rules! forwarded_ops {
                 match op {
                     $(Forwarded::$op(op, reply) => {
                         // The session may have been deleted while the op waited.
-                        let answer = match self.check_hosted() {
+                        let answer = match self.check_hosted().and(self.check_not_in_tui()) {
                             Ok(()) => self.$handler(op).await,
                             Err(error) => Err(error),
                         };
@@ -98,6 +98,7 @@ pub(crate) enum Message {
     Recover(Reply<Done>),
     Watch(Arc<Client>, Watch, Reply<Watching>),
     Unwatch(Arc<Client>, Reply<Watching>),
+    Tui(super::tui::TuiRequest, Reply<TermOpened>),
     Rename(String),
     Front(FrontOp),
     Take(Delivery, Reply<Taken>),
@@ -133,6 +134,7 @@ impl Actor {
                 let watching = self.unwatch(&client).await;
                 self.answer(reply, Ok(watching)).await;
             }
+            Message::Tui(request, reply) => self.enter_tui(request, reply).await,
             Message::Rename(title) => drop(self.pass_to_engine(Command::Rename(title))),
             Message::Mcp(role, op, reply) => {
                 self.asker = role;

@@ -16,6 +16,7 @@ mod news;
 mod queue;
 mod recovery;
 mod reports;
+pub(crate) mod tui;
 mod turn;
 mod watch;
 
@@ -65,6 +66,8 @@ pub(crate) struct Actor {
     stream: Stream,
     /// There is one exactly while the session is open.
     engine: Option<RunningEngine>,
+    /// In place of the engine, while a terminal has the conversation.
+    tui: Option<tui::Tui>,
     watchers: HashSet<ClientId>,
     mode: ApprovalMode,
     /// The latest event of each kind that a snapshot repeats.
@@ -111,6 +114,7 @@ impl Actor {
             place,
             recorder: Recorder::default(),
             engine: None,
+            tui: None,
             watchers: HashSet::new(),
             mode: ApprovalMode::default(),
             state_events: Vec::new(),
@@ -148,11 +152,12 @@ impl Actor {
             tokio::select! {
                 Some(message) = mailbox.recv() => Box::pin(self.handle(*message)).await,
                 () = RunningEngine::receive(&mut self.engine, &mut reports) => Box::pin(self.take_reports(reports)).await,
+                () = tui::Tui::ended(&mut self.tui) => Box::pin(self.leave_tui()).await,
                 () = wait_until(due) => Box::pin(self.wake()).await,
                 () = &mut stopping => return Box::pin(self.shut_down(mailbox)).await,
             }
             self.stream.flush();
-            let unneeded = self.engine.is_none() && self.watchers.is_empty();
+            let unneeded = !self.is_open() && self.watchers.is_empty();
             if unneeded && shared.mailboxes.retire(&self.id, mailbox, self.stream.seq()) {
                 return;
             }
@@ -205,6 +210,10 @@ impl Actor {
         self.busy.is_some()
     }
 
+    fn is_open(&self) -> bool {
+        self.engine.is_some() || self.tui.is_some()
+    }
+
     fn is_running(&self) -> bool {
         self.engine.is_some() && (self.recorder.state.turn.is_some() || self.running_action.is_some())
     }
@@ -218,7 +227,7 @@ impl Actor {
     }
 
     fn show_row(&mut self) {
-        let open = self.engine.is_some();
+        let open = self.is_open();
         let live = Live { open, watchers: self.watchers.len(), state: open.then(|| self.session_state()) };
         if live != self.shown || self.active {
             self.shared.listing.show(&self.id, live, self.active);

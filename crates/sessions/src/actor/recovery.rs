@@ -74,6 +74,7 @@ impl Actor {
 
     /// Locks the journal. Whoever wrote it last is gone, so what it shows as running was cut off.
     pub(super) async fn take_journal(&mut self) -> Result<()> {
+        self.check_not_in_tui()?;
         self.import_legacy().await?;
         let written_at = self.journal_written_at().await;
         self.recorder = Recorder::lock(self.folder.clone(), self.id.clone()).await?;
@@ -85,6 +86,7 @@ impl Actor {
         let doubted_before = self.recorder.state.uncertain.len();
         self.settle_tools();
         self.settle_turn().await?;
+        self.follow_tui().await?;
         let imported = self.import_saved_turns(written_at).await;
         self.recorder.flush(Durability::Synced).await?;
         if let Some(call) = self.recorder.state.uncertain.get(doubted_before) {

@@ -83,9 +83,9 @@ impl Actor {
     }
 
     fn events_before_transcript(&self) -> Vec<Event> {
-        match self.engine {
-            Some(_) => self.state_events.clone(),
-            None => {
+        match self.is_open() {
+            true => self.state_events.clone(),
+            false => {
                 self.recorder.state.options.approval_mode.map(|mode| Event::ApprovalMode { mode }).into_iter().collect()
             }
         }
