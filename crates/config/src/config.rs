@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jucode_protocol::ApprovalMode;
+use jucode_protocol::{ApprovalMode, Confinement};
 
 use crate::auth::StoredKeys;
 use crate::document::{Document, Field, Table};
@@ -21,10 +21,14 @@ pub struct Config {
     pub approval_mode: ApprovalMode,
     /// Whether a project's `AGENTS.md` goes into the system prompt.
     pub include_project_instructions: bool,
+    /// The sandbox and command rules of every session but an agent's.
+    pub confinement: Confinement,
     provider: Provider,
     models: Vec<ModelRow>,
     context_windows: Vec<(String, u64)>,
     title_model: Option<String>,
+    safety_model: Option<String>,
+    safety_effort: String,
     reasoning_effort: String,
     compaction_percent: u64,
     retry_attempts: u32,
@@ -50,11 +54,11 @@ impl Config {
         let keys = StoredKeys::load(home)?;
         Document::open(home.config())?.read(|file| {
             let provider = Provider::resolve(&Choice::read(file)?, &keys, environment)?;
-            Self::read(file, provider)
+            Self::read(file, provider, home)
         })
     }
 
-    fn read(file: Table, provider: Provider) -> Result<Self, Error> {
+    fn read(file: Table, provider: Provider, home: &Home) -> Result<Self, Error> {
         let seconds = |name, default| {
             let seconds = file.get(name, Field::number)?.filter(|&seconds| seconds > 0.0).unwrap_or(default);
             Ok::<_, Error>(Duration::from_secs_f64(seconds.min(MAX_TIMEOUT_SECONDS)))
@@ -64,9 +68,12 @@ impl Config {
         Ok(Self {
             approval_mode: file.get("approval_mode", approval_mode)?.unwrap_or(ApprovalMode::Manual),
             include_project_instructions: file.get("include_project_instructions", Field::flag)?.unwrap_or(true),
+            confinement: crate::confinement::read(file, home)?,
             provider,
             context_windows: windows.unwrap_or_default(),
             title_model: file.get("title_model", Field::text)?,
+            safety_model: file.get("safety_model", Field::text)?.or(file.get("compact_model", Field::text)?),
+            safety_effort: file.get("safety_reasoning_effort", |field| effort(field, &models))?.unwrap_or("low".into()),
             reasoning_effort: file.get("reasoning_effort", |field| effort(field, &models))?.unwrap_or("medium".into()),
             models,
             compaction_percent: file.get("compaction_threshold_percent", Field::count)?.unwrap_or(75).clamp(10, 95),
@@ -106,10 +113,18 @@ impl Config {
 
     /// The settings of the model that writes titles, at a low effort.
     pub fn title_model(&self) -> ModelSettings {
+        self.side_model(self.title_model.as_deref(), "low")
+    }
+
+    /// The settings of the model that judges whether a command may leave the sandbox.
+    pub fn safety_model(&self) -> ModelSettings {
+        self.side_model(self.safety_model.as_deref(), &self.safety_effort)
+    }
+
+    fn side_model(&self, name: Option<&str>, effort: &str) -> ModelSettings {
         // A name that the list lacks was left behind by a change of provider.
-        let name = self.title_model.as_deref().filter(|name| self.models.is_empty() || self.row(name).is_some());
-        let model = self.model(name);
-        ModelSettings { reasoning_effort: nearest_effort("low", &model.reasoning_efforts), ..model }
+        let model = self.model(name.filter(|name| self.models.is_empty() || self.row(name).is_some()));
+        ModelSettings { reasoning_effort: nearest_effort(effort, &model.reasoning_efforts), ..model }
     }
 
     /// The models that config.json lists.

@@ -2,6 +2,7 @@
 
 mod auth;
 mod config;
+mod confinement;
 mod document;
 mod endpoint;
 mod error;

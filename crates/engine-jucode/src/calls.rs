@@ -4,6 +4,7 @@ use jucode_engine::{Call, Effect, Host, ToolResult, Verdict};
 use jucode_protocol::{Action, Result};
 use tokio_util::sync::CancellationToken;
 
+use crate::safety;
 use crate::tools::{Checked, Output, Run, Toolbox};
 
 const DENIED: &str = "The user denied this call, so it did not run. Do not try to get around that.";
@@ -22,12 +23,15 @@ impl Caller<'_> {
         let Some((call, checked)) = self.cancel.run_until_cancelled(self.check(id, name, arguments)).await else {
             return Ok(None);
         };
-        let checked = match checked {
+        let mut checked = match checked {
             Ok(checked) => checked,
             Err(reason) => return Ok(Some(self.skip(&call, Output::failure(&reason)).await)),
         };
-        match self.cancel.run_until_cancelled(self.host.permit(&call)).await {
-            Some(Verdict::Allow) => {
+        match self.cancel.run_until_cancelled(self.permit(&call)).await {
+            Some(verdict @ (Verdict::Allow | Verdict::AllowByRule)) => {
+                if verdict == Verdict::Allow {
+                    checked.need_no_rule();
+                }
                 self.host.tool_started(&call).await?;
                 let result = self.run(&call, checked).await;
                 self.host.tool_finished(result.clone()).await;
@@ -56,6 +60,15 @@ impl Caller<'_> {
             Err(reason) => reason,
         };
         self.skip(&call, Output::failure(&reason)).await;
+    }
+
+    /// Never gives [`Verdict::Review`]: the safety model says yes, or else a person is asked.
+    async fn permit(&self, call: &Call) -> Verdict {
+        match self.host.permit(call).await {
+            Verdict::Review if safety::vouches_for(call, &self.tools.limits.site, self.host).await => Verdict::Allow,
+            Verdict::Review => self.host.permit(&Call { effect: Effect::Unsandboxed, ..call.clone() }).await,
+            verdict => verdict,
+        }
     }
 
     async fn check(&self, id: &str, name: &str, arguments: &str) -> (Call, Result<Checked, String>) {

@@ -14,12 +14,16 @@ use crate::start::{choose_model, status};
 const HELP: &str = "Type a request, and the agent reads, edits and runs what it takes.\n\
     /help                   Show this help\n\
     /model [name [effort]]  List the models, or use another from the next turn\n\
+    /sandbox [mode]         Show the sandbox, or set it: read-only, workspace-write, full-access\n\
     /ack                    Go on after a crash left a tool call's outcome unknown\n\
     /quit                   Close the session";
 
 pub(crate) fn commands() -> Vec<CommandInfo> {
-    let commands =
-        [("/help", "", "Show the commands"), ("/model", "[name [effort]]", "List the models, or use another")];
+    let commands = [
+        ("/help", "", "Show the commands"),
+        ("/model", "[name [effort]]", "List the models, or use another"),
+        ("/sandbox", "[mode]", "Show the sandbox, or set its mode"),
+    ];
     Vec::from(commands.map(|(command, args, description)| CommandInfo {
         command: command.to_owned(),
         marker: None,
@@ -35,6 +39,7 @@ pub(crate) async fn run(agent: &Agent, host: &Host, input: &str) {
         ["/model", name] => switch_model(agent, host, name, None).await,
         ["/model", name, effort] => switch_model(agent, host, name, Some(effort)).await,
         ["/model", ..] => Err(Error::bad_request("use /model, /model NAME or /model NAME EFFORT")),
+        ["/sandbox", ref mode @ ..] => agent.tools.limits.command(mode).await,
         [other, ..] => Err(Error::bad_request(format!("unknown command `{other}`; /help lists the commands"))),
         [] => return,
     };

@@ -6,6 +6,7 @@ use jucode_models::Model;
 use jucode_protocol::{EngineInfo, Error, Event, ModelStatus, Result, SessionId, SessionOptions, Startup};
 
 use crate::conversation::Agent;
+use crate::limits::Limits;
 use crate::prompt::Prompt;
 use crate::slash::commands;
 use crate::tools::{Borrowed, Toolbox};
@@ -48,9 +49,10 @@ impl Engine for BuiltIn {
 }
 
 fn open(setup: Setup) -> Result<Started> {
-    let Setup { home, session, cwd, extra_dirs, chat, options, processes, lent, .. } = setup;
-    let config = Config::load(&home).map_err(|error| Error::unavailable(error.to_string()))?;
-    let session = session.map_or_else(|| SessionId::try_from(jucode_store::random_hex(16)), Ok)?;
+    let config = Config::load(&setup.home).map_err(|error| Error::unavailable(error.to_string()))?;
+    let session = setup.session.clone().map_or_else(|| SessionId::try_from(jucode_store::random_hex(16)), Ok)?;
+    let limits = Limits::open(&setup, &session, &config)?;
+    let Setup { home, cwd, extra_dirs, chat, options, processes, lent, .. } = setup;
     let model = choose_model(&config, &options);
     let startup = Startup {
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -73,7 +75,7 @@ fn open(setup: Setup) -> Result<Started> {
         Prompt::load(&home, &cwd, chat, config.include_project_instructions).with_dirs(&extra_dirs),
     );
     let borrowed = Borrowed { lent, session: session.clone() };
-    let tools = Toolbox::new(home.clone(), cwd, extra_dirs, folder, processes, config.key_variables(), borrowed);
+    let tools = Toolbox::new(limits, folder, processes, config.key_variables(), borrowed);
     let agent =
         Agent { session: session.clone(), home, model: std::sync::Arc::new(Model::new(model)).into(), prompt, tools };
     let mode = options.approval_mode.unwrap_or(config.approval_mode);

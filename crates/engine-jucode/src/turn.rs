@@ -23,8 +23,9 @@ struct Turn<'a> {
 }
 
 pub(crate) async fn run<'a>(agent: &'a Agent, caller: Caller<'a>) {
+    let limits = agent.tools.limits.prompt(caller.host).await;
     let request = Request {
-        system: agent.prompt.text() + &agent.tools.borrowed.prompt().await,
+        system: agent.prompt.text() + &limits + &agent.tools.borrowed.prompt().await,
         messages: Vec::new(),
         tools: agent.tools.definitions(),
         cache_key: Some(agent.session.as_str().to_owned()),

@@ -54,6 +54,8 @@ pub struct Call {
 pub enum Verdict {
     /// Run it.
     Allow,
+    /// Run it, though only a command rule says so.
+    AllowByRule,
     /// A person said no.
     Deny,
     /// Run it if the safety model clearly says yes. Otherwise ask again, as [`Effect::Unsandboxed`].

@@ -18,7 +18,7 @@ use rustix::fs::{FlockOperation, fcntl_lock};
 
 use crate::Policy;
 
-/// What one sandbox needs of the disk. Keep it until the sandbox's output has ended; dropping it blocks, briefly.
+/// What one sandbox needs of the disk. Keep it until the program has ended. Dropping it releases it.
 #[derive(Debug, Default)]
 pub struct Lease(Option<(PathBuf, Locked)>);
 
@@ -39,7 +39,9 @@ pub(crate) fn folder(home: &Home) -> PathBuf {
 
 /// Clears up after sandboxes that a crash left behind, once their processes are gone (blocking).
 pub fn sweep(home: &Home) {
-    settle(&folder(home));
+    if let Ok(_alone) = File::open(folder(home)).and_then(Locked::wait_for) {
+        settle(&folder(home));
+    }
 }
 
 impl Lease {
@@ -78,26 +80,29 @@ impl Lease {
         self.0.as_ref().map(|(path, _)| path.as_path())
     }
 
-    /// Undoes what was done to protected symlinks and absent files, and gives their paths (blocking).
-    pub fn mend(&self) -> Vec<PathBuf> {
-        let Some((path, folder)) = self.file().and_then(|path| Some((path, path.parent()?))) else { return Vec::new() };
-        let _alone = File::open(folder).and_then(Locked::wait_for);
-        decode(&fs::read(path).unwrap_or_default()).iter().filter_map(Term::mend).map(Path::to_owned).collect()
+    /// Clears up, and gives the protected paths whose change it undid (blocking).
+    ///
+    /// What the program left in the background holds the lease by itself. Call this again when their output ends.
+    pub fn release(&self) -> Vec<PathBuf> {
+        let Some((path, file)) = &self.0 else { return Vec::new() };
+        let Some(folder) = path.parent().filter(|_| path.exists()) else { return Vec::new() };
+        let Ok(_alone) = File::open(folder).and_then(Locked::wait_for) else { return Vec::new() };
+        let terms = decode(&fs::read(path).unwrap_or_default());
+        let mended = terms.iter().filter_map(Term::mend).map(Path::to_owned).collect();
+        let _ = file.0.unlock();
+        settle(folder);
+        mended
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some((mut path, file)) = self.0.take() {
-            drop(file);
-            path.pop();
-            settle(&path);
-        }
+        self.release();
     }
 }
 
+/// Ends the leases that nobody holds. The folder must be locked.
 fn settle(folder: &Path) {
-    let Ok(_alone) = File::open(folder).and_then(Locked::wait_for) else { return };
     let (held, over): (Vec<_>, Vec<_>) = leases(folder).partition(|(path, _)| is_held(path));
     let needed: BTreeSet<&Term> = held.iter().flat_map(|(_, terms)| terms).collect();
     let ended: BTreeSet<&Term> = over.iter().flat_map(|(_, terms)| terms).collect();

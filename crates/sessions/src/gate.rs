@@ -7,6 +7,8 @@ use jucode_protocol::{ApprovalMode, Error, Result};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Needs {
     Nothing,
+    /// Nothing, but only because a command rule says so.
+    Rule,
     /// A clear yes from the safety model, or else a person.
     Review,
     Person,
@@ -32,9 +34,9 @@ pub(crate) fn grant(call: &Call) -> Option<String> {
 fn reach(effect: Effect) -> Option<usize> {
     match effect {
         Effect::AlwaysAsks => None,
-        Effect::Escalated | Effect::Unsandboxed => Some(2),
+        Effect::AllowedByRule | Effect::Escalated | Effect::Unsandboxed => Some(2),
         Effect::Sandboxed => Some(1),
-        Effect::Read | Effect::Internal | Effect::AllowedByRule | Effect::Edit | Effect::Mcp { .. } => Some(0),
+        Effect::Read | Effect::Internal | Effect::Edit | Effect::Mcp { .. } => Some(0),
     }
 }
 
@@ -42,9 +44,10 @@ fn by_mode(mode: ApprovalMode, effect: Effect) -> Needs {
     use ApprovalMode::{Auto, AutoEdit, FullAccess};
     match (effect, mode) {
         (Effect::AlwaysAsks, _) => Needs::Person,
-        (Effect::Read | Effect::Internal | Effect::AllowedByRule, _)
+        (Effect::Read | Effect::Internal, _)
         | (Effect::Edit | Effect::Sandboxed | Effect::Mcp { read_only: true }, AutoEdit | Auto)
         | (_, FullAccess) => Needs::Nothing,
+        (Effect::AllowedByRule, _) => Needs::Rule,
         (Effect::Escalated, Auto) => Needs::Review,
         _ => Needs::Person,
     }
@@ -63,7 +66,7 @@ pub(crate) fn check_mode(mode: ApprovalMode, abilities: Abilities) -> Result<()>
 #[cfg(test)]
 mod tests {
     use ApprovalMode::{Auto, AutoEdit, FullAccess, Manual};
-    use Needs::{Nothing, Person, Review};
+    use Needs::{Nothing, Person, Review, Rule};
 
     use super::*;
 
@@ -76,7 +79,7 @@ mod tests {
         for (effect, row) in [
             (Effect::Read, [Nothing; 4]),
             (Effect::Internal, [Nothing; 4]),
-            (Effect::AllowedByRule, [Nothing; 4]),
+            (Effect::AllowedByRule, [Rule, Rule, Rule, Nothing]),
             (Effect::Edit, [Person, Nothing, Nothing, Nothing]),
             (Effect::Sandboxed, [Person, Nothing, Nothing, Nothing]),
             (Effect::Escalated, [Person, Person, Review, Nothing]),

@@ -1,21 +1,22 @@
 //! Where a path really leads, and whether a file tool may go there. All of it blocks.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use jucode_config::{Home, SecretPaths};
+use jucode_config::SecretPaths;
+use jucode_engine::Effect;
+use jucode_protocol::SandboxMode;
+use jucode_sandbox::Access as Right;
 use jucode_store::resolve;
 
-/// Names whose contents steer git or an agent, so that writing there amounts to running a command.
-const PROTECTED_NAMES: [&str; 6] = [".git", ".jucode", ".agents", ".claude", ".codex", ".mcp.json"];
+use crate::limits::Limits;
 
 /// The places that matter to one session, as they stand at the moment of one call.
 pub(super) struct Access {
+    limits: Arc<Limits>,
     workspace: PathBuf,
-    extra_dirs: Vec<PathBuf>,
-    home: Home,
     secrets: SecretPaths,
-    /// The session's own outputs and images: readable, although they lie among the secrets.
-    artifacts: PathBuf,
+    artifacts: Option<PathBuf>,
 }
 
 /// A path without symlinks or `..` that a tool may touch.
@@ -26,14 +27,13 @@ pub(super) struct Allowed {
 }
 
 impl Access {
-    pub(super) fn new(workspace: &Path, extra_dirs: &[PathBuf], home: &Home, artifacts: &Path) -> Self {
-        let real = |path: &Path| resolve(path).unwrap_or_else(|| path.to_owned());
+    pub(super) fn new(limits: &Arc<Limits>) -> Self {
+        let site = &limits.site;
         Self {
-            workspace: real(workspace),
-            extra_dirs: extra_dirs.to_vec(),
-            home: home.clone(),
-            secrets: home.secret_paths(),
-            artifacts: real(artifacts),
+            limits: limits.clone(),
+            workspace: resolve(&site.cwd).unwrap_or_else(|| site.cwd.clone()),
+            secrets: site.home.secret_paths(),
+            artifacts: site.artifacts.as_deref().and_then(resolve),
         }
     }
 
@@ -41,24 +41,27 @@ impl Access {
         self.allow(path, |real| self.may_read(real))
     }
 
-    pub(super) fn for_writing(&self, path: &str) -> Result<Allowed, String> {
-        self.allow(path, |real| !self.secrets.covers(real))
+    /// A write obeys the commands' policy, whether or not a sandbox can run here.
+    pub(super) fn for_writing(&self, path: &str) -> Result<(Allowed, Effect), String> {
+        let (file, confinement) = (self.allow(path, |real| !self.secrets.covers(real))?, self.limits.current());
+        let effect = match (self.limits.site.policy(&confinement).access(&file.real), confinement.sandbox) {
+            (Right::Workspace, _) => Effect::Edit,
+            (_, SandboxMode::FullAccess) => Effect::Unsandboxed,
+            (Right::Scratch, _) => Effect::Sandboxed,
+            (Right::ReadOnly | Right::Hidden, mode) => {
+                return Err(format!(
+                    "{} is not writable in the {} sandbox. If the task needs it, use `bash` with `escalate: true` and \
+                     a `justification`.",
+                    file.shown,
+                    mode.as_str()
+                ));
+            }
+        };
+        Ok((file, effect))
     }
 
     pub(super) fn may_read(&self, real: &Path) -> bool {
-        !self.secrets.covers(real) || real.starts_with(&self.artifacts)
-    }
-
-    /// Whether writing here is an ordinary edit of the project.
-    pub(super) fn is_ordinary_edit(&self, real: &Path) -> bool {
-        let roots = || self.extra_dirs.iter().chain([&self.workspace]);
-        let protected_in = |root: &PathBuf| {
-            PROTECTED_NAMES.iter().any(|name| {
-                real.strip_prefix(root).is_ok_and(|inside| inside.iter().any(|part| part.eq_ignore_ascii_case(name)))
-                    || resolve(&root.join(name)).is_some_and(|target| real.starts_with(target))
-            })
-        };
-        roots().any(|root| real.starts_with(root)) && !roots().any(protected_in)
+        !self.secrets.covers(real) || self.artifacts.as_ref().is_some_and(|own| real.starts_with(own))
     }
 
     pub(super) fn show(&self, real: &Path) -> String {
@@ -73,46 +76,11 @@ impl Access {
         if path.is_empty() || path.contains('\0') {
             return Err("`path` must name a file: it is empty or has a NUL character.".to_owned());
         }
-        let given = self.workspace.join(self.home.expand(path));
+        let given = self.workspace.join(self.limits.site.home.expand(path));
         let real = resolve(&given).ok_or_else(|| format!("{path} leads through a loop of symbolic links."))?;
         if !permitted(&real) {
             return Err(format!("{path} holds credentials or private state, which tools may not touch."));
         }
         Ok(Allowed { shown: self.show(&real), real })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::os::unix::fs::symlink;
-
-    use super::*;
-
-    #[test]
-    fn paths_are_judged_by_where_they_lead() {
-        let home = tempfile::tempdir().unwrap();
-        let at = |path: &str| home.path().join(path);
-        std::fs::create_dir_all(at("project")).unwrap();
-        let links =
-            [("../.ssh/new", "dangling"), ("..", "up"), ("loop", "loop"), (".git/hooks", "hooks"), ("cfg", ".claude")];
-        for (target, link) in links {
-            symlink(target, at("project").join(link)).unwrap();
-        }
-        let access = Access::new(&at("project"), &[], &Home::at(home.path()), &at(".jucode/sessions/me/outputs"));
-        let write = |path| access.for_writing(path).ok().map(|allowed| access.is_ordinary_edit(&allowed.real));
-
-        for path in ["a/new.rs", "up/project/a", ".gitignore", "~/project/b"] {
-            assert_eq!(write(path), Some(true), "{path}");
-        }
-        for path in
-            ["../a", "up/a", "none/../../a", "hooks/pre-commit", "sub/.GIT/config", ".mcp.json", "cfg/a", "../.sshd"]
-        {
-            assert_eq!(write(path), Some(false), "{path}");
-        }
-        for path in ["dangling", "~/.ssh/id", "none/../up/.ssh", "loop", "", "~/.jucode/sessions/me/outputs/a"] {
-            assert_eq!(write(path), None, "{path}");
-        }
-        assert!(access.for_reading("~/.jucode/sessions/me/outputs/a").is_ok());
-        assert!(access.for_reading("~/.jucode/sessions/me/outputs/../events.jsonl").is_err());
     }
 }

@@ -30,6 +30,16 @@ pub(super) fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option
     Ok(amount(deserializer)?.map(|number| number as u64))
 }
 
+/// True or false, which models also write in quotes.
+pub(super) fn flag<'de, D: Deserializer<'de>>(deserializer: D) -> Result<bool, D::Error> {
+    let flag = match Value::deserialize(deserializer)? {
+        Value::Null => Some(false),
+        Value::String(text) => text.trim().to_lowercase().parse().ok(),
+        other => other.as_bool(),
+    };
+    flag.ok_or_else(|| D::Error::custom("expected true or false"))
+}
+
 /// An array, which models also write as JSON inside a string.
 pub(super) fn list<'de, D: Deserializer<'de>, T: DeserializeOwned>(deserializer: D) -> Result<Vec<T>, D::Error> {
     let value = match Value::deserialize(deserializer)? {

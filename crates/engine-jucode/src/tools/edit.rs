@@ -1,10 +1,11 @@
 //! The `write` and `str_replace` tools: work out a change without making it, then make it in one step.
 
 use std::fs::Metadata;
-use std::io;
+use std::io::{self, Read};
 use std::time::Duration;
 
 use jucode_config::{MASK, redact};
+use jucode_engine::Effect;
 use jucode_protocol::text::head;
 use jucode_store::encoding::Spelling;
 use serde::Deserialize;
@@ -14,8 +15,8 @@ use similar::TextDiff;
 use super::access::{Access, Allowed};
 use super::arguments::list;
 use super::output::Output;
+use super::real_path;
 use super::replace::{self, Replacement};
-use crate::files;
 
 const MAX_FILE_MIB: u64 = 16;
 const MAX_DIFF_BYTES: usize = 256 * 1024;
@@ -45,6 +46,7 @@ pub(super) enum Edit {
 /// A change that is known to apply.
 pub(super) struct Change {
     pub(super) file: Allowed,
+    pub(super) effect: Effect,
     previous: Option<Previous>,
     text: String,
     bytes: Vec<u8>,
@@ -78,7 +80,7 @@ impl WriteFile {
         if self.path.ends_with('/') {
             return Err(format!("{} names a directory; give the path of a file.", self.path));
         }
-        let file = access.for_writing(&self.path)?;
+        let (file, effect) = access.for_writing(&self.path)?;
         let previous = Previous::load(&file)?;
         let (spelling, text) = match previous.as_ref().and_then(|previous| previous.text.as_ref()) {
             Some((spelling, old)) => {
@@ -88,13 +90,13 @@ impl WriteFile {
         };
         // Nothing of the old text is left to clash with, so UTF-8 steps in for an encoding that lacks a character.
         let bytes = spelling.encode(&text).unwrap_or_else(|| text.clone().into_bytes());
-        Ok(Change { file, previous, text, bytes })
+        Ok(Change { file, effect, previous, text, bytes })
     }
 }
 
 impl ReplaceText {
     fn plan(&self, access: &Access) -> Result<Change, String> {
-        let (path, file) = (&self.path, access.for_writing(&self.path)?);
+        let (path, (file, effect)) = (&self.path, access.for_writing(&self.path)?);
         let previous =
             Previous::load(&file)?.ok_or_else(|| format!("{path} does not exist; create it with `write`."))?;
         let Some((spelling, old)) = &previous.text else {
@@ -107,13 +109,17 @@ impl ReplaceText {
                 spelling.encoding.name()
             )
         })?;
-        Ok(Change { file, previous: Some(previous), text, bytes })
+        Ok(Change { file, effect, previous: Some(previous), text, bytes })
     }
 }
 
 impl Previous {
     fn load(file: &Allowed) -> Result<Option<Self>, String> {
-        match files::read_start(&file.real, MAX_FILE_MIB << 20) {
+        let read = real_path::open_regular(&file.real).and_then(|(source, metadata)| {
+            let mut bytes = Vec::new();
+            source.take(MAX_FILE_MIB << 20).read_to_end(&mut bytes).map(|_| (bytes, metadata))
+        });
+        match read {
             Ok((_, metadata)) if metadata.permissions().readonly() => Err(format!("{} is read-only.", file.shown)),
             Ok((_, metadata)) if metadata.len() > MAX_FILE_MIB << 20 => Ok(Some(Self { metadata, text: None })),
             Ok((bytes, metadata)) => Ok(Some(Self { metadata, text: Spelling::decode_exactly(&bytes) })),
@@ -126,7 +132,7 @@ impl Previous {
 impl Change {
     pub(super) fn make(self) -> Result<Output, String> {
         let path = &self.file.shown;
-        files::replace(&self.file.real, &self.bytes, self.previous.as_ref().map(|previous| &previous.metadata))
+        real_path::replace(&self.file.real, &self.bytes, self.previous.as_ref().map(|previous| &previous.metadata))
             .map_err(|error| format!("Cannot write {path}: {error}. Nothing was changed."))?;
         let (size, verb) = (self.bytes.len(), if self.previous.is_some() { "Changed" } else { "Created" });
         let card = json!({"path": path, "written_bytes": size, "diff": self.diff()});

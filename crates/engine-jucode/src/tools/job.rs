@@ -3,11 +3,12 @@
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use jucode_process::Tree;
+use jucode_sandbox::Lease;
 use jucode_store::blocking;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::ChildStdin;
@@ -17,6 +18,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::capture::{Capture, Excerpt};
+use super::launch::Confined;
 
 const READ_BYTES: usize = 64 * 1024;
 /// After the command has ended, how long its pipes may take to close; a background child can hold them for good.
@@ -38,6 +40,9 @@ pub(super) enum Ending {
 /// A command's handle; dropping it ends the command.
 pub(super) struct Job {
     pub(super) command: String,
+    /// `None` outside the sandbox.
+    pub(super) confined: Option<Confined>,
+    mended: Arc<OnceLock<Vec<PathBuf>>>,
     stdin: Mutex<Option<ChildStdin>>,
     streams: [Stream; 2],
     ending: watch::Receiver<Option<Ending>>,
@@ -45,16 +50,24 @@ pub(super) struct Job {
     _task: AbortOnDropHandle<()>,
 }
 
+/// A command that has just started.
+pub(super) struct Spawned {
+    pub(super) tree: Tree,
+    pub(super) lease: Lease,
+    pub(super) confined: Option<Confined>,
+}
+
 /// A capture, and when it last grew.
 #[derive(Clone)]
 struct Stream(Arc<Mutex<(Capture, Instant)>>);
 
 impl Job {
-    pub(super) fn start(command: String, mut tree: Tree, limit: Option<Duration>, outputs: &Path) -> Self {
+    pub(super) fn start(command: String, spawned: Spawned, limit: Option<Duration>, outputs: &Path) -> Self {
+        let (Spawned { mut tree, lease, confined }, mended) = (spawned, Arc::new(OnceLock::new()));
         let streams = [(); 2].map(|()| Stream(Arc::new(Mutex::new((Capture::new(outputs), Instant::now())))));
         let (announce, ending) = watch::channel(None);
         let (stdin, kill) = (Mutex::new(tree.stdin.take()), CancellationToken::new());
-        let ([out, err], killed) = (streams.clone(), kill.clone());
+        let ([out, err], killed, undone) = (streams.clone(), kill.clone(), mended.clone());
         let task = tokio::spawn(async move {
             let (stdout, stderr, over) = (tree.stdout.take(), tree.stderr.take(), CancellationToken::new());
             let supervised = async {
@@ -62,15 +75,29 @@ impl Job {
                 over.cancel();
                 ending
             };
-            let (ending, (), ()) = tokio::join!(supervised, out.fill(stdout, &over), err.fill(stderr, &over));
+            let (ending, stdout, stderr) = tokio::join!(supervised, out.fill(stdout, &over), err.fill(stderr, &over));
+            let (paths, lease) = blocking(move || (lease.release(), lease)).await;
+            undone.get_or_init(|| paths);
+            if stdout.is_some() || stderr.is_some() {
+                // It ends with the last writer, at the latest when the session's scope ends.
+                tokio::spawn(async move {
+                    tokio::join!(drain(stdout), drain(stderr));
+                    blocking(move || lease.release()).await
+                });
+            }
             announce.send_replace(Some(ending));
         });
-        Self { command, stdin, streams, ending, kill, _task: AbortOnDropHandle::new(task) }
+        Self { command, confined, mended, stdin, streams, ending, kill, _task: AbortOnDropHandle::new(task) }
     }
 
     /// Set once the command has ended and all its output is captured.
     pub(super) fn ending(&self) -> Option<Ending> {
         *self.ending.borrow()
+    }
+
+    /// The protected paths that the command changed, and that were put back when it ended.
+    pub(super) fn mended(&self) -> &[PathBuf] {
+        self.mended.get().map_or(&[], Vec::as_slice)
     }
 
     pub(super) async fn ended(&self) {
@@ -131,38 +158,41 @@ async fn supervise(mut tree: Tree, limit: Option<Duration>, killed: &Cancellatio
     ending
 }
 
+/// Keeps a pipe empty, so that a child in the background neither blocks nor dies.
+async fn drain(pipe: Option<impl AsyncRead + Unpin>) {
+    if let Some(mut pipe) = pipe {
+        let _ = tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await;
+    }
+}
+
 impl Stream {
-    async fn fill(&self, pipe: Option<impl AsyncRead + AsFd + Unpin + Send + 'static>, over: &CancellationToken) {
-        let Some(mut pipe) = pipe else { return };
+    /// Gives the pipe back if a child in the background still holds it.
+    async fn fill<P: AsyncRead + AsFd + Unpin>(&self, pipe: Option<P>, over: &CancellationToken) -> Option<P> {
+        let mut pipe = pipe?;
         let mut buffer = vec![0; READ_BYTES];
         let lingered = async {
             over.cancelled().await;
             sleep(LINGER).await;
         };
         tokio::pin!(lingered);
-        loop {
+        let is_held = loop {
             tokio::select! {
                 biased;
-                () = &mut lingered => break self.abandon(pipe, &mut buffer).await,
+                () = &mut lingered => break true,
                 read = pipe.read(&mut buffer) => match read {
-                    Ok(0) | Err(_) => break,
+                    Ok(0) | Err(_) => break false,
                     Ok(length) => self.push(&buffer[..length]).await,
                 },
             }
-        }
-        self.update(Capture::finish).await;
-    }
-
-    /// Takes what is in the pipe now, then keeps it empty so that the background child neither blocks nor dies.
-    async fn abandon(&self, mut pipe: impl AsyncRead + AsFd + Unpin + Send + 'static, buffer: &mut [u8]) {
-        for _ in 0..LAST_READS {
+        };
+        for _ in 0..if is_held { LAST_READS } else { 0 } {
             match rustix::io::read(&pipe, &mut *buffer) {
                 Ok(0) | Err(_) => break,
                 Ok(length) => self.push(&buffer[..length]).await,
             }
         }
-        // It ends with the last writer, at the latest when the session's scope ends.
-        tokio::spawn(async move { tokio::io::copy(&mut pipe, &mut tokio::io::sink()).await });
+        self.update(Capture::finish).await;
+        is_held.then_some(pipe)
     }
 
     async fn push(&self, bytes: &[u8]) {

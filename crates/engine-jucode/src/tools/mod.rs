@@ -6,10 +6,12 @@ mod capture;
 mod definitions;
 mod edit;
 mod job;
+mod launch;
 mod lent;
 mod ls;
 mod output;
 mod read;
+mod real_path;
 mod replace;
 mod ripgrep;
 mod shell;
@@ -17,7 +19,7 @@ mod shell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use jucode_config::{Home, redact};
+use jucode_config::redact;
 use jucode_engine::{Call, Effect, Folder, Host, Lent, LentCall};
 use jucode_models::ToolSpec;
 use jucode_process::Scope;
@@ -32,19 +34,19 @@ use self::edit::{Change, Edit};
 pub(crate) use self::lent::Borrowed;
 pub(crate) use self::output::Output;
 use self::shell::Shell;
+use crate::limits::{Limits, Place};
 
 /// One session's tools.
 pub(crate) struct Toolbox {
     files: Arc<Files>,
     shell: Shell,
+    pub(crate) limits: Arc<Limits>,
     pub(crate) borrowed: Borrowed,
 }
 
 /// What the file tools need, on the thread where they block.
 struct Files {
-    home: Home,
-    cwd: PathBuf,
-    extra_dirs: Vec<PathBuf>,
+    limits: Arc<Limits>,
     folder: Folder,
     /// An allowed action may edit beside a turn, and neither may undo the other.
     editing: Mutex<()>,
@@ -63,7 +65,7 @@ enum Task {
     Search(ripgrep::Search),
     /// With the file that it was approved for.
     Edit(Edit, PathBuf),
-    Bash(shell::Bash),
+    Bash(shell::Bash, Place),
     WriteStdin(shell::WriteStdin),
     Lent(Arc<dyn Lent>, LentCall),
 }
@@ -80,6 +82,13 @@ impl Checked {
     pub(crate) fn has_moved_from(&self, summary: &str) -> bool {
         matches!(self.task, Task::Edit(..)) && self.summary != summary
     }
+
+    /// The call was allowed on its own merits, so it leaves the sandbox that a mere rule would keep it in.
+    pub(crate) fn need_no_rule(&mut self) {
+        if let (Task::Bash(_, place @ Place::ForGit(_)), Effect::AllowedByRule) = (&mut self.task, self.effect) {
+            *place = Place::Outside;
+        }
+    }
 }
 
 impl Run<'_> {
@@ -91,16 +100,14 @@ impl Run<'_> {
 
 impl Toolbox {
     pub(crate) fn new(
-        home: Home,
-        cwd: PathBuf,
-        extra_dirs: Vec<PathBuf>,
+        limits: Arc<Limits>,
         folder: Folder,
         processes: Scope,
         key_variables: Vec<String>,
         borrowed: Borrowed,
     ) -> Self {
-        let files = Arc::new(Files { home, cwd, extra_dirs, folder, editing: Mutex::default() });
-        Self { files, shell: Shell::new(processes, key_variables), borrowed }
+        let files = Arc::new(Files { limits: limits.clone(), folder, editing: Mutex::default() });
+        Self { files, shell: Shell::new(limits.clone(), processes, key_variables), limits, borrowed }
     }
 
     /// The tools that this session's model is offered now.
@@ -128,11 +135,8 @@ impl Toolbox {
             }
             "write" => self.check_edit(Edit::Write(parse(name, arguments)?)).await,
             "str_replace" => self.check_edit(Edit::Replace(parse(name, arguments)?)).await,
-            "bash" => {
-                let bash: shell::Bash = parse(name, arguments)?;
-                Ok(Checked { summary: bash.summary()?, effect: Effect::Unsandboxed, task: Task::Bash(bash) })
-            }
-            "write_stdin" => self.check_input(parse(name, arguments)?),
+            "bash" => self.shell.check_bash(parse(name, arguments)?).await,
+            "write_stdin" => self.shell.check_input(parse(name, arguments)?).await,
             _ => self.borrowed.check(name, arguments).unwrap_or_else(|| {
                 Err(format!("There is no tool `{name}`. The tools are {}.", definitions::names(&self.definitions())))
             }),
@@ -150,7 +154,7 @@ impl Toolbox {
                 look(run, move || search.run(files.access(), &files.folder.artifacts(), &cancel)).await
             }
             Task::Edit(edit, approved) => blocking(move || files.edit(&edit, &approved)).await,
-            Task::Bash(bash) => self.shell.bash(bash, &files.cwd, &files.folder.artifacts(), run).await,
+            Task::Bash(bash, place) => self.shell.bash(bash, place, &files.folder.artifacts(), run).await,
             Task::WriteStdin(input) => self.shell.write_stdin(input, run).await,
             Task::Lent(lent, call) => lent::run(&*lent, call).await,
         };
@@ -160,28 +164,16 @@ impl Toolbox {
     async fn check_edit(&self, edit: Edit) -> Result<Checked, String> {
         let files = self.files.clone();
         blocking(move || {
-            let access = files.access();
-            let Change { file, .. } = edit.plan(&access)?;
-            let effect = if access.is_ordinary_edit(&file.real) { Effect::Edit } else { Effect::Unsandboxed };
+            let Change { file, effect, .. } = edit.plan(&files.access())?;
             Ok(Checked { summary: file.shown, effect, task: Task::Edit(edit, file.real) })
         })
         .await
-    }
-
-    fn check_input(&self, input: shell::WriteStdin) -> Result<Checked, String> {
-        let command = &self.shell.find(&input)?.command;
-        let (summary, effect) = if input.sends_input() {
-            (format!("{command}\n# input: {:?}", input.text()), Effect::Unsandboxed)
-        } else {
-            (command.clone(), Effect::Read)
-        };
-        Ok(Checked { summary, effect, task: Task::WriteStdin(input) })
     }
 }
 
 impl Files {
     fn access(&self) -> Access {
-        Access::new(&self.cwd, &self.extra_dirs, &self.home, &self.folder.artifacts())
+        Access::new(&self.limits)
     }
 
     /// Plans the edit anew, since the file may have changed while a person decided.

@@ -16,7 +16,7 @@ use serde_json::json;
 use super::access::Access;
 use super::arguments::count;
 use super::output::Output;
-use crate::files;
+use super::real_path;
 use crate::images::MAX_IMAGE_BYTES;
 
 const DEFAULT_LINES: u64 = 2000;
@@ -55,7 +55,7 @@ impl ReadFile {
             io::ErrorKind::IsADirectory => format!("{} is a directory; list it with `ls`.", self.path),
             _ => format!("Cannot read {}: {error}.", self.path),
         };
-        let (mut source, metadata) = files::open_regular(&file.real).map_err(failed)?;
+        let (mut source, metadata) = real_path::open_regular(&file.real).map_err(failed)?;
         let mut start = Vec::new();
         (&mut source).take(SAMPLE_BYTES).read_to_end(&mut start).map_err(failed)?;
 

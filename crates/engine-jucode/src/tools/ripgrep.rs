@@ -19,7 +19,7 @@ use super::access::Access;
 use super::arguments::count;
 use super::capture::Capture;
 use super::output::Output;
-use crate::files;
+use super::real_path;
 
 const MAX_LINES: usize = 10_000;
 const MAX_LINE_BYTES: usize = 500;
@@ -59,7 +59,7 @@ impl Search {
             }
             if entry.file_type().is_some_and(|kind| kind.is_file()) {
                 found.file = access.show(entry.path());
-                let searched = files::open_regular(entry.path())
+                let searched = real_path::open_regular(entry.path())
                     .and_then(|(file, _)| searcher.search_reader(&matcher, Stoppable(file, &must_stop), &mut found));
                 if let Some(error) = searched.err().filter(|_| complaints.len() < MAX_COMPLAINTS) {
                     complaints.push(format!("{}: not searched: {error}\n", found.file));

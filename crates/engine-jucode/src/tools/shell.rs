@@ -6,19 +6,22 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use jucode_engine::ToolStatus;
-use jucode_process::{Scope, Tree};
+use jucode_engine::{Effect, ToolStatus};
+use jucode_process::Scope;
+use jucode_store::blocking;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::process::Command;
 use tokio::time::sleep;
 
-use super::Run;
-use super::arguments::{amount, count};
+use super::arguments::{amount, count, flag};
 use super::capture::Excerpt;
-use super::job::{Ending, Job};
+use super::job::{Ending, Job, Spawned};
+use super::launch::Launch;
 use super::output::Output;
+use super::{Checked, Run, Task};
+use crate::limits::{Limits, Place};
 
 const DEFAULT_YIELD: Duration = Duration::from_secs(120);
 const DEFAULT_YIELD_AFTER_INPUT: Duration = Duration::from_secs(1);
@@ -31,9 +34,6 @@ const UPDATE_INTERVAL: Duration = Duration::from_millis(250);
 const MAX_JOBS: usize = 16;
 /// Linux takes no longer argument.
 const MAX_COMMAND_BYTES: usize = 128 * 1024 - 1;
-/// Nobody is there to page through output, edit a message or type a password.
-const UNATTENDED: [(&str, &str); 5] =
-    [("PAGER", "cat"), ("GIT_PAGER", "cat"), ("GIT_EDITOR", "true"), ("GIT_TERMINAL_PROMPT", "0"), ("TERM", "dumb")];
 
 #[derive(Debug, Deserialize)]
 pub(super) struct Bash {
@@ -42,6 +42,8 @@ pub(super) struct Bash {
     timeout: Option<f64>,
     #[serde(default, deserialize_with = "count")]
     yield_time_ms: Option<u64>,
+    #[serde(default, deserialize_with = "flag")]
+    escalate: bool,
     justification: Option<String>,
 }
 
@@ -59,52 +61,77 @@ pub(super) struct WriteStdin {
 
 /// One session's commands.
 pub(super) struct Shell {
+    limits: Arc<Limits>,
     processes: Scope,
     key_variables: Vec<String>,
     unfinished: Mutex<Vec<(u64, Arc<Job>)>>,
 }
 
 impl Bash {
-    /// Checks the command, and describes it for whoever approves it.
-    pub(super) fn summary(&self) -> Result<String, String> {
-        if self.command.trim().is_empty() || self.command.contains('\0') {
-            return Err("`command` is empty or has a NUL character.".to_owned());
-        }
-        if self.command.len() > MAX_COMMAND_BYTES {
-            return Err("`command` is over 128 KiB; put it in a file with `write`, and run that.".to_owned());
-        }
-        Ok(match self.justification.as_deref().map(str::trim).filter(|reason| !reason.is_empty()) {
-            Some(reason) => format!("{}\n# {}", self.command, reason.replace(char::is_control, " ")),
-            None => self.command.clone(),
-        })
+    /// Describes the command for whoever approves it.
+    fn summary(&self, escalates: bool) -> String {
+        let reason = self.justification.as_deref().map(str::trim).filter(|reason| !reason.is_empty());
+        let reason = reason.map(|reason| reason.replace(char::is_control, " "));
+        let notes: Vec<&str> =
+            escalates.then_some("Outside the sandbox").into_iter().chain(reason.as_deref()).collect();
+        if notes.is_empty() { self.command.clone() } else { format!("{}\n# {}", self.command, notes.join(": ")) }
     }
 }
 
 impl WriteStdin {
-    pub(super) fn text(&self) -> &str {
+    fn text(&self) -> &str {
         self.text.as_deref().unwrap_or_default()
     }
 
     /// The end of input is input too: a program may act on it.
-    pub(super) fn sends_input(&self) -> bool {
+    fn sends_input(&self) -> bool {
         !self.text().is_empty() || self.close_stdin == Some(true)
     }
 }
 
 impl Shell {
-    pub(super) fn new(processes: Scope, key_variables: Vec<String>) -> Self {
-        Self { processes, key_variables, unfinished: Mutex::default() }
+    pub(super) fn new(limits: Arc<Limits>, processes: Scope, key_variables: Vec<String>) -> Self {
+        Self { limits, processes, key_variables, unfinished: Mutex::default() }
     }
 
-    pub(super) async fn bash(&self, call: Bash, cwd: &Path, outputs: &Path, run: &Run<'_>) -> Result<Output, String> {
-        let tree = match self.spawn("bash", &call, cwd).await {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => self.spawn("/bin/sh", &call, cwd).await,
-            spawned => spawned,
-        };
-        let tree = tree.map_err(|error| format!("Cannot start a shell in {}: {error}.", cwd.display()))?;
+    pub(super) async fn check_bash(&self, call: Bash) -> Result<Checked, String> {
+        if call.command.trim().is_empty() || call.command.contains('\0') {
+            return Err("`command` is empty or has a NUL character.".to_owned());
+        }
+        if call.command.len() > MAX_COMMAND_BYTES {
+            return Err("`command` is over 128 KiB; put it in a file with `write`, and run that.".to_owned());
+        }
+        let limits = self.limits.clone();
+        blocking(move || {
+            let placed = limits.place(&call.command, call.escalate)?;
+            Ok(Checked {
+                summary: call.summary(placed.escalates),
+                effect: placed.effect,
+                task: Task::Bash(call, placed.place),
+            })
+        })
+        .await
+    }
+
+    pub(super) async fn check_input(&self, call: WriteStdin) -> Result<Checked, String> {
+        let (job, limits) = (self.find(&call)?, self.limits.clone());
+        if !call.sends_input() {
+            return Ok(Checked { summary: job.command.clone(), effect: Effect::Read, task: Task::WriteStdin(call) });
+        }
+        blocking(move || {
+            let effect = limits.effect_of_input(call.text(), job.confined.as_ref().map(|confined| &confined.by))?;
+            let summary = format!("{}\n# input: {:?}", job.command, call.text());
+            Ok(Checked { summary, effect, task: Task::WriteStdin(call) })
+        })
+        .await
+    }
+
+    pub(super) async fn bash(&self, call: Bash, place: Place, outputs: &Path, run: &Run<'_>) -> Result<Output, String> {
+        let failed = |error| format!("Cannot start a shell in {}: {error}.", self.limits.site.cwd.display());
+        let spawned = self.spawn(&call, place).await.map_err(failed)?;
         let seconds = call.timeout.filter(|seconds| *seconds > 0.0);
         let limit = seconds.map(|seconds| Duration::from_secs_f64(seconds.min(LONGEST_TIMEOUT.as_secs_f64())));
-        let job = Arc::new(Job::start(call.command, tree, limit, outputs));
+        let job = Arc::new(Job::start(call.command, spawned, limit, outputs));
         let default = if limit.is_some() { Duration::MAX } else { DEFAULT_YIELD };
         follow(&job, call.yield_time_ms.map_or(default, Duration::from_millis), run).await;
 
@@ -140,7 +167,7 @@ impl Shell {
         Ok(self.report(call.session_id.unwrap_or_default(), &job, run).await.noting(trouble))
     }
 
-    pub(super) fn find(&self, call: &WriteStdin) -> Result<Arc<Job>, String> {
+    fn find(&self, call: &WriteStdin) -> Result<Arc<Job>, String> {
         let unfinished = self.unfinished.lock();
         let found = unfinished.iter().find(|(id, _)| Some(*id) == call.session_id);
         found.map(|(_, job)| job.clone()).ok_or_else(|| {
@@ -149,15 +176,16 @@ impl Shell {
         })
     }
 
-    async fn spawn(&self, shell: &str, call: &Bash, cwd: &Path) -> io::Result<Tree> {
-        let mut command = Command::new(shell);
-        command.args(["-c", "--", &call.command]).current_dir(cwd).env("PWD", cwd).envs(UNATTENDED);
+    async fn spawn(&self, call: &Bash, place: Place) -> io::Result<Spawned> {
+        let (limits, line) = (self.limits.clone(), call.command.clone());
+        let Launch { command, lease, confined } = blocking(move || Launch::prepare(&limits, &place, &line)).await?;
+        let mut command = Command::from(command);
         for name in &self.key_variables {
             command.env_remove(name);
         }
         command.stdin(if call.yield_time_ms.is_some() { Stdio::piped() } else { Stdio::null() });
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        self.processes.spawn(command).await
+        Ok(Spawned { tree: self.processes.spawn(command).await?, lease, confined })
     }
 
     /// Says whether there was room for the job; one that has ended unseen makes way.
@@ -177,7 +205,12 @@ impl Shell {
         if ending.is_some() {
             self.unfinished.lock().retain(|(known, _)| *known != id);
         }
-        describe(&job.command, id, ending, run.cancel.is_cancelled(), job.take_output().await)
+        let output = describe(&job.command, id, ending, run.cancel.is_cancelled(), job.take_output().await);
+        let confined = job.confined.as_ref().filter(|_| output.status == ToolStatus::Error);
+        let hint = confined.and_then(|confined| confined.hint(&output.for_model));
+        job.mended().iter().fold(output.noting(hint), |output, path| {
+            output.noting(Some(format!("{} is protected, so the change to it was undone.", path.display())))
+        })
     }
 }
 

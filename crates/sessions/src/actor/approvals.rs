@@ -33,6 +33,8 @@ impl Actor {
             Verdict::Expired
         } else if needs == Needs::Nothing {
             Verdict::Allow
+        } else if needs == Needs::Rule {
+            Verdict::AllowByRule
         } else if needs == Needs::Review {
             Verdict::Review
         } else if self.watchers.is_empty() {
