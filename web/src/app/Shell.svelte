@@ -42,6 +42,26 @@
       <Lazy load={() => import('../features/settings/SettingsScreen.svelte')}>
         {#snippet children({ default: SettingsScreen })}<SettingsScreen />{/snippet}
       </Lazy>
+    {:else if route.screen === 'agents'}
+      <Lazy load={() => import('../features/agents/AgentsScreen.svelte')}>
+        {#snippet children({ default: AgentsScreen })}<AgentsScreen />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'new-agent'}
+      <Lazy load={() => import('../features/agents/NewAgentScreen.svelte')}>
+        {#snippet children({ default: NewAgentScreen })}<NewAgentScreen />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'agent' && id}
+      <Lazy load={() => import('../features/agents/AgentScreen.svelte')}>
+        {#snippet children({ default: AgentScreen })}<AgentScreen {id} />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'inbox'}
+      <Lazy load={() => import('../features/inbox/InboxScreen.svelte')}>
+        {#snippet children({ default: InboxScreen })}<InboxScreen />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'report' && id}
+      <Lazy load={() => import('../features/inbox/ReportScreen.svelte')}>
+        {#snippet children({ default: ReportScreen })}<ReportScreen {id} />{/snippet}
+      </Lazy>
     {:else}
       <HomeScreen />
     {/if}

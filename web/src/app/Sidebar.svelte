@@ -1,22 +1,24 @@
 <script lang="ts">
-  import { History, House, Settings, SquarePen, type IconNode } from 'lucide';
+  import { Bot, History, House, Inbox, Settings, SquarePen, type IconNode } from 'lucide';
+  import Avatar from '../features/agents/avatar/Avatar.svelte';
   import { useComputer } from '../features/computers/computer.svelte';
   import ComputerSwitcher from '../features/computers/ComputerSwitcher.svelte';
   import StateMark from '../features/sessions/StateMark.svelte';
   import { t } from '../i18n/index.svelte';
   import Icon from '../ui/Icon.svelte';
-  import { route } from './router.svelte';
+  import { route, type Screens } from './router.svelte';
 
   const SESSIONS_A_PROJECT = 6;
   const computer = useComputer();
+  const { agents, inbox } = computer;
   const groups = $derived(computer.projects.group(computer.sessions.current).filter(({ rows }) => rows.length));
 </script>
 
-{#snippet place(screen: 'home' | 'new' | 'history' | 'settings', icon: IconNode, label: string, count = 0)}
+{#snippet place(screen: keyof Screens, icon: IconNode, label: string, count = 0)}
   <a href={computer.link(screen)} aria-current={route.screen === screen ? 'page' : undefined}>
     <Icon {icon} size={17} />
     <span class="grow clip">{label}</span>
-    {#if count}<span class="badge">{count}</span>{/if}
+    {#if count}<span class={['badge', { calm: screen === 'inbox' }]}>{count}</span>{/if}
   </a>
 {/snippet}
 
@@ -24,6 +26,8 @@
   <div class="top"><ComputerSwitcher /></div>
   {@render place('new', SquarePen, t.newSession)}
   {@render place('home', House, t.home, computer.waiting)}
+  {@render place('agents', Bot, t.agents)}
+  {#if agents.all.length || inbox.reports.length}{@render place('inbox', Inbox, t.inbox, inbox.unread.length)}{/if}
   {@render place('history', History, t.history)}
   <div class="scroll">
     {#each groups as { cwd, name, rows } (cwd)}
@@ -35,6 +39,10 @@
           href={computer.link('session', { id: row.session })}
           aria-current={route.params.id === row.session ? 'page' : undefined}
         >
+          {#if row.agent}
+            <Avatar agent={agents.get(row.agent) ?? { id: row.agent }} size={17} />
+            <span class="unseen">{agents.nameOf(row.agent)}</span>
+          {/if}
           <span class="grow clip">{row.title ?? t.untitled}</span>
           <StateMark {row} />
         </a>
@@ -78,6 +86,10 @@
   }
   a[aria-current] {
     font-weight: 550;
+  }
+  .calm {
+    background: var(--accent);
+    color: var(--on-accent);
   }
   .project {
     height: 28px;

@@ -7,12 +7,20 @@ export interface Screens {
   session: { id: string; panel?: Panel };
   project: { cwd: string; panel?: Panel };
   history: object;
+  agents: object;
+  'new-agent': object;
+  agent: { id: string; tab?: AgentTab };
+  inbox: object;
+  report: { id: string };
   settings: object;
   pair: object;
 }
 
 /** A view of a folder. */
 export type Panel = 'changes' | 'files' | 'terminal';
+
+/** A part of an agent's screen. */
+export type AgentTab = 'activity' | 'schedules' | 'brief' | 'settings';
 
 function parse() {
   const [, computer = '', screen = 'home', query = ''] = /^#\/([^/]*)\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];

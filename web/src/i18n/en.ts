@@ -1,4 +1,5 @@
-const plural = (count: number, noun: string) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+/** A count with its noun. */
+export const plural = (count: number, noun: string) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Texts for names that the daemon chooses, of which there may be more. */
 const byName = (texts: Partial<Record<string, string>>) => texts;
@@ -162,6 +163,10 @@ export const en = {
     agent: 'Subagent',
     plan: 'Plan',
     question: 'Question',
+    message_agent: 'Message',
+    timer: 'Timer',
+    brief: 'Brief',
+    report: 'Report',
   },
   exitCode: (code: number) => `exit ${code}`,
   deferred: 'Put off',
@@ -237,7 +242,14 @@ export const en = {
   },
 
   // Approvals
-  ask: { command: 'Run this command?', edit: 'Make this change?', plan: 'Go ahead with this plan?' },
+  ask: {
+    command: 'Run this command?',
+    edit: 'Make this change?',
+    plan: 'Go ahead with this plan?',
+    escalation: 'Run this outside the sandbox?',
+  },
+  justification: (reason: string) => `Its reason: ${reason}`,
+  noJustification: 'It gave no reason.',
   askTool: (name: string) => `Use ${name}?`,
   allow: 'Allow',
   deny: 'Deny',
@@ -264,6 +276,18 @@ export const en = {
   uncertainTitle: 'Did this finish?',
   uncertainText: 'JuCode stopped while this ran, and won’t run it again by itself. Check what it did, then go on.',
   goOn: 'Go on',
+
+  // Agents. The texts of their own screens are in agents/.
+  agents: 'Agents',
+  inbox: 'Inbox',
+  allQuestions: (count: number) => `All ${count} questions`,
+  sender: {
+    user: 'From you',
+    timer: 'Timer',
+    schedule: 'Scheduled task',
+    question: 'Answer to its question',
+    other: (name: string) => `From ${name}`,
+  },
 
   // Files and terminals
   panels: { changes: 'Changes', files: 'Files', terminal: 'Terminal' },
@@ -327,7 +351,7 @@ export const en = {
   // Notifications
   notifications: 'Notifications',
   notifyMe: 'Notify this device',
-  notifyMeDetail: 'When a session that nobody is watching needs you, finishes or fails',
+  notifyMeDetail: 'When a session that nobody is watching needs you, finishes or fails, and when an agent asks',
   pushTest: 'Send a test',
   pushSent: 'Sent. It should arrive in a moment.',
   pushObstacles: {
@@ -344,6 +368,8 @@ export const en = {
   unknownComputer: 'This browser is not paired with that computer.',
   noticeKinds: {
     waiting: 'Needs you',
+    question: 'Asks',
+    report: 'Report',
     finished: 'Done',
     failed: 'Failed',
     blocked: 'Cut off by a crash',

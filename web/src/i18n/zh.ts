@@ -153,6 +153,10 @@ export const zh: typeof en = {
     agent: '子代理',
     plan: '计划',
     question: '提问',
+    message_agent: '发消息',
+    timer: '计时器',
+    brief: '档案',
+    report: '报告',
   },
   exitCode: (code) => `退出码 ${code}`,
   deferred: '已搁置',
@@ -220,7 +224,9 @@ export const zh: typeof en = {
   },
 
   // Approvals
-  ask: { command: '运行此命令？', edit: '进行此修改？', plan: '按此计划执行？' },
+  ask: { command: '运行此命令？', edit: '进行此修改？', plan: '按此计划执行？', escalation: '在沙箱之外运行此命令？' },
+  justification: (reason) => `理由：${reason}`,
+  noJustification: '它没有说明理由。',
   askTool: (name) => `使用 ${name}？`,
   allow: '允许',
   deny: '拒绝',
@@ -242,6 +248,18 @@ export const zh: typeof en = {
   uncertainTitle: '这一步完成了吗？',
   uncertainText: 'JuCode 在运行期间停止，且不会自动重跑。请检查其结果后继续。',
   goOn: '继续',
+
+  // Agents
+  agents: '智能体',
+  inbox: '收件箱',
+  allQuestions: (count) => `全部 ${count} 个问题`,
+  sender: {
+    user: '来自你',
+    timer: '计时器',
+    schedule: '定时任务',
+    question: '问题的答复',
+    other: (name) => `来自${name}`,
+  },
 
   // Files and terminals
   panels: { changes: '更改', files: '文件', terminal: '终端' },
@@ -304,7 +322,7 @@ export const zh: typeof en = {
   // Notifications
   notifications: '通知',
   notifyMe: '通知此设备',
-  notifyMeDetail: '无人查看的会话需要你处理、已完成或失败时',
+  notifyMeDetail: '无人查看的会话需要你处理、已完成或失败时，以及智能体提问时',
   pushTest: '发送测试通知',
   pushSent: '已发送，稍后即可收到。',
   pushObstacles: {
@@ -321,6 +339,8 @@ export const zh: typeof en = {
   unknownComputer: '此浏览器尚未与那台电脑配对。',
   noticeKinds: {
     waiting: '需要你处理',
+    question: '提问',
+    report: '报告',
     finished: '已完成',
     failed: '失败',
     blocked: '因崩溃而中断',

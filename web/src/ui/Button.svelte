@@ -13,6 +13,8 @@
     label?: string;
     href?: string;
     type?: 'button' | 'submit';
+    /** The id of the form that it submits, from outside it. */
+    form?: string;
     small?: boolean;
     disabled?: boolean;
     /** Shows a spinner in place of the icon. */

@@ -8,11 +8,13 @@
     title: string;
     text: string;
     action: string;
+    /** Names the way out, where "Cancel" could be taken for the action. */
+    keep?: string;
     onconfirm(): unknown;
     onclose(): void;
   }
 
-  const { title, text, action, onconfirm, onclose }: Props = $props();
+  const { title, text, action, keep, onconfirm, onclose }: Props = $props();
 
   async function confirm() {
     await onconfirm();
@@ -23,7 +25,7 @@
 <Sheet {title} {onclose}>
   <p>{text}</p>
   {#snippet footer()}
-    <Button onclick={onclose}>{t.cancel}</Button>
+    <Button onclick={onclose}>{keep ?? t.cancel}</Button>
     <Button kind="danger" onclick={confirm}>{action}</Button>
   {/snippet}
 </Sheet>
@@ -32,5 +34,6 @@
   p {
     padding-inline: 4px;
     color: var(--muted);
+    overflow-wrap: anywhere;
   }
 </style>

@@ -8,6 +8,8 @@
     title: string;
     detail?: string | Snippet;
     icon?: IconNode;
+    /** Shown in place of an icon. */
+    lead?: Snippet;
     href?: string;
     onclick?(): void;
     /** Set on the rows of a picker. */
@@ -20,10 +22,11 @@
     action?: Snippet;
   }
 
-  const { title, detail, icon, href, onclick, selected, disabled, danger, children, action }: Props = $props();
+  const { title, detail, icon, lead, href, onclick, selected, disabled, danger, children, action }: Props = $props();
 </script>
 
 {#snippet content()}
+  {@render lead?.()}
   {#if icon}<span class="icon"><Icon {icon} /></span>{/if}
   <span class="grow">
     <span class="title clip">{title}</span>

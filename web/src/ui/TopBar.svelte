@@ -12,10 +12,12 @@
     back: string;
     /** How many things wait for the user behind `back`. */
     elsewhere?: number;
+    /** A picture before the title. */
+    lead?: Snippet;
     children?: Snippet;
   }
 
-  const { title, detail, back, elsewhere, children }: Props = $props();
+  const { title, detail, back, elsewhere, lead, children }: Props = $props();
 
   function announce(heading: HTMLElement) {
     if (document.activeElement === document.body) heading.focus();
@@ -27,6 +29,7 @@
     <Button icon={ChevronLeft} label={t.back} href={back} />
     {#if elsewhere}<span class="dot" role="img" aria-label={t.waitingElsewhere(elsewhere)}></span>{/if}
   {/if}
+  <div class="row lead">{@render lead?.()}</div>
   <div class="grow">
     <h1 class="clip" tabindex="-1" {@attach announce}>{title}</h1>
     {#if detail}<p class="clip">{detail}</p>{/if}
@@ -48,6 +51,9 @@
   }
   .wide {
     padding: 0 12px 0 20px;
+  }
+  .lead > :global(*) {
+    margin-right: 8px;
   }
   .dot {
     position: absolute;

@@ -25,7 +25,7 @@
   }
 </script>
 
-<AskCard icon={Clock} title={questionFor(action.name)}>
+<AskCard icon={Clock} title={questionFor(action)}>
   {#snippet corner()}<Button small icon={X} label={t.dismiss} onclick={() => dismiss(action)} />{/snippet}
   <CallView session={action.session_id} call={action} />
   {#if withSession}<Origin session={action.session_id} at={action.created_at} />{/if}

@@ -34,7 +34,7 @@
   const always = (always_scope?: AlwaysScope) => answer({ decision: 'allow', always: true, always_scope });
 </script>
 
-<AskCard icon={ShieldQuestionMark} title={questionFor(request.name)}>
+<AskCard icon={ShieldQuestionMark} title={questionFor(request)}>
   {#snippet corner()}{#if request.subagent_id}<span class="note">{t.bySubagent}&ensp;</span>{/if}{/snippet}
   {#if hunks.length > 1}
     {#each hunks as { id, file, header, lines } (id)}

@@ -1,6 +1,8 @@
 <script lang="ts">
+  import { t } from '../../i18n/index.svelte';
   import { relativeTo } from '../../lib/paths';
   import Lazy from '../../ui/Lazy.svelte';
+  import Notice from '../../ui/Notice.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import Diff from '../files/Diff.svelte';
   import { readCall } from './call';
@@ -13,7 +15,7 @@
   const { session, call }: Props = $props();
   const { sessions } = useComputer();
   const summary = $derived(relativeTo(call.summary, sessions.get(session)?.cwd ?? ''));
-  const { command, diff, plan, other, reason } = $derived(readCall(call.name, call.arguments));
+  const { command, diff, plan, other, reason, escalation } = $derived(readCall(call.name, call.arguments));
   const change = $derived(call.diff || diff);
 </script>
 
@@ -32,7 +34,9 @@
   {#if command || call.summary}<pre>{command || call.summary}</pre>{/if}
   {#if other}<pre>{other}</pre>{/if}
 {/if}
-{#if reason && !other}<p class="note">{reason}</p>{/if}
+{#if escalation}<Notice tone="warn">
+    {reason ? t.justification(reason) : t.noJustification}
+  </Notice>{:else if reason && !other}<p class="note">{reason}</p>{/if}
 
 <style>
   pre {

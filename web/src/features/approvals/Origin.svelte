@@ -3,6 +3,7 @@
   import { t } from '../../i18n/index.svelte';
   import { tab } from '../../lib/environment.svelte';
   import { ago } from '../../lib/format';
+  import AgentTag from '../agents/AgentTag.svelte';
   import { useComputer } from '../computers/computer.svelte';
 
   const { session, at }: { session: string; at?: number } = $props();
@@ -13,7 +14,7 @@
 
 <a class="note clip" href={computer.link('session', { id: session })}>
   <u>{row?.title ?? t.untitled}</u>
-  {#if project}· {project}{/if}
+  {#if row?.agent}· <AgentTag id={row.agent} />{:else if project}· {project}{/if}
   {#if at}· {ago(at, tab.now)}{/if}
 </a>
 

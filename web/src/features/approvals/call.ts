@@ -2,10 +2,17 @@ import { t } from '../../i18n/index.svelte';
 import { parseFields, textField, type Fields } from '../../lib/json';
 import { familyOf, toolName } from '../conversation/tools';
 
-/** The question that a card puts about a tool. */
-export function questionFor(name: string): string {
+/** Whether a command asks to leave the sandbox, in the words of the built-in engine, Codex or Claude Code. */
+const escalates = (fields?: Fields) =>
+  fields?.escalate === true ||
+  fields?.sandbox_permissions === 'require_escalated' ||
+  fields?.dangerouslyDisableSandbox === true;
+
+/** The question that a card puts about a call. */
+export function questionFor({ name, arguments: json }: { name: string; arguments: string }): string {
   const family = familyOf(name);
   if (name === 'mcp_elicitation') return t.question;
+  if (family === 'command' && escalates(parseFields(json))) return t.ask.escalation;
   return family === 'command' || family === 'edit' || family === 'plan' ? t.ask[family] : t.askTool(toolName(name));
 }
 
@@ -30,5 +37,6 @@ export function readCall(name: string, json: string) {
   const diff = family === 'edit' ? diffOf(fields) : '';
   const plan = family === 'plan' ? textField(fields, 'plan', 'markdown') : '';
   const other = command || diff || plan || !Object.keys(fields).length ? '' : JSON.stringify(fields, null, 2);
-  return { command, diff, plan, other, reason: textField(fields, 'justification', 'reason', 'description') };
+  const reason = textField(fields, 'justification', 'reason', 'description');
+  return { command, diff, plan, other, reason, escalation: escalates(fields) };
 }

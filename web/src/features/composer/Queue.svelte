@@ -4,13 +4,14 @@
   import Button from '../../ui/Button.svelte';
   import Icon from '../../ui/Icon.svelte';
   import { attempt, toast } from '../../ui/toasts.svelte';
+  import { describeDelivery, readDelivery } from '../agents/delivery';
   import { useComputer } from '../computers/computer.svelte';
   import { useConversation } from '../conversation/conversation.svelte';
   import type { Draft } from './drafts.svelte';
   import { withdraw } from './withdraw';
 
   const { draft, canSteer }: { draft: Draft; canSteer: boolean } = $props();
-  const { connection } = useComputer();
+  const { agents, connection } = useComputer();
   const { id: session, facts } = useConversation();
   const queue = $derived(facts.latest('pending_messages'));
 
@@ -27,9 +28,11 @@
 {#if queue?.messages.length}
   <ul class="card" aria-label={t.queued}>
     {#each queue.messages as text, index (index)}
+      {const delivery = $derived(readDelivery(text))}
+      {const sent = $derived(delivery && describeDelivery(delivery, agents))}
       <li class="row">
-        <span class="note"><Icon icon={CornerDownRight} size={15} /></span>
-        <span class="grow clip text">{text}</span>
+        <span class="note"><Icon icon={sent?.icon ?? CornerDownRight} size={15} /></span>
+        <span class="grow clip text">{sent ? `${sent.sender}: ${sent.text}` : text}</span>
         {#if canSteer}
           <Button
             small
@@ -40,7 +43,7 @@
             {t.steer}
           </Button>
         {/if}
-        <Button small icon={Pencil} label={t.edit} onclick={() => takeOut(index, text, edit)} />
+        {#if !sent}<Button small icon={Pencil} label={t.edit} onclick={() => takeOut(index, text, edit)} />{/if}
         <Button small icon={X} label={t.remove} onclick={() => takeOut(index, text, discard)} />
       </li>
     {/each}

@@ -6,6 +6,9 @@ import { Refused } from '../../link/errors';
 
 const MOST_MESSAGES = 100;
 
+/** What stands for a session's id in a draft or a message to an agent, whose session the daemon chooses. */
+export const toAgent = (agent: string) => `agent:${agent}`;
+
 /** A message that the daemon has not acknowledged. */
 export interface Unsent {
   key: string;
@@ -13,6 +16,7 @@ export interface Unsent {
   content: string;
   images: string[];
   at: number;
+  to?: { agent: string; new_session: boolean };
   /** Why the daemon refused it. It is not sent again until the user says so. */
   error?: string;
 }
@@ -42,10 +46,10 @@ export class Outbox {
     return this.messages.filter((message) => message.session === session);
   }
 
-  add(session: string, content: string, images: string[]) {
+  add(session: string, content: string, images: string[], to?: Unsent['to']) {
     if (this.messages.length >= MOST_MESSAGES) throw new Error(t.outboxFull);
     const at = Math.max(Date.now(), (this.messages.at(-1)?.at ?? 0) + 1);
-    const message = { key: randomId(), session, content, images, at };
+    const message = { key: randomId(), session, content, images, at, to };
     if (!keep(this.#prefix + message.key, message) && !this.#connection.online) throw new Error(t.storageFull);
     this.messages = [...this.messages, message];
     void this.#send();
@@ -66,16 +70,22 @@ export class Outbox {
     this.messages = this.messages.map((message) => (message.key === changed.key ? changed : message));
   }
 
+  #transmit({ session, content, images, key, to }: Unsent) {
+    if (!to) return this.#connection.call('user_message', { session, content, images, dedupe_key: key });
+    // An agent's message is only text, so it names its images by their paths.
+    const body = [content, images.join('\n')].filter(Boolean).join('\n\n');
+    return this.#connection.call('message_send', { ...to, body, dedupe_key: key });
+  }
+
   /** One at a time, so that they arrive in order. */
   async #send() {
     if (this.#sending) return;
     this.#sending = true;
     let next: Unsent | undefined;
     while (this.#connection.online && (next = this.messages.find(({ error }) => !error))) {
-      const { session, content, images, key } = next;
       try {
-        await this.#connection.call('user_message', { session, content, images, dedupe_key: key });
-        this.remove(key);
+        await this.#transmit(next);
+        this.remove(next.key);
       } catch (error) {
         if (error instanceof Refused) this.#replace({ ...next, error: error.message });
       }

@@ -6,10 +6,12 @@ import { Connection } from '../../link/connection.svelte';
 import type { Host } from '../../link/relay/stream';
 import type { Transport } from '../../link/transport';
 import type { SessionRow, SessionState } from '../../protocol';
+import { Agents } from '../agents/agents.svelte';
 import { Actions } from '../approvals/actions.svelte';
 import { Drafts } from '../composer/drafts.svelte';
 import { Outbox } from '../composer/outbox.svelte';
 import { Conversations } from '../conversation/conversation.svelte';
+import { Inbox } from '../inbox/inbox.svelte';
 import { Notifications } from '../notifications/notifications.svelte';
 import { Engines } from '../sessions/engines.svelte';
 import { Projects } from '../sessions/projects.svelte';
@@ -35,6 +37,8 @@ export class Computer {
   readonly projects: Projects;
   readonly engines: Engines;
   readonly actions: Actions;
+  readonly agents: Agents;
+  readonly inbox: Inbox;
   readonly outbox: Outbox;
   readonly drafts: Drafts;
   readonly conversations: Conversations;
@@ -49,6 +53,8 @@ export class Computer {
     this.projects = new Projects(this.connection);
     this.engines = new Engines(this.connection);
     this.actions = new Actions(this.connection);
+    this.agents = new Agents(this.connection);
+    this.inbox = new Inbox(this.connection);
     this.outbox = new Outbox(this.connection, `${saved.id}.outbox.`);
     this.drafts = new Drafts(this.connection, `${saved.id}.draft.`);
     this.conversations = new Conversations(this.connection);
@@ -77,12 +83,17 @@ export class Computer {
 
   /** How many things wait for the user. */
   get waiting() {
-    return this.actions.open.length + this.stalled.length;
+    return this.actions.open.length + this.inbox.questions.length + this.stalled.length;
   }
 
-  /** A session's state, counting a deferred action as waiting. */
+  /** A session's state, counting a deferred action or an agent's question as waiting. */
   stateOf(row: SessionRow): SessionState {
-    return row.state === 'idle' && this.actions.of(row.session).length ? 'waiting' : row.state;
+    return row.state === 'idle' && this.leftBy(row.session) ? 'waiting' : row.state;
+  }
+
+  /** How many things a session has left for the user, without standing still for them. */
+  leftBy(session: string) {
+    return this.actions.of(session).length + this.inbox.questionsIn(session).length;
   }
 
   /** The link to one of this computer's screens. */

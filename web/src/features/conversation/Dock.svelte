@@ -12,6 +12,7 @@
   import Queue from '../composer/Queue.svelte';
   import { submit } from '../composer/submit';
   import { useComputer } from '../computers/computer.svelte';
+  import Questions from '../inbox/Questions.svelte';
   import Activity from './Activity.svelte';
   import ContextGauge from './ContextGauge.svelte';
   import { useConversation } from './conversation.svelte';
@@ -27,7 +28,7 @@
   const blocked = $derived(facts.uncertain.length > 0 && (!row || row.state === 'blocked'));
   const mode = $derived(facts.latest('approval_mode_pending')?.mode ?? facts.latest('approval_mode')?.mode);
 
-  const cards = $derived(facts.approvals.length + actions.length + Number(blocked));
+  const cards = $derived(facts.approvals.length + computer.leftBy(session) + Number(blocked));
   let models = $state<ModelPicker>();
   let composer = $state<Composer>();
 
@@ -54,6 +55,7 @@
   {#if blocked}<BlockedCard {session} calls={facts.uncertain} />{/if}
   <Requests {session} requests={facts.approvals} />
   {#each actions as action (action.id)}<ActionCard {action} />{/each}
+  <Questions questions={computer.inbox.questionsIn(session)} />
 </div>
 <Composer
   bind:this={composer}

@@ -3,6 +3,8 @@
   import { t } from '../../i18n/index.svelte';
   import Notice from '../../ui/Notice.svelte';
   import WithCode from '../../ui/WithCode.svelte';
+  import DeliveredMessage from '../agents/DeliveredMessage.svelte';
+  import { readDelivery } from '../agents/delivery';
   import { useComputer } from '../computers/computer.svelte';
   import Markdown from '../markdown/Markdown.svelte';
   import { useConversation } from './conversation.svelte';
@@ -16,6 +18,7 @@
   const { entry, cwd }: { entry: Entry; cwd: string } = $props();
   const { connection } = useComputer();
   const conversation = useConversation();
+  const delivery = $derived(entry.kind === 'user' && readDelivery(entry.text));
 
   $effect(() => {
     const wanted = entry.rest && entry.kind !== 'tool' && (entry.kind !== 'reasoning' || entry.expanded);
@@ -26,6 +29,8 @@
 
 {#if entry.kind === 'user' && entry.text.startsWith('[deferred action ')}
   <DecidedAction {entry} />
+{:else if delivery}
+  <DeliveredMessage {delivery} />
 {:else if entry.kind === 'user'}
   <UserBubble text={entry.text} images={entry.images} />
 {:else if entry.kind === 'assistant'}

@@ -8,6 +8,7 @@
   import Empty from '../../ui/Empty.svelte';
   import Loaded from '../../ui/Loaded.svelte';
   import TopBar from '../../ui/TopBar.svelte';
+  import Avatar from '../agents/avatar/Avatar.svelte';
   import UnsentMessage from '../composer/UnsentMessage.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import PanelLinks from '../files/PanelLinks.svelte';
@@ -21,15 +22,17 @@
 
   const { id }: { id: string } = $props();
   const computer = useComputer();
-  const { sessions, projects, actions, unread } = computer;
+  const { sessions, projects, agents, unread } = computer;
   const conversation = provideConversation(computer.conversations.open(untrack(() => id)));
 
   const row = $derived(sessions.get(id));
   const cwd = $derived(row?.cwd ?? conversation.facts.latest('startup')?.cwd);
-  const detail = $derived(row && `${projects.nameOf(projects.folderOf(row))} · ${engineName(row.engine)}`);
+  const agent = $derived(agents.get(row?.agent));
+  const place = $derived(row && (row.agent ? agents.nameOf(row.agent) : projects.nameOf(projects.folderOf(row))));
+  const detail = $derived(row && `${place} · ${engineName(row.engine)}`);
   const unsent = $derived(computer.outbox.of(id));
   const stalled = $derived(computer.stalled.some(({ session }) => session === id));
-  const elsewhere = $derived(computer.waiting - actions.of(id).length - Number(stalled));
+  const elsewhere = $derived(computer.waiting - computer.leftBy(id) - Number(stalled));
   const link = (panel?: Panel) => computer.link('session', { id, panel });
   let menu = $state(false);
 
@@ -41,6 +44,11 @@
 
 <WithPanel {cwd} {link} waiting={stalled}>
   <TopBar title={row?.title ?? t.untitled} {detail} back={computer.link('home')} {elsewhere}>
+    {#snippet lead()}
+      {#if agent}<a class="agent" href={computer.link('agent', { id: agent.id })} aria-label={t.openNamed(agent.name)}>
+          <Avatar {agent} size={34} />
+        </a>{/if}
+    {/snippet}
     {#if cwd && !row?.chat}<PanelLinks {link} />{/if}
     {#if row}<Button icon={Ellipsis} label={t.sessionOptions} onclick={() => (menu = true)} />{/if}
   </TopBar>
@@ -64,3 +72,9 @@
 </WithPanel>
 
 {#if menu && row}<SessionMenu {row} onclose={() => (menu = false)}><Usage /></SessionMenu>{/if}
+
+<style>
+  .agent {
+    border-radius: 30%;
+  }
+</style>

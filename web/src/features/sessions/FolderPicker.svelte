@@ -6,7 +6,12 @@
   import { useComputer } from '../computers/computer.svelte';
   import FolderBrowser from './FolderBrowser.svelte';
 
-  const { cwd, onpick, onclose }: { cwd: string; onpick(cwd: string): void; onclose(): void } = $props();
+  const {
+    cwd,
+    withChat = true,
+    onpick,
+    onclose,
+  }: { cwd: string; withChat?: boolean; onpick(cwd: string): void; onclose(): void } = $props();
   const computer = useComputer();
   const folders = $derived(computer.projects.group(computer.sessions.current).filter((group) => group.cwd));
   let browsing = $state(false);
@@ -28,8 +33,14 @@
       {/each}
       <Row icon={FolderSearch} title={t.otherFolder} onclick={() => (browsing = true)} />
     </div>
-    <div class="card">
-      <Row icon={MessageCircle} title={t.plainChat} detail={t.chatDetail} selected={!cwd} onclick={() => onpick('')} />
-    </div>
+    {#if withChat}<div class="card">
+        <Row
+          icon={MessageCircle}
+          title={t.plainChat}
+          detail={t.chatDetail}
+          selected={!cwd}
+          onclick={() => onpick('')}
+        />
+      </div>{/if}
   </Sheet>
 {/if}

@@ -18,8 +18,9 @@
 
   const words = $derived(search.toLowerCase().split(/\s+/));
   const rows = $derived(
-    sessions.all.filter(({ archived, title, cwd }) => {
-      const text = `${title ?? ''} ${computer.shortPath(cwd)}`.toLowerCase();
+    sessions.all.filter(({ archived, title, cwd, agent }) => {
+      const text =
+        `${title ?? ''} ${computer.shortPath(cwd)} ${agent ? computer.agents.nameOf(agent) : ''}`.toLowerCase();
       return archived === (shelf === 'archived') && words.every((word) => text.includes(word));
     }),
   );

@@ -1,9 +1,10 @@
 <script lang="ts">
-  import { ChevronRight, History, Plus, Settings, Sparkles } from 'lucide';
+  import { Bot, ChevronRight, History, Plus, Settings, Sparkles } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import { wide } from '../../lib/environment.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
+  import Lazy from '../../ui/Lazy.svelte';
   import Loaded from '../../ui/Loaded.svelte';
   import Notice from '../../ui/Notice.svelte';
   import Section from '../../ui/Section.svelte';
@@ -11,14 +12,16 @@
   import WaitingSession from '../approvals/WaitingSession.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import ComputerSwitcher from '../computers/ComputerSwitcher.svelte';
+  import Questions from '../inbox/Questions.svelte';
   import EngineList from './EngineList.svelte';
   import SessionList from './SessionList.svelte';
 
   const RECENT_A_PROJECT = 4;
   /** Showing a session's cards means watching it. */
   const SESSIONS_WITH_CARDS = 3;
+  const QUESTIONS_WITH_CARDS = 3;
   const computer = useComputer();
-  const { sessions, projects, actions, engines, outbox, connection } = computer;
+  const { sessions, projects, actions, agents, inbox, engines, outbox, connection } = computer;
   const { stalled } = $derived(computer);
   const running = $derived(sessions.current.filter(({ state }) => state === 'running'));
   const resting = $derived(sessions.current.filter((row) => !running.includes(row) && !stalled.includes(row)));
@@ -35,6 +38,7 @@
     <ComputerSwitcher />
     <h1 class="unseen">{t.home}</h1>
     <span class="grow"></span>
+    <Button icon={Bot} label={t.agents} href={computer.link('agents')} />
     <Button icon={History} label={t.history} href={computer.link('history')} />
     <Button icon={Settings} label={t.settings} href={computer.link('settings')} />
   </header>
@@ -50,19 +54,30 @@
     {/if}
     {#each connection.hello?.warnings ?? [] as warning, index (index)}<Notice tone="warn">{warning}</Notice>{/each}
     {#if unsent[0]}
-      <a href={computer.link('session', { id: unsent[0].session })}>
+      {const { to, session } = $derived(unsent[0])}
+      <a href={to ? computer.link('agent', { id: to.agent }) : computer.link('session', { id: session })}>
         <Notice tone="warn">{t.unsent(unsent.length)}</Notice>
       </a>
     {/if}
     <Loaded query={{ value: sessions.loaded || undefined }}>
       {#if computer.waiting}
         <Section title={t.needsYou}>
+          {#snippet action()}<span class="badge">{computer.waiting}</span>{/snippet}
           {#each stalled.slice(0, SESSIONS_WITH_CARDS) as row (row.session)}<WaitingSession {row} />{/each}
           {#if stalled.length > SESSIONS_WITH_CARDS}
             <SessionList rows={stalled.slice(SESSIONS_WITH_CARDS)} withProject />
           {/if}
           {#each actions.open as action (action.id)}<ActionCard {action} withSession />{/each}
+          <Questions questions={inbox.questions.slice(0, QUESTIONS_WITH_CARDS)} withOrigin />
+          {#if inbox.questions.length > QUESTIONS_WITH_CARDS}
+            <Button href={computer.link('inbox')}>{t.allQuestions(inbox.questions.length)}</Button>
+          {/if}
         </Section>
+      {/if}
+      {#if agents.all.length || inbox.unread.length}
+        <Lazy load={() => import('../agents/AgentsAtHome.svelte')}>
+          {#snippet children({ default: AgentsAtHome })}<AgentsAtHome />{/snippet}
+        </Lazy>
       {/if}
       {#if running.length}
         <Section title={t.state.running}><SessionList rows={running} withProject /></Section>

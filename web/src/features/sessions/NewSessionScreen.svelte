@@ -1,18 +1,18 @@
 <script lang="ts">
-  import { Bot, ChevronRight, Cpu, Folder, GitBranch, MessageCircle } from 'lucide';
+  import { Bot, Cpu, Folder, GitBranch, MessageCircle } from 'lucide';
   import { tick, untrack } from 'svelte';
   import { go, route } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import { keep, recall } from '../../lib/storage';
   import { Query } from '../../link/query.svelte';
   import type { ApprovalMode } from '../../protocol';
-  import Icon from '../../ui/Icon.svelte';
   import Notice from '../../ui/Notice.svelte';
   import Row from '../../ui/Row.svelte';
   import Sheet from '../../ui/Sheet.svelte';
   import Switch from '../../ui/Switch.svelte';
   import { attempt } from '../../ui/toasts.svelte';
   import TopBar from '../../ui/TopBar.svelte';
+  import ValueRow from '../../ui/ValueRow.svelte';
   import WithCode from '../../ui/WithCode.svelte';
   import Composer from '../composer/Composer.svelte';
   import ModelList from '../composer/ModelList.svelte';
@@ -62,26 +62,30 @@
     });
 </script>
 
-{#snippet value(text: string)}
-  <span class="value clip">{text}</span>
-  <span class="note"><Icon icon={ChevronRight} size={16} /></span>
-{/snippet}
-
 <TopBar title={t.newSession} back={computer.link('home')} />
 <div class="column screen">
   <div class="scroll">
     <div class="measure stack">
       <h2>{t.newHeading}</h2>
       <div class="card">
-        <Row icon={cwd ? Folder : MessageCircle} title={t.project} onclick={() => (picking = 'folder')}>
-          {@render value(cwd ? projects.nameOf(cwd) : t.plainChat)}
-        </Row>
-        <Row icon={Bot} title={t.engine} onclick={() => (picking = 'engine')}>
-          {@render value(engineName(info?.engine ?? 'jucode'))}
-        </Row>
-        <Row icon={Cpu} title={t.model} onclick={() => (picking = 'model')}>
-          {@render value(choices.model ?? info?.models[0] ?? t.default)}
-        </Row>
+        <ValueRow
+          icon={cwd ? Folder : MessageCircle}
+          title={t.project}
+          value={cwd ? projects.nameOf(cwd) : t.plainChat}
+          onclick={() => (picking = 'folder')}
+        />
+        <ValueRow
+          icon={Bot}
+          title={t.engine}
+          value={engineName(info?.engine ?? 'jucode')}
+          onclick={() => (picking = 'engine')}
+        />
+        <ValueRow
+          icon={Cpu}
+          title={t.model}
+          value={choices.model ?? info?.models[0] ?? t.default}
+          onclick={() => (picking = 'model')}
+        />
         {#if inRepository}
           <Row icon={GitBranch} title={t.worktree} detail={t.worktreeDetail}>
             {#snippet action()}<Switch label={t.worktree} bind:checked={worktree} />{/snippet}
@@ -134,11 +138,6 @@
     font-size: var(--text-xl);
     letter-spacing: -0.02em;
     line-height: 1.2;
-  }
-  .value {
-    max-width: 55%;
-    margin-right: -6px;
-    color: var(--muted);
   }
   @media (min-width: 860px) {
     .screen {

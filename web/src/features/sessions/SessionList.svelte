@@ -6,12 +6,17 @@
   import type { SessionRow } from '../../protocol';
   import Button from '../../ui/Button.svelte';
   import Row from '../../ui/Row.svelte';
+  import AgentTag from '../agents/AgentTag.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import { engineName } from './engines.svelte';
   import SessionMenu from './SessionMenu.svelte';
   import StateMark from './StateMark.svelte';
 
-  const { rows, withProject = false }: { rows: SessionRow[]; withProject?: boolean } = $props();
+  const {
+    rows,
+    withProject = false,
+    withAgent = true,
+  }: { rows: SessionRow[]; withProject?: boolean; withAgent?: boolean } = $props();
   const computer = useComputer();
   let menuFor = $state.raw<SessionRow>();
 
@@ -19,7 +24,7 @@
     const state = computer.stateOf(row);
     const project = withProject && computer.projects.nameOf(computer.projects.folderOf(row));
     const news = state === 'idle' ? computer.unread.has(row) && t.unread : t.state[state];
-    const parts = [news, project, engineName(row.engine), ago(row.updated_at, tab.now)];
+    const parts = [news, project, !row.agent && engineName(row.engine), ago(row.updated_at, tab.now)];
     return parts.filter(Boolean).join(' · ');
   }
 </script>
@@ -27,7 +32,11 @@
 <div class="card">
   {#each rows as row (row.session)}
     {const title = $derived(row.title ?? t.untitled)}
-    <Row {title} detail={describe(row)} href={computer.link('session', { id: row.session })}>
+    <Row {title} href={computer.link('session', { id: row.session })}>
+      {#snippet detail()}
+        {#if row.agent && withAgent}<AgentTag id={row.agent} /> ·{/if}
+        {describe(row)}
+      {/snippet}
       <StateMark {row} />
       {#snippet action()}
         <Button small icon={Ellipsis} label={t.optionsFor(title)} onclick={() => (menuFor = row)} />
