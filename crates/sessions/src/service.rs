@@ -41,6 +41,7 @@ impl SessionService {
     ) -> Result<Self> {
         jucode_process::sweep(&home).await;
         let (shared, marked, damage) = blocking(move || -> Result<_> {
+            jucode_sandbox::sweep(&home);
             let (mut damage, marked) = (Vec::new(), unfinished::list(&home));
             let shared = Shared::open(Hosting::Daemon, home, clients, engines, policy, &mut damage)?;
             Ok((Arc::new(shared), marked, damage))

@@ -263,6 +263,8 @@ impl Actor {
     pub(super) async fn end_engine(&mut self) {
         if let Some(processes) = self.engine.take().map(|engine| engine.processes) {
             processes.end().await;
+            let home = self.shared.home.clone();
+            blocking(move || jucode_sandbox::sweep(&home)).await;
         }
     }
 
