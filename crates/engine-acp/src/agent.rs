@@ -180,6 +180,8 @@ impl Translator for Agent {
             Order::Rename(_) => self.start.is_named = true,
             // The protocol has none of these. A steered message is the next turn.
             Order::Steer(_) | Order::Op(_) | Order::Reminder => {}
+            // It is lent nothing, and has no limits.
+            Order::Brief(_) | Order::Called { .. } | Order::Judged { .. } => {}
         }
         self.advance(out);
     }

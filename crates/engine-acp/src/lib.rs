@@ -18,7 +18,7 @@ mod updates;
 use jucode_config::Home;
 use jucode_engine::{
     Abilities, Folder, Setup,
-    child::{Executable, Invocation, Program, Translator},
+    child::{Executable, Invocation, Program, Terms, Translator},
 };
 use jucode_protocol::{EngineInfo, Error, Result};
 
@@ -41,7 +41,7 @@ impl Program for Acp {
         EngineInfo { ready: true, detail, ..EngineInfo::default() }
     }
 
-    fn launch(&self, setup: &Setup) -> Result<(Invocation, Box<dyn Translator>)> {
+    fn launch(&self, setup: &Setup, _: &Terms) -> Result<(Invocation, Box<dyn Translator>)> {
         let program = &setup.options.program;
         let name = program.command.clone().filter(|name| !name.trim().is_empty()).ok_or_else(|| {
             Error::bad_request("the engine `acp` needs the option `command`, such as `opencode` with `args` [\"acp\"]")

@@ -12,6 +12,9 @@ use similar::TextDiff;
 
 use crate::message::tagged;
 
+/// The MCP server that has the host's tools.
+pub(crate) const LENT_SERVER: &str = "jucode";
+pub(crate) const LENT_PREFIX: &str = "mcp__jucode__";
 /// The fields that say what a call acts on, the most telling first.
 const TARGETS: [&str; 9] =
     ["command", "file_path", "notebook_path", "pattern", "url", "query", "description", "skill", "path"];
@@ -42,7 +45,7 @@ impl Call {
             "TodoWrite" => "update_plan",
             "Agent" | "Task" => "spawn_agent",
             "AskUserQuestion" => "ask_question",
-            other => other,
+            other => other.strip_prefix(LENT_PREFIX).unwrap_or(other),
         }
     }
 
@@ -88,6 +91,10 @@ impl Call {
     fn success(&self, output: &str, details: &Value) -> Value {
         let (input, path) = (&self.input, self.path());
         match self.name() {
+            _ if self.tool.starts_with(LENT_PREFIX) => serde_json::from_str::<Value>(output)
+                .ok()
+                .filter(Value::is_object)
+                .unwrap_or_else(|| json!({"text": output})),
             "bash" => command_card(text(&input["command"]), output, details),
             "read" => read_card(path, output, details),
             "write" | "str_replace" => json!({"path": path, "diff": self.applied_diff(details)}),

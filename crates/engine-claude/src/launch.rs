@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 
 use jucode_engine::{
     Handover, Setup,
-    child::{Executable, Invocation, variable},
+    child::{Executable, Invocation, Terms, variable},
 };
 use jucode_protocol::{ApprovalMode, Error, Result, SessionId, SessionOptions};
 use jucode_store::random_hex;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use crate::{
     archive::{self, Projects},
+    cards::LENT_SERVER,
+    confine::{Confined, confine},
     runs::Runs,
 };
 
@@ -23,6 +25,7 @@ const STREAM_FLAGS: [&str; 6] = [
     "--include-partial-messages",
     "--permission-prompt-tool=stdio",
 ];
+const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 const MODEL_NAME_BYTES: usize = 256;
 const MODES: [(ApprovalMode, &str); 5] = [
@@ -56,27 +59,32 @@ pub(crate) fn executable() -> Executable {
 }
 
 /// Every value is joined to its flag by `=`, so that none can be taken for a flag.
-pub(crate) fn prepare(setup: &Setup) -> Result<(Invocation, Start)> {
+pub(crate) fn prepare(setup: &Setup, terms: &Terms) -> Result<(Invocation, Start)> {
     let projects = Projects::of(&setup.home, &setup.cwd, &setup.options.program);
     let known = setup.engine_session.as_ref().or(setup.session.as_ref());
     let mut args: Vec<String> = STREAM_FLAGS.map(str::to_owned).into();
     let (conversation, folder) = conversation(known, &setup.cwd, &setup.options, &projects, &mut args)?;
-    args.extend(option_flags(&setup.options)?);
+    let is_confined = terms.limits.is_some();
+    let confined = terms.limits.as_ref().map(|limits| confine(setup, limits)).transpose()?;
+    let Confined { flags, settings, mut env } = confined.unwrap_or_default();
+    args.extend(option_flags(&setup.options, is_confined, settings)?.into_iter().chain(flags));
+    args.extend((!terms.tools.list().is_empty()).then(|| format!("--allowedTools=mcp__{LENT_SERVER}")));
     args.extend(setup.extra_dirs.iter().map(|directory| add_dir(directory)));
 
     // Claude Code refuses to start as root with this flag. Root learns of that when it asks for full access.
     let is_root = rustix::process::getuid().is_root();
-    args.extend((!is_root).then(|| "--allow-dangerously-skip-permissions".to_owned()));
+    args.extend((!is_root && !is_confined).then(|| "--allow-dangerously-skip-permissions".to_owned()));
 
-    let base_url = variable(&setup.options.program, "ANTHROPIC_BASE_URL");
-    let env = entry_point(setup.options.approval_mode, base_url.is_some()).into_iter().collect();
+    let taken_over = env.iter().find(|(name, _)| name == BASE_URL).map(|(_, url)| url.into());
+    let base_url = taken_over.or_else(|| variable(&setup.options.program, BASE_URL));
+    env.extend(entry_point(setup.options.approval_mode, base_url.is_some()));
     let start = Start {
         runs: archive::saved_runs(&folder.join(conversation.as_str())),
         conversation,
         folder,
         options: setup.options.clone(),
         title: setup.title.clone(),
-        may_bypass: !is_root || setup.options.approval_mode == Some(ApprovalMode::FullAccess),
+        may_bypass: !is_root || is_confined || setup.options.approval_mode == Some(ApprovalMode::FullAccess),
         is_local: base_url
             .and_then(|url| url.to_str()?.parse().ok())
             .is_some_and(|url| jucode_config::is_loopback(&url)),
@@ -90,7 +98,7 @@ pub(crate) fn tui(handover: &Handover) -> Result<(Invocation, SessionId)> {
     let Handover { home, engine_session, cwd, extra_dirs, options } = handover;
     let (projects, mut args) = (Projects::of(home, cwd, &options.program), Vec::new());
     let (conversation, _) = conversation(Some(engine_session), cwd, options, &projects, &mut args)?;
-    args.extend(option_flags(options)?);
+    args.extend(option_flags(options, false, Map::new())?);
     args.extend(extra_dirs.iter().map(|directory| add_dir(directory)));
     Ok((Invocation { executable: executable(), args, env: Vec::new() }, conversation))
 }
@@ -132,11 +140,12 @@ fn conversation(
     Ok((id, projects.folder(cwd)))
 }
 
-fn option_flags(options: &SessionOptions) -> Result<Vec<String>> {
+fn option_flags(options: &SessionOptions, is_confined: bool, mut settings: Map<String, Value>) -> Result<Vec<String>> {
     if options.resume_at.as_deref().is_some_and(|uuid| !is_uuid(uuid)) {
         return Err(Error::bad_request("`resume_at` must be the `uuid` of a reply"));
     }
-    let mut flags = vec![format!("--permission-mode={}", mode_name(options.approval_mode.unwrap_or_default()))];
+    let mut flags =
+        vec![format!("--permission-mode={}", mode_name(options.approval_mode.unwrap_or_default(), is_confined))];
     if let Some(model) = &options.model {
         flags.push(format!("--model={}", checked_model(model)?));
     }
@@ -144,8 +153,7 @@ fn option_flags(options: &SessionOptions) -> Result<Vec<String>> {
         flags.push(format!("--effort={}", checked_effort(effort)?));
     }
     let switches = [("ultracode", options.ultracode), ("fastMode", options.fast)];
-    let settings: serde_json::Map<_, _> =
-        switches.into_iter().filter_map(|(name, on)| Some((name.to_owned(), json!(on?)))).collect();
+    settings.extend(switches.into_iter().filter_map(|(name, on)| Some((name.to_owned(), json!(on?)))));
     flags.extend((!settings.is_empty()).then(|| format!("--settings={}", json!(settings))));
     Ok(flags)
 }
@@ -162,7 +170,9 @@ pub(crate) fn checked_effort(effort: &str) -> Result<&str> {
     EFFORTS.contains(&effort).then_some(effort).ok_or_else(unknown)
 }
 
-pub(crate) fn mode_name(mode: ApprovalMode) -> &'static str {
+/// An agent's full access keeps its limits, so Claude Code goes on asking, and the session answers.
+pub(crate) fn mode_name(mode: ApprovalMode, is_confined: bool) -> &'static str {
+    let mode = if is_confined && mode == ApprovalMode::FullAccess { ApprovalMode::Manual } else { mode };
     MODES.iter().find(|(known, _)| *known == mode).map_or("default", |(_, name)| name)
 }
 

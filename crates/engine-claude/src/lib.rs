@@ -2,6 +2,7 @@
 
 mod archive;
 mod cards;
+mod confine;
 mod launch;
 mod message;
 mod runs;
@@ -13,7 +14,7 @@ use std::path::Path;
 use jucode_config::Home;
 use jucode_engine::{
     Abilities, Archive, Handover, Record, SavedConversation, Setup, Wanted,
-    child::{Invocation, Program, Translator},
+    child::{Invocation, Program, Terms, Translator},
 };
 use jucode_protocol::{EngineInfo, ProgramOptions, Result, SessionId};
 
@@ -43,7 +44,7 @@ impl Program for ClaudeCode {
             "permission_rules",
             "session_tui",
         ];
-        Abilities { ops, plan_mode: true, ..Abilities::default() }
+        Abilities { ops, plan_mode: true, agents: true, ..Abilities::default() }
     }
 
     fn describe(&self, home: &Home) -> EngineInfo {
@@ -54,9 +55,13 @@ impl Program for ClaudeCode {
         Some(self)
     }
 
-    fn launch(&self, setup: &Setup) -> Result<(Invocation, Box<dyn Translator>)> {
-        let (invocation, start) = launch::prepare(setup)?;
-        Ok((invocation, Box::new(translator::Claude::new(start))))
+    fn launch(&self, setup: &Setup, terms: &Terms) -> Result<(Invocation, Box<dyn Translator>)> {
+        let (invocation, start) = launch::prepare(setup, terms)?;
+        Ok((invocation, Box::new(translator::Claude::new(start, terms))))
+    }
+
+    fn fixes_brief(&self) -> bool {
+        true
     }
 
     fn tui(&self, handover: &Handover) -> Result<(Invocation, Option<SessionId>)> {

@@ -12,6 +12,7 @@ use serde_json::{Value, json, value::RawValue};
 
 use crate::{
     card::{PATCH, SHELL, script_of},
+    guard::Escalation,
     item::snake_case,
     translator::AppServer,
 };
@@ -25,19 +26,22 @@ pub(crate) struct Cards {
     last_number: u64,
 }
 
-struct Open {
-    request: Value,
-    thread: String,
-    card: ApprovalRequest,
-    kind: Kind,
+pub(crate) struct Open {
+    pub(crate) request: Value,
+    pub(crate) thread: String,
+    pub(crate) card: ApprovalRequest,
+    pub(crate) kind: Kind,
 }
 
 /// What the answer must look like.
-enum Kind {
+pub(crate) enum Kind {
     /// `rule` is the prefix that Codex offers to allow for good.
     Decision {
         rule: Value,
     },
+    /// A decision that holds for this call alone.
+    Once,
+    Escalation(Escalation),
     Permissions(Value),
     McpTool,
     Questions(Form),
@@ -78,7 +82,13 @@ type Asking = (ApprovalRequest, Kind);
 
 impl AppServer {
     pub(crate) fn asked(&mut self, id: Value, method: &str, params: &RawValue) {
+        if let Some(call) = (method == "item/tool/call").then(|| rpc::read(params)).flatten() {
+            return self.tool_called(id, call);
+        }
         let request = rpc::read::<Request>(params);
+        let asks_for_more = request
+            .as_ref()
+            .is_some_and(|it| !it.additional_permissions.is_null() || !it.network_approval_context.is_null());
         let thread = request.as_ref().map(|it| it.thread_id.clone()).filter(|thread| !thread.is_empty());
         let asking = match (method, request) {
             _ if self.cards.open.len() >= CARDS => None,
@@ -97,13 +107,19 @@ impl AppServer {
         };
         let thread = thread.unwrap_or_else(|| self.thread.clone());
         card.subagent_id = self.is_subagent(&thread).then(|| thread.clone());
-        self.open_card(Open { request: id, thread, card, kind });
+        if let Some(open) = self.guard_request(Open { request: id, thread, card, kind }, asks_for_more) {
+            self.open_card(open);
+        }
     }
 
-    fn open_card(&mut self, mut open: Open) {
+    fn open_card(&mut self, open: Open) {
+        let for_person = matches!(open.kind, Kind::Questions(_) | Kind::Elicitation(_));
+        self.show_card(open, for_person);
+    }
+
+    pub(crate) fn show_card(&mut self, mut open: Open, for_person: bool) {
         self.cards.last_number += 1;
         open.card.call_id = self.cards.last_number.to_string();
-        let for_person = matches!(open.kind, Kind::Questions(_) | Kind::Elicitation(_));
         self.out.push(Output::Ask(Box::new(Ask { card: open.card.clone(), for_person })));
         self.cards.open.insert(open.card.call_id.clone(), open);
     }
@@ -123,6 +139,12 @@ impl AppServer {
 
     pub(crate) fn answer(&mut self, call_id: &str, answer: Answer) {
         let Some(open) = self.cards.open.remove(call_id) else { return };
+        if let Kind::Escalation(escalation) = &open.kind {
+            return match answer {
+                Answer::Allow { .. } => self.run_outside(&open, escalation, None),
+                _ => self.answer_tool(&open.request, Err("The user declined this command.".to_owned())),
+            };
+        }
         let result = match answer {
             Answer::Allow { always, answers } => open.kind.allow(always, &answers),
             Answer::Deny => Ok(open.kind.refuse("decline")),
@@ -146,6 +168,7 @@ impl AppServer {
     }
 
     fn withdraw(&mut self, is_over: impl Fn(&Open) -> bool) {
+        self.guard.judging.retain(|_, open| !is_over(open));
         self.out.extend(self.cards.open.extract_if(|_, open| is_over(open)).map(|(id, _)| Output::Withdraw(id)));
     }
 }
@@ -153,7 +176,7 @@ impl AppServer {
 impl Kind {
     fn allow(&self, always: Option<AlwaysScope>, answers: &BTreeMap<String, String>) -> Result<Value, Error> {
         Ok(match (self, always) {
-            (Self::Decision { .. }, None) => json!({ "decision": "accept" }),
+            (Self::Decision { .. }, None) | (Self::Once | Self::Escalation(_), _) => json!({ "decision": "accept" }),
             (Self::Decision { rule }, Some(AlwaysScope::Rule)) => {
                 json!({ "decision": { "acceptWithExecpolicyAmendment": { "execpolicy_amendment": rule } } })
             }
@@ -173,9 +196,9 @@ impl Kind {
     }
 
     /// After `decline` the turn goes on, and after `cancel` it does not.
-    fn refuse(&self, how: &str) -> Value {
+    pub(crate) fn refuse(&self, how: &str) -> Value {
         match self {
-            Self::Decision { .. } => json!({ "decision": how }),
+            Self::Decision { .. } | Self::Once | Self::Escalation(_) => json!({ "decision": how }),
             Self::Permissions(_) => json!({ "permissions": {}, "scope": "turn" }),
             Self::Questions(_) => json!({ "answers": {} }),
             Self::McpTool | Self::Elicitation(_) => json!({ "action": how, "content": null }),

@@ -70,7 +70,10 @@ impl Calls {
 
 impl AppServer {
     pub(crate) fn call_started(&mut self, thread: String, item: Item) {
-        let Some(card) = Card::of(&item, &self.cwd) else { return };
+        let Some(mut card) = Card::of(&item, &self.cwd) else { return };
+        if let (Item::DynamicToolCall(call), Ok(session)) = (&item, self.thread.parse()) {
+            card.summary = self.lending.tools.summary(&session, &call.tool, &call.arguments).unwrap_or(card.summary);
+        }
         if thread == self.thread && !self.calls.0.contains_key(&card.id) {
             self.announce(&card);
         }

@@ -5,7 +5,10 @@ use std::{fmt::Write, path::Path};
 use jucode_engine::{ToolResult, ToolStatus};
 use serde_json::{Value, json};
 
-use crate::item::{Call, Change, Item, snake_case, text_of};
+use crate::{
+    guard::ESCALATE,
+    item::{Call, Change, Item, snake_case, text_of},
+};
 
 pub(crate) const SHELL: &str = "bash";
 pub(crate) const PATCH: &str = "apply_patch";
@@ -30,7 +33,7 @@ impl Card {
             Item::CommandExecution(call) => (call, command(call)),
             Item::FileChange(call) => (call, patch(&call.changes, cwd)),
             Item::McpToolCall(call) => (call, outside_tool(format!("mcp__{}__{}", call.server, call.tool), call)),
-            Item::DynamicToolCall(call) => (call, outside_tool(call.tool.clone(), call)),
+            Item::DynamicToolCall(call) => (call, lent_tool(call)),
             Item::CollabAgentToolCall(call) => (call, agent_tool(call)),
             Item::WebSearch(call) => (
                 call,
@@ -140,6 +143,15 @@ fn outside_tool(name: String, call: &Call) -> Shape {
         fields["structured_content"] = structured.clone();
     }
     (name, summary.unwrap_or_default(), fields)
+}
+
+/// What it returns is its card.
+fn lent_tool(call: &Call) -> Shape {
+    let (name, summary, fields) = match call.arguments["command"].as_str().filter(|_| call.tool == ESCALATE) {
+        Some(command) => (SHELL.to_owned(), command.to_owned(), json!({ "command": command })),
+        None => outside_tool(call.tool.clone(), call),
+    };
+    (name, summary, serde_json::from_str(&content_of(call)).ok().filter(Value::is_object).unwrap_or(fields))
 }
 
 fn content_of(call: &Call) -> String {

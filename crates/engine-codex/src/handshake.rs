@@ -105,7 +105,7 @@ impl AppServer {
             (Step::Initialize, Err(failure)) => self.refuse(failure::to_open(&failure.message)),
             (Step::Resume, Err(failure)) if failure.message.contains("no rollout found") => {
                 self.emit(Event::info("Codex has saved nothing of this session, so it begins a new thread."));
-                self.step(Step::Start, "thread/start", self.thread_params());
+                self.start_thread();
             }
             (Step::Resume | Step::Start, response) => match read(response) {
                 Ok(opened) => self.opened(opened, matches!(step, Step::Resume)),
@@ -132,10 +132,18 @@ impl AppServer {
         self.step(Step::Config, "config/read", json!({ "cwd": self.cwd.to_string_lossy() }));
         self.step(Step::Account, "account/read", json!({}));
         self.step(Step::Models, "model/list", json!({}));
+        let Some(thread) = &self.opening.resume else { return self.start_thread() };
         let mut params = self.thread_params();
-        let Some(thread) = &self.opening.resume else { return self.step(Step::Start, "thread/start", params) };
         (params["threadId"], params["excludeTurns"]) = (json!(thread), json!(true));
         self.step(Step::Resume, "thread/resume", params);
+    }
+
+    fn start_thread(&mut self) {
+        let (mut params, tools) = (self.thread_params(), self.dynamic_tools());
+        if !tools.is_empty() {
+            params["dynamicTools"] = tools.into();
+        }
+        self.step(Step::Start, "thread/start", params);
     }
 
     /// A thread that opens writable makes Codex mark the project as trusted in the user's config.toml. So each opens
@@ -172,6 +180,11 @@ impl AppServer {
             channel: self.settings.channel(),
         }));
         self.learn_tools();
+        if self.settings.confined.is_some() {
+            // For a turn that Codex begins by itself.
+            let params = self.settings.params(&self.thread);
+            self.request("thread/settings/update", params, Purpose::To("apply the agent's limits"));
+        }
         match mem::take(&mut self.opening.title) {
             Some(title) => self.rename(title),
             None => self.out.extend(self.name.clone().map(Output::Title)),

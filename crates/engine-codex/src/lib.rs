@@ -5,9 +5,12 @@ mod archive;
 mod calls;
 mod card;
 mod commands;
+mod confine;
 mod failure;
+mod guard;
 mod handshake;
 mod item;
+mod lent;
 mod mcp;
 mod reply;
 mod settings;
@@ -20,7 +23,7 @@ mod usage;
 use jucode_config::Home;
 use jucode_engine::{
     Abilities, Archive, Handover, Setup,
-    child::{Executable, Invocation, Program, Translator},
+    child::{Executable, Invocation, Program, Terms, Translator},
 };
 use jucode_protocol::{EngineInfo, Result, SessionId};
 
@@ -45,7 +48,7 @@ impl Program for Codex {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { ops: OPS, plan_mode: true, ..Abilities::default() }
+        Abilities { ops: OPS, plan_mode: true, agents: true, ..Abilities::default() }
     }
 
     fn describe(&self, home: &Home) -> EngineInfo {
@@ -56,9 +59,11 @@ impl Program for Codex {
         Some(self)
     }
 
-    fn launch(&self, setup: &Setup) -> Result<(Invocation, Box<dyn Translator>)> {
-        let invocation = Invocation { executable: executable(), args: vec!["app-server".to_owned()], env: Vec::new() };
-        Ok((invocation, Box::new(translator::AppServer::new(setup))))
+    fn launch(&self, setup: &Setup, terms: &Terms) -> Result<(Invocation, Box<dyn Translator>)> {
+        let mut args = vec!["app-server".to_owned()];
+        let confined = terms.limits.as_ref().map(|limits| confine::confine(setup, limits, &mut args)).transpose()?;
+        let invocation = Invocation { executable: executable(), args, env: Vec::new() };
+        Ok((invocation, Box::new(translator::AppServer::new(setup, terms, confined))))
     }
 
     fn tui(&self, handover: &Handover) -> Result<(Invocation, Option<SessionId>)> {

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
+    confine::Confined,
     handshake::{Config, Provider},
     translator::{AppServer, Purpose},
 };
@@ -27,6 +28,7 @@ pub(crate) struct Settings {
     pub(crate) context_window: Option<u64>,
     pub(crate) models: Vec<Model>,
     pub(crate) config: Config,
+    pub(crate) confined: Option<Confined>,
     extra_dirs: Vec<String>,
     pending_mode: Option<ApprovalMode>,
 }
@@ -53,9 +55,9 @@ struct Tier {
 }
 
 impl Settings {
-    pub(crate) fn of(setup: &Setup) -> Self {
+    pub(crate) fn of(setup: &Setup, confined: Option<Confined>) -> Self {
         let extra_dirs = setup.extra_dirs.iter().map(|directory| directory.display().to_string()).collect();
-        let mut settings = Self { extra_dirs, ..Self::default() };
+        let mut settings = Self { confined, extra_dirs, ..Self::default() };
         settings.take_over(&setup.options);
         settings
     }
@@ -83,6 +85,12 @@ impl Settings {
             "sandboxPolicy": self.sandbox_policy(),
             "collaborationMode": collaboration,
         });
+        if let Some(Confined { profile, .. }) = &self.confined {
+            // Codex's reviewer would answer in the place of the agent's rules.
+            (params["approvalPolicy"], params["approvalsReviewer"]) = (json!("untrusted"), json!("user"));
+            params["sandboxPolicy"] = json!(profile.is_none().then(|| json!({ "type": "dangerFullAccess" })));
+            params["permissions"] = json!(profile);
+        }
         if let Some(fast) = self.fast {
             params["serviceTier"] = json!(fast.then_some("fast"));
         }

@@ -5,7 +5,7 @@ use std::{collections::HashSet, path::PathBuf};
 use jucode_engine::{
     EngineOp, Setup,
     child::{
-        Order, Output, Translator,
+        Order, Output, Terms, Translator,
         rpc::{self, Message, Pending},
     },
 };
@@ -17,8 +17,11 @@ use crate::{
     approvals::Cards,
     calls::Calls,
     commands::Account,
+    confine::Confined,
+    guard::Guard,
     handshake::{Opening, Step},
     item::{Item, ItemNews},
+    lent::Lending,
     mcp::Servers,
     reply::Reply,
     settings::Settings,
@@ -47,6 +50,8 @@ pub(crate) struct AppServer {
     pub(crate) reply: Reply,
     pub(crate) calls: Calls,
     pub(crate) cards: Cards,
+    pub(crate) lending: Lending,
+    pub(crate) guard: Guard,
     pub(crate) subagents: Subagents,
     pub(crate) servers: Servers,
     pub(crate) meter: Meter,
@@ -79,6 +84,12 @@ pub(crate) enum Purpose {
     },
     FindTask {
         task: String,
+    },
+    /// Runs a command outside the sandbox, for the tool call with this id.
+    Escalation {
+        request: Value,
+        thread: String,
+        line: String,
     },
     /// Only its failure matters, as "Codex could not …".
     To(&'static str),
@@ -132,6 +143,9 @@ impl Translator for AppServer {
             Order::Slash(input) => self.slash(&input),
             Order::Rename(name) => self.rename(name),
             Order::Op(op) => self.run_op(op),
+            Order::Brief(brief) => self.lending.brief = brief,
+            Order::Called { token, result } => self.answer_tool(&token, result),
+            Order::Judged { token, judgement } => self.judged(&token, judgement),
             Order::Reminder => {}
         }
         out.append(&mut self.out);
@@ -143,8 +157,14 @@ impl Translator for AppServer {
 }
 
 impl AppServer {
-    pub(crate) fn new(setup: &Setup) -> Self {
-        Self { cwd: setup.cwd.clone(), opening: Opening::of(setup), settings: Settings::of(setup), ..Self::default() }
+    pub(crate) fn new(setup: &Setup, terms: &Terms, confined: Option<Confined>) -> Self {
+        Self {
+            cwd: setup.cwd.clone(),
+            opening: Opening::of(setup),
+            settings: Settings::of(setup, confined),
+            lending: Lending { tools: terms.tools.clone(), brief: terms.brief.clone() },
+            ..Self::default()
+        }
     }
 
     /// `None` if the notification can't be read.
@@ -187,6 +207,7 @@ impl AppServer {
             Purpose::ServerLogin { name } => self.server_login_begun(name, response),
             Purpose::Transcript { agent, newer } => self.transcript_read(agent, newer, response),
             Purpose::FindTask { task } => self.task_found(&task, response),
+            Purpose::Escalation { request, line, .. } => self.escalation_ended(&request, &line, response),
             Purpose::To(what) => _ = self.expect::<serde::de::IgnoredAny>(what, response),
             Purpose::Attempt => {}
         }

@@ -101,7 +101,8 @@ impl AppServer {
             return self.request("thread/compact/start", json!({ "threadId": self.thread }), Purpose::Turn);
         }
         self.turns.ordered = Some(Ordered::Asked);
-        let turn = with_message(self.settings.params(&self.thread), prompt);
+        let mut turn = with_message(self.settings.params(&self.thread), prompt);
+        self.add_context(&mut turn);
         if self.account.signed_out {
             self.request("account/read", json!({}), Purpose::Account { turn });
         } else {
@@ -186,6 +187,7 @@ impl AppServer {
     pub(crate) fn turn_completed(&mut self, TurnNews { thread_id, turn }: TurnNews) {
         if turn.status != "completed" {
             self.withdraw_cards_of(&thread_id);
+            self.end_escalations(&thread_id);
         }
         if thread_id != self.thread {
             return self.subagent_turn_ended(&thread_id, turn);

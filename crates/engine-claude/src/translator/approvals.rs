@@ -37,6 +37,7 @@ pub(super) enum Card {
 #[serde(default)]
 pub(super) struct Permission {
     tool_name: String,
+    tool_use_id: String,
     input: Value,
     description: String,
     agent_id: Option<String>,
@@ -72,7 +73,13 @@ fn is_set(flag: &Value) -> bool {
 
 impl Claude {
     pub(super) fn ask_permission(&mut self, id: Value, request: Permission) {
-        let (for_person, rules) = (request.for_person(), request.rules());
+        if self.lending.has(&request.tool_name) {
+            return self.respond(&id, allow(request.input, Vec::new(), None, BTreeMap::new()));
+        }
+        let by_rule = self.guard.as_mut().is_some_and(|guard| guard.needs_person(&request.tool_use_id));
+        let for_person = request.for_person() || by_rule;
+        // Only an agent's settings give it lasting rights.
+        let rules = if self.guard.is_some() { Vec::new() } else { request.rules() };
         let call = Call { tool: request.tool_name, input: request.input };
         let summary = match call.tool.as_str() {
             "ExitPlanMode" => call.input["plan"].as_str().unwrap_or("Leave plan mode and begin the work").to_owned(),

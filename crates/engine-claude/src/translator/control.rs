@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Claude;
-use crate::{launch, tolerant};
+use crate::tolerant;
 
 /// While so many requests are unanswered, clients get no more sent.
 const UNANSWERED_REQUESTS: usize = 128;
@@ -99,7 +99,7 @@ impl Claude {
                 self.model.apply(tolerant::read(tolerant::take(&mut answer, "applied")))
             }
             (Asked::ContextWindow, Ok(answer)) => self.model.measure(&answer),
-            (Asked::Mode(mode), Ok(_)) => self.mode_is(launch::mode_name(mode)),
+            (Asked::Mode(mode), Ok(_)) => self.enter_mode(mode),
             (Asked::Change(change), Ok(_)) => self.changed(*change),
             (Asked::Servers, Ok(answer)) => self.show_servers(tolerant::read(answer), true),
             (Asked::ServerNews, Ok(answer)) => self.show_servers(tolerant::read(answer), false),
@@ -145,6 +145,8 @@ impl Claude {
         match text(&request["subtype"]) {
             "can_use_tool" => self.ask_permission(id, tolerant::read(request)),
             "elicitation" => self.ask_elicitation(id, tolerant::read(request)),
+            "mcp_message" if !self.lending.tools.list().is_empty() => self.serve_lent(id, &request["message"]),
+            "hook_callback" if self.guard.is_some() => self.guard_call(id, &request["input"]),
             other => self.refuse_request(&id, other),
         }
     }

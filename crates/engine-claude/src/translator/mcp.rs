@@ -30,6 +30,8 @@ pub(super) struct Status {
 struct Server {
     name: String,
     status: String,
+    /// `sdk` for the one that has the lent tools.
+    source: String,
     config: Value,
     tools: Vec<Value>,
     error: Option<String>,
@@ -64,7 +66,8 @@ impl Claude {
     }
 
     pub(super) fn show_servers(&mut self, status: Status, is_awaited: bool) {
-        let servers: Vec<_> = status.mcp_servers.into_iter().map(Server::shown).collect();
+        let servers: Vec<_> =
+            status.mcp_servers.into_iter().filter(|server| server.source != "sdk").map(Server::shown).collect();
         if self.servers.checks < CHECKS && servers.iter().any(|server| server.state == "connecting") {
             self.out.push(Output::Remind);
         }

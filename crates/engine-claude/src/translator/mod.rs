@@ -4,6 +4,8 @@ mod approvals;
 mod commands;
 mod control;
 mod elicitation;
+mod guard;
+mod lent;
 mod mcp;
 mod model;
 mod ops;
@@ -16,7 +18,7 @@ mod usage;
 
 use std::path::PathBuf;
 
-use jucode_engine::child::{Order, Output, Translator, json::text};
+use jucode_engine::child::{Order, Output, Terms, Translator, json::text};
 use jucode_protocol::{ApprovalMode, Event, SessionId, SessionOptions};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -42,6 +44,8 @@ pub(crate) struct Claude {
     is_local: bool,
     /// The name that was last sent or heard.
     title: Option<String>,
+    lending: lent::Lending,
+    guard: Option<guard::Guard>,
     servers: mcp::Servers,
     requests: control::Requests,
     cards: approvals::Cards,
@@ -80,18 +84,21 @@ impl Translator for Claude {
             Order::Slash(input) => self.slash(input),
             Order::Rename(title) => self.rename(title),
             Order::Op(op) => self.op(op),
+            Order::Brief(brief) => self.lending.renew(brief),
+            Order::Called { token, result } => self.lent_called(&token, result),
+            Order::Judged { token, judgement } => self.judged(token, judgement),
             Order::Reminder => self.check_servers(),
         }
         out.append(&mut self.out);
     }
 
     fn can_rest(&self) -> bool {
-        self.requests.is_empty() && self.turns.is_idle() && !self.tools.has_schedule
+        self.requests.is_empty() && self.turns.is_settled() && !self.tools.has_schedule
     }
 }
 
 impl Claude {
-    pub(crate) fn new(start: Start) -> Self {
+    pub(crate) fn new(start: Start, terms: &Terms) -> Self {
         Self {
             out: Vec::new(),
             conversation: start.conversation,
@@ -101,6 +108,8 @@ impl Claude {
             may_bypass: start.may_bypass,
             is_local: start.is_local,
             title: start.title,
+            lending: lent::Lending::new(terms.tools.clone(), terms.brief.clone()),
+            guard: terms.limits.as_ref().map(|_| Default::default()),
             servers: Default::default(),
             requests: Default::default(),
             cards: Default::default(),
@@ -215,12 +224,24 @@ impl Claude {
         } else if mode == self.mode && !self.requests.any(|asked| matches!(asked, Asked::Mode(_))) {
             self.out.push(Output::Options(change));
         } else {
-            self.ask(Asked::Mode(mode), json!({"subtype": "set_permission_mode", "mode": launch::mode_name(mode)}));
+            self.ask(Asked::Mode(mode), json!({"subtype": "set_permission_mode", "mode": self.mode_name(mode)}));
         }
     }
 
+    fn mode_name(&self, mode: ApprovalMode) -> &'static str {
+        launch::mode_name(mode, self.guard.is_some())
+    }
+
+    /// Two of an agent's modes share a name, so the answer to a change tells which it is.
     fn mode_is(&mut self, name: &str) {
-        if let Some(mode) = launch::mode_named(name).filter(|&mode| mode != self.mode) {
+        let is_asked = self.guard.is_some() && self.requests.any(|asked| matches!(asked, Asked::Mode(_)));
+        if let Some(mode) = launch::mode_named(name).filter(|_| name != self.mode_name(self.mode) && !is_asked) {
+            self.enter_mode(mode);
+        }
+    }
+
+    fn enter_mode(&mut self, mode: ApprovalMode) {
+        if mode != self.mode {
             self.mode = mode;
             if self.ready {
                 self.keep(SessionOptions { approval_mode: Some(mode), ..SessionOptions::default() });

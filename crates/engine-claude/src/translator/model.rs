@@ -125,7 +125,14 @@ impl Model {
 impl Claude {
     /// It may be sent again, and is the only request that tells of fast mode and of timers.
     pub(super) fn initialize(&mut self) {
-        let request = json!({"subtype": "initialize", "promptSuggestions": true, "askWhenAutoModeCannotCheck": true});
+        // A suggestion costs a request, and an agent has nobody to read it.
+        let suggests = self.guard.is_none();
+        let mut request =
+            json!({"subtype": "initialize", "promptSuggestions": suggests, "askWhenAutoModeCannotCheck": true});
+        self.lending.offer(&mut request, !self.ready);
+        if self.guard.is_some() && !self.ready {
+            request["hooks"] = super::guard::Guard::hooks();
+        }
         self.ask(Asked::Initialize, request);
     }
 

@@ -38,11 +38,12 @@ pub(super) struct Results {
 }
 
 impl Claude {
-    pub(super) fn call_began(&mut self, call_id: String, call: Call, subagent: Option<String>) {
+    pub(super) fn call_began(&mut self, call_id: String, mut call: Call, subagent: Option<String>) {
         if self.tools.running.len() >= RUNNING_CALLS || self.tools.running.contains_key(&call_id) {
             return;
         }
-        let (name, summary) = (call.name().to_owned(), call.summary());
+        let summary = self.lent_summary(&mut call).unwrap_or_else(|| call.summary());
+        let name = call.name().to_owned();
         self.tools.running.insert(call_id.clone(), (call, subagent.clone()));
         self.out.push(match subagent {
             Some(_) => Output::Event(Event::ToolStart { call_id, name, summary, subagent }),

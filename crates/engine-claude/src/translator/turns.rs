@@ -71,6 +71,11 @@ impl Turns {
         self.ordered.is_none() && !self.own
     }
 
+    /// Whether the session has also heard of every turn that has run.
+    pub(super) fn is_settled(&self) -> bool {
+        self.is_idle() && self.ended_early.is_none()
+    }
+
     fn ends_ordered(&self, result: &TurnResult) -> bool {
         let Some(sent) = &self.ordered else { return false };
         let unprompted = result.origin["kind"].as_str().is_some_and(|kind| kind != "human");
@@ -111,13 +116,16 @@ impl TurnResult {
 }
 
 impl Claude {
-    pub(super) fn begin_turn(&mut self, prompt: Prompt) {
+    pub(super) fn begin_turn(&mut self, mut prompt: Prompt) {
         if let Some((_, outcome)) = self.turns.ended_early.take().filter(|(id, _)| *id == prompt.execution_id) {
             return self.out.push(Output::TurnEnded(outcome));
         }
         match &mut self.turns.ordered {
             Some(sent) if sent.execution_id == prompt.execution_id => sent.ordered = true,
-            _ => self.turns.ordered = Some(Sent { ordered: true, ..self.send_prompt(prompt) }),
+            _ => {
+                self.lending.add_unread(&mut prompt);
+                self.turns.ordered = Some(Sent { ordered: true, ..self.send_prompt(prompt) });
+            }
         }
     }
 

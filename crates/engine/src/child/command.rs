@@ -5,18 +5,18 @@ use std::{ffi::OsString, io, path::Path, process::Stdio};
 use jucode_protocol::{Error, ProgramOptions, Result};
 use tokio::process::Command;
 
-use super::{Invocation, Program, Translator, locate};
+use super::{Invocation, Program, Terms, Translator, locate};
 use crate::{Handover, Setup, TuiCommand};
 
 /// A variable with one of these in its name is kept out of journals, logs and errors.
 const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASSWORD"];
 
 /// Blocks.
-pub(super) fn prepare(program: &dyn Program, setup: &Setup) -> Result<(Command, Box<dyn Translator>)> {
+pub(super) fn prepare(program: &dyn Program, setup: &Setup, terms: &Terms) -> Result<(Command, Box<dyn Translator>)> {
     let options = &setup.options.program;
     check_environment(options)?;
     remember_secrets(options);
-    let (invocation, translator) = program.launch(setup)?;
+    let (invocation, translator) = program.launch(setup, terms)?;
     let found = invocation.executable.find(&setup.home, &setup.cwd, options)?;
     let mut command = Command::new(&found);
     command.args(invocation.args).current_dir(&setup.cwd);
@@ -67,9 +67,13 @@ fn check_environment(options: &ProgramOptions) -> Result<()> {
     Ok(())
 }
 
+/// Whether a variable's name says that it holds a key.
+pub fn is_secret(name: &str) -> bool {
+    SECRET_WORDS.iter().any(|word| name.to_uppercase().split('_').any(|part| part.ends_with(word)))
+}
+
 fn remember_secrets(options: &ProgramOptions) {
-    let is_secret = |name: &str| SECRET_WORDS.iter().any(|word| name.split('_').any(|part| part.ends_with(word)));
-    let secrets = options.env.iter().flatten().filter(|(name, _)| is_secret(&name.to_uppercase()));
+    let secrets = options.env.iter().flatten().filter(|(name, _)| is_secret(name));
     secrets.for_each(|(_, value)| jucode_config::remember_secret(value));
 }
 

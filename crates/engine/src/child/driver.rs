@@ -9,6 +9,7 @@ use std::{
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use jucode_protocol::{ApprovalMode, Error, Event, Outcome, Result, SessionId, SessionOptions};
+use jucode_sandbox::Lease;
 use jucode_store::random_hex;
 use tokio::{
     sync::mpsc,
@@ -45,6 +46,8 @@ pub(super) struct Driver {
     pub(super) pending_mode: Option<ApprovalMode>,
     /// The process is running a turn that it was given.
     pub(super) ordered_turn: bool,
+    /// A turn waits, and the brief or the limits may have changed since the process started.
+    pub(super) terms_are_due: bool,
     pub(super) live: Live,
 }
 
@@ -55,6 +58,10 @@ pub(super) struct Live {
     pub(super) card_prefix: String,
     pub(super) cards: HashSet<String>,
     pub(super) answers: FuturesUnordered<BoxFuture<(String, Answer)>>,
+    /// Lent calls and judgements that the process waits for. They are passed on before more of its lines are read.
+    pub(super) errands: FuturesUnordered<BoxFuture<(Order, Option<Lease>)>>,
+    /// Kept until the turn's end.
+    pub(super) leases: Vec<Lease>,
     pub(super) own_turn: bool,
     pub(super) beside: Beside,
     pub(super) kill_at: Option<Instant>,
@@ -66,8 +73,22 @@ pub(super) struct Live {
 
 impl Driver {
     pub(super) fn new(program: Arc<dyn Program>, pool: Pool, setup: Setup, host: Host) -> Self {
-        let (process, launching, waiting, restart, pending_mode, ordered_turn, live) = Default::default();
-        Self { program, pool, setup, host, process, launching, waiting, restart, pending_mode, ordered_turn, live }
+        let (process, launching, waiting, restart, pending_mode, ordered_turn, terms_are_due, live) =
+            Default::default();
+        Self {
+            program,
+            pool,
+            setup,
+            host,
+            process,
+            launching,
+            waiting,
+            restart,
+            pending_mode,
+            ordered_turn,
+            terms_are_due,
+            live,
+        }
     }
 
     pub(super) async fn run(mut self, first: Launched, mut commands: mpsc::Receiver<Command>) {
@@ -88,6 +109,10 @@ impl Driver {
                 Some((call_id, answer)) = self.live.answers.next() => if self.live.cards.remove(&call_id) {
                     self.give(Order::Answer { call_id, answer }).await;
                 },
+                Some((order, lease)) = self.live.errands.next() => {
+                    self.live.leases.extend(lease);
+                    self.give(order).await;
+                }
                 () = when(self.live.kill_at.map(sleep_until)) => {
                     self.host.emit(Event::info(WAS_KILLED)).await;
                     self.stop(Ok(Outcome::Interrupted)).await;
@@ -115,10 +140,15 @@ impl Driver {
         self.ordered_turn || self.live.own_turn
     }
 
+    pub(super) fn is_at_work(&self) -> bool {
+        self.has_turn() || !self.live.cards.is_empty() || self.live.beside.has_tasks || !self.live.errands.is_empty()
+    }
+
     /// An order that needs another process leaves those after it to that one, and so does a process that is dying.
     async fn give_waiting_orders(&mut self) {
         while self.process.as_ref().is_some_and(|process| !process.is_ending()) {
-            if self.restart.is_some() && !self.has_turn() {
+            let turn_is_next = matches!(self.waiting.front(), Some(Order::Turn(_)));
+            if (self.restart.is_some() && !self.has_turn()) || (turn_is_next && self.is_outdated().await) {
                 return self.stop(Ok(Outcome::Interrupted)).await;
             }
             let Some(order) = self.waiting.pop_front() else { return };
@@ -134,6 +164,7 @@ impl Driver {
             && (self.restart.is_some() || self.waiting.iter().any(needs_one))
         {
             let (change, mut setup) = (self.restart.take(), self.setup.clone());
+            self.terms_are_due = false;
             change.iter().for_each(|change| setup.options.merge(change));
             self.launching = Some((Box::pin(Process::launch(self.program.clone(), self.pool.clone(), setup)), change));
         }
@@ -142,10 +173,8 @@ impl Driver {
     /// Tells the pool whether the process could stop.
     fn note_idleness(&mut self) {
         let Some(process) = &self.process else { return };
-        let live = &self.live;
-        let is_busy = self.has_turn() || !live.cards.is_empty() || live.beside.has_tasks || live.awake_until.is_some();
-        let is_idle = !is_busy && process.can_rest();
-        if is_idle != live.idle_since.is_some() {
+        let is_idle = !self.is_at_work() && self.live.awake_until.is_none() && process.can_rest();
+        if is_idle != self.live.idle_since.is_some() {
             self.live.idle_since = is_idle.then(Instant::now);
             process.seat.set_idle(self.live.idle_since);
         }

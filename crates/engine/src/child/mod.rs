@@ -9,6 +9,7 @@ mod command;
 mod driver;
 mod form;
 pub mod json;
+mod limits;
 mod locate;
 mod orders;
 mod pipes;
@@ -19,21 +20,25 @@ pub mod rpc;
 pub mod saved;
 mod slash;
 mod start;
+mod terms;
 mod translate;
 mod updates;
 
 use std::sync::Arc;
 
 use jucode_config::Home;
-use jucode_protocol::{EngineInfo, Result};
+use jucode_protocol::{Confinement, EngineInfo, Result};
 
 pub use self::{
     beside::lifecycle,
+    command::is_secret,
     form::Form,
+    limits::{Act, Judgement, Limits},
     locate::{Executable, variable},
     pool::Pool,
     relay::shown_card,
     slash::{Commands, command_info},
+    terms::{LentTools, Terms},
     translate::{Invocation, Order, Output, Program, Prompt, PromptImage, Ready, Translator},
 };
 use crate::{Abilities, Archive, BoxFuture, Engine, Handover, Setup, Started, TuiCommand};
@@ -66,6 +71,10 @@ impl Engine for ChildEngine {
 
     fn archive(&self) -> Option<&dyn Archive> {
         self.program.archive()
+    }
+
+    fn check_confinement(&self, confinement: &Confinement) -> Result<()> {
+        Limits::check(confinement)
     }
 
     fn tui(&self, handover: &Handover) -> Result<TuiCommand> {

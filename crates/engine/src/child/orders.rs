@@ -19,6 +19,7 @@ impl Driver {
         let order = match command {
             Command::Turn(input) => {
                 let prompt = self.prompt(input).await;
+                self.terms_are_due = true;
                 return self.waiting.push_back(Order::Turn(prompt));
             }
             Command::Steer(input) => Order::Steer(self.prompt(input).await),

@@ -9,7 +9,7 @@ use jucode_store::blocking;
 use tokio::time::Instant;
 
 use super::{
-    Order, Output, Pool, Program, Ready, Translator,
+    Limits, Order, Output, Pool, Program, Ready, Terms, Translator,
     command::{prepare, unstartable},
     pipes::{LINE_BYTES, Pipes, Read, when},
     pool::Seat,
@@ -35,6 +35,9 @@ pub(super) struct Process {
     late_reads: usize,
     pub(super) idle_limit: Option<Duration>,
     pub(super) seat: Arc<Seat>,
+    /// As it was at the start.
+    pub(super) brief: String,
+    pub(super) limits: Option<Arc<Limits>>,
 }
 
 /// A process after its handshake.
@@ -49,9 +52,10 @@ impl Process {
     /// Dropping this ends the process.
     pub(super) async fn launch(program: Arc<dyn Program>, pool: Pool, setup: Setup) -> Result<Launched> {
         let scope = setup.processes.clone();
-        let (command, translator, settings) = blocking(move || {
-            let (command, translator) = prepare(&*program, &setup)?;
-            Ok::<_, Error>((command, translator, Settings::load(&setup.home)))
+        let terms = Terms::of(&setup).await?;
+        let (command, translator, settings, terms) = blocking(move || {
+            let (command, translator) = prepare(&*program, &setup, &terms)?;
+            Ok::<_, Error>((command, translator, Settings::load(&setup.home), terms))
         })
         .await?;
         let notice = settings.as_ref().err().map(|error| format!("{error}. The default limits on idle engines apply."));
@@ -63,8 +67,19 @@ impl Process {
             Err(error) => return Err(blocking(move || unstartable(&name, &error)).await),
         };
         let pipes = Pipes::of(&mut tree);
-        let mut process =
-            Self { name, tree, pipes, translator, exit: None, give_up_at: None, late_reads: 0, idle_limit, seat };
+        let mut process = Self {
+            name,
+            tree,
+            pipes,
+            translator,
+            exit: None,
+            give_up_at: None,
+            late_reads: 0,
+            idle_limit,
+            seat,
+            brief: terms.brief,
+            limits: terms.limits.map(Arc::new),
+        };
 
         let mut outputs: Vec<_> = notice.map(|notice| Output::Event(Event::info(notice))).into_iter().collect();
         let ready = tokio::time::timeout(HANDSHAKE_DEADLINE, process.shake_hands(&mut outputs)).await;

@@ -18,6 +18,7 @@ impl Driver {
         for output in outputs {
             if matches!(output, Output::TurnEnded(_) | Output::OwnTurnEnded(_)) {
                 self.release_updates().await;
+                self.end_leases().await;
             }
             if let Some(report) = self.report_of(output).await {
                 self.host.report(report).await;
@@ -46,6 +47,14 @@ impl Driver {
             Output::ToolFinished(result) => {
                 self.live.updates.forget(&result.call_id);
                 Report::ToolFinished(self.shorten(result).await)
+            }
+            Output::Call { token, tool, arguments } => {
+                self.call_lent(token, tool, arguments);
+                return None;
+            }
+            Output::Judge { token, act } => {
+                self.judge(token, act);
+                return None;
             }
             Output::Ask(ask) => self.open_card(ask)?,
             Output::Withdraw(id) => self.live.cards.remove(&id).then(|| Report::Withdraw(self.card_id(&id)))?,

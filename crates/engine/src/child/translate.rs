@@ -4,8 +4,9 @@ use std::{fmt, path::PathBuf};
 
 use jucode_config::Home;
 use jucode_protocol::{ApprovalMode, EngineInfo, Error, Event, Outcome, Result, SessionId, SessionOptions};
+use serde_json::Value;
 
-use super::Executable;
+use super::{Act, Executable, Judgement, Terms};
 use crate::{Abilities, Answer, Archive, Ask, Channel, EngineOp, Handover, Setup, ToolResult, Usage};
 
 /// A kind of program. Its methods may block.
@@ -25,7 +26,12 @@ pub trait Program: Send + Sync + 'static {
     }
 
     /// How to start one process, and the translator for it. `setup` holds the options and the id in force now.
-    fn launch(&self, setup: &Setup) -> Result<(Invocation, Box<dyn Translator>)>;
+    fn launch(&self, setup: &Setup, terms: &Terms) -> Result<(Invocation, Box<dyn Translator>)>;
+
+    /// Whether only a new process can put another brief in the place of the old.
+    fn fixes_brief(&self) -> bool {
+        false
+    }
 
     /// How to start its terminal interface, and [`TuiCommand::conversation`](crate::TuiCommand::conversation).
     fn tui(&self, _handover: &Handover) -> Result<(Invocation, Option<SessionId>)> {
@@ -83,6 +89,12 @@ pub enum Order {
     Rename(String),
     /// An op that the program lists among its abilities.
     Op(EngineOp),
+    /// The brief for the turn that follows. It may be the same as before.
+    Brief(String),
+    /// Answers [`Output::Call`]. An error is worded for the model.
+    Called { token: Value, result: Result<Value, String> },
+    /// Answers [`Output::Judge`].
+    Judged { token: Value, judgement: Judgement },
     /// See [`Output::Remind`].
     Reminder,
 }
@@ -147,6 +159,10 @@ pub enum Output {
     ToolStarted { call_id: String, name: String, summary: String },
     /// A tool call ends. The driver cuts a long `text` and keeps the whole. One that is not running is ignored.
     ToolFinished(ToolResult),
+    /// Runs a lent tool. The token comes back with the result.
+    Call { token: Value, tool: String, arguments: Value },
+    /// Asks what the agent's limits say of a call. The token comes back with the answer.
+    Judge { token: Value, act: Act },
     /// Opens a card. Its `call_id` need be unique only in this process.
     Ask(Box<Ask>),
     /// The process no longer waits for the card with this `call_id`. Cards outlast their turn unless withdrawn.

@@ -1,0 +1,101 @@
+//! The host's brief and tools. The tools are an MCP server that Claude Code reaches over the control channel.
+
+use jucode_engine::child::{LentTools, Output, Prompt, json::text, rpc};
+use serde_json::{Map, Value, json};
+
+use super::Claude;
+use crate::cards::{Call, LENT_PREFIX, LENT_SERVER};
+
+#[derive(Default)]
+pub(super) struct Lending {
+    pub(super) tools: LentTools,
+    /// As the model last read it.
+    brief: String,
+    /// A newer one, which goes with the next message.
+    unread: Option<String>,
+}
+
+impl Lending {
+    pub(super) fn new(tools: LentTools, brief: String) -> Self {
+        Self { tools, brief, unread: None }
+    }
+
+    /// Adds to `initialize`. The brief and the tools' instructions name the tools plainly, so that must work too.
+    pub(super) fn offer(&self, request: &mut Value, is_first: bool) {
+        if !self.tools.list().is_empty() {
+            let alias = |name: &String| (name.clone(), json!(format!("{LENT_PREFIX}{name}")));
+            request["toolAliases"] =
+                self.tools.list().iter().map(|tool| alias(&tool.name)).collect::<Map<_, _>>().into();
+            request["sdkMcpServers"] = json!([LENT_SERVER]);
+        }
+        if is_first && !self.brief.is_empty() {
+            // Or a resumed conversation would keep its first brief for good.
+            (request["appendSystemPrompt"], request["systemPromptSnapshot"]) = (json!(self.brief), json!(false));
+        }
+    }
+
+    /// The system prompt is fixed for the process, which stays while it has background work.
+    pub(super) fn renew(&mut self, brief: String) {
+        self.unread = (brief != self.brief).then_some(brief);
+    }
+
+    pub(super) fn add_unread(&mut self, prompt: &mut Prompt) {
+        if let Some(brief) = self.unread.take_if(|_| !prompt.text.starts_with('/')) {
+            prompt.text +=
+                &format!("\n\n<system-reminder>\nThis replaces your earlier brief.\n\n{brief}\n</system-reminder>");
+            self.brief = brief;
+        }
+    }
+
+    /// Whether this is a lent tool, under either of its names.
+    pub(super) fn has(&self, tool: &str) -> bool {
+        self.tools.has(tool.strip_prefix(LENT_PREFIX).unwrap_or(tool))
+    }
+}
+
+impl Claude {
+    /// Gives a call of a lent tool its full name, and returns what it acts on.
+    pub(super) fn lent_summary(&self, call: &mut Call) -> Option<String> {
+        let summary = self.lending.tools.summary(&self.conversation, call.name(), &call.input)?;
+        call.tool = format!("{LENT_PREFIX}{}", call.name());
+        Some(summary)
+    }
+
+    pub(super) fn serve_lent(&mut self, request: Value, message: &Value) {
+        let (params, token) = (&message["params"], json!([request, message["id"]]));
+        let result = match text(&message["method"]) {
+            "initialize" => json!({
+                "protocolVersion": params["protocolVersion"],
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": LENT_SERVER, "version": env!("CARGO_PKG_VERSION")},
+            }),
+            "tools/list" => json!({"tools": self.lending.tools.list().iter().map(|tool| json!({
+                "name": tool.name,
+                "description": tool.description,
+                "inputSchema": tool.parameters,
+                "_meta": {"anthropic/alwaysLoad": true},
+            })).collect::<Vec<_>>()}),
+            "tools/call" => {
+                let arguments = params.get("arguments").cloned().unwrap_or_else(|| json!({}));
+                return self.out.push(Output::Call { token, tool: text(&params["name"]).to_owned(), arguments });
+            }
+            method if method == "ping" || message["id"].is_null() => json!({}),
+            _ => {
+                let error = json!({"code": rpc::METHOD_NOT_FOUND, "message": "Method not found"});
+                return self.answer_lent(&token, "error", error);
+            }
+        };
+        self.answer_lent(&token, "result", result);
+    }
+
+    pub(super) fn lent_called(&mut self, token: &Value, result: Result<Value, String>) {
+        let is_error = result.is_err();
+        let text = result.map_or_else(|error| error, |value| value.to_string());
+        self.answer_lent(token, "result", json!({"content": [{"type": "text", "text": text}], "isError": is_error}));
+    }
+
+    fn answer_lent(&mut self, token: &Value, field: &str, value: Value) {
+        let id = if token[1].is_null() { &json!(0) } else { &token[1] };
+        self.respond(&token[0], json!({"mcp_response": {"jsonrpc": "2.0", "id": id, field: value}}));
+    }
+}

@@ -1,0 +1,111 @@
+//! What the host lends a process and holds it to, and how both stay current.
+
+use std::{mem, sync::Arc};
+
+use jucode_protocol::SessionId;
+use jucode_sandbox::Lease;
+use jucode_store::blocking;
+use serde_json::Value;
+
+use super::{Act, Judgement, Limits, Order, driver::Driver};
+use crate::{Lent, LentCall, LentTool, Setup};
+
+/// What a process starts under.
+#[derive(Clone, Default)]
+pub struct Terms {
+    /// What follows the engine's own system prompt; perhaps nothing.
+    pub brief: String,
+    /// The tools that it is lent.
+    pub tools: LentTools,
+    /// Given for an agent's session.
+    pub limits: Option<Limits>,
+}
+
+/// Lent tools, as a translator needs them: to list and to show, not to call.
+#[derive(Clone, Default)]
+pub struct LentTools(Option<Arc<dyn Lent>>);
+
+impl LentTools {
+    /// All of them.
+    pub fn list(&self) -> &[LentTool] {
+        self.0.as_deref().map_or(&[], Lent::tools)
+    }
+
+    /// Whether one has this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.list().iter().any(|tool| tool.name == name)
+    }
+
+    /// What a call acts on, for people; `None` if the tool is not lent.
+    pub fn summary(&self, session: &SessionId, tool: &str, arguments: &Value) -> Option<String> {
+        let lent = self.0.as_ref().filter(|_| self.has(tool))?;
+        let call = LentCall { session: session.clone(), tool: tool.to_owned(), arguments: arguments.clone() };
+        Some(lent.preview(&call).summary)
+    }
+}
+
+impl Terms {
+    pub(super) async fn of(setup: &Setup) -> jucode_protocol::Result<Self> {
+        let limits = match setup.confinement.as_ref().map(|current| (setup.clone(), current())) {
+            Some((setup, confinement)) => Some(blocking(move || Limits::survey(&setup, confinement)).await?),
+            None => None,
+        };
+        Ok(Self { brief: brief(setup).await.unwrap_or_default(), tools: LentTools(setup.lent.clone()), limits })
+    }
+}
+
+async fn brief(setup: &Setup) -> Option<String> {
+    Some(setup.lent.as_ref()?.prompt().await)
+}
+
+impl Driver {
+    /// Before a turn: tells the process its brief, or else returns that another must take its place.
+    pub(super) async fn is_outdated(&mut self) -> bool {
+        if !mem::take(&mut self.terms_are_due) {
+            return false;
+        }
+        let (brief, confinement) = (brief(&self.setup).await, self.setup.confinement.as_ref().map(|now| now()));
+        let Some(process) = &self.process else { return false };
+        let has_old_brief = self.program.fixes_brief() && brief.as_ref().is_some_and(|it| *it != process.brief);
+        if confinement.as_ref() != process.limits.as_ref().map(|limits| &limits.confinement)
+            || (has_old_brief && !self.is_at_work() && process.can_rest())
+        {
+            return true;
+        }
+        if let Some(brief) = brief {
+            self.give(Order::Brief(brief)).await;
+        }
+        false
+    }
+
+    /// A call runs to its end, also if the process does not.
+    pub(super) fn call_lent(&mut self, token: Value, tool: String, arguments: Value) {
+        let lent = self.setup.lent.clone().filter(|lent| lent.tools().iter().any(|known| known.name == tool));
+        let session = self.setup.session.clone();
+        let running = tokio::spawn(async move {
+            let (lent, session) = lent.zip(session).ok_or_else(|| format!("There is no tool `{tool:.80}`."))?;
+            lent.call(LentCall { session, tool, arguments }).await
+        });
+        self.live.errands.push(Box::pin(async {
+            let result = running.await.unwrap_or_else(|_| Err("The tool failed inside the daemon.".to_owned()));
+            (Order::Called { token, result }, None)
+        }));
+    }
+
+    pub(super) fn judge(&mut self, token: Value, act: Act) {
+        let limits = self.process.as_ref().and_then(|process| process.limits.clone());
+        let mode = self.setup.options.approval_mode.unwrap_or_default();
+        self.live.errands.push(Box::pin(async move {
+            let judge = move || limits.map_or((Judgement::Ask, None::<Lease>), |limits| limits.judge(&act, mode));
+            let (judgement, lease) = blocking(judge).await;
+            (Order::Judged { token, judgement }, lease)
+        }));
+    }
+
+    pub(super) async fn end_leases(&mut self) {
+        let leases = mem::take(&mut self.live.leases);
+        if !leases.is_empty() {
+            blocking(move || drop(leases)).await;
+        }
+    }
+}
