@@ -3,25 +3,35 @@
 mod access;
 mod daemon;
 mod display;
+mod front;
 mod logging;
 mod relay;
+mod run;
+mod serve;
 mod session;
+mod tui;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use jucode_config::Home;
 
-/// A home for coding agents.
+/// A home for coding agents. With no command, a chat with the built-in engine in the current directory.
 #[derive(Parser)]
-#[command(name = "jucode", version)]
+#[command(name = "jucode", version, args_conflicts_with_subcommands = true)]
 struct Cli {
+    #[command(flatten)]
+    chat: tui::ChatArgs,
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Do one task with the built-in engine, and exit.
+    Run(run::RunArgs),
+    /// Speak one session's ops and events on stdin and stdout.
+    Serve(serve::ServeArgs),
     /// Host sessions until stopped.
     Daemon(daemon::DaemonArgs),
     /// Run a relay, through which phones reach daemons from anywhere.
@@ -57,7 +67,12 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let home = Home::from_env()?;
-    let done = match cli.command {
+    let Some(command) = cli.command else {
+        return front::block_on(tui::run(cli.chat, home)).map(|()| ExitCode::SUCCESS);
+    };
+    let done = match command {
+        Command::Run(args) => return front::block_on(run::run(args, home)),
+        Command::Serve(args) => front::block_on(serve::run(args, home)),
         Command::Daemon(args) => daemon::run(args, home),
         Command::Relay(options) => relay::run(*options, &home),
         Command::Open(args) => as_client(access::open(args, &home)),

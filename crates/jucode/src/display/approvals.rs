@@ -68,7 +68,7 @@ impl Approvals {
         let (Some(keyboard), Some(request)) = (&self.keyboard, self.open.first()) else { return Ok(()) };
         if self.shown.is_none() {
             keyboard.discard()?;
-            view.proposal(&Card::proposal(&request.name, &request.summary, &request.arguments));
+            view.proposal(&Card::asked(request));
             self.shown = Some(request.call_id.clone());
         }
         if !view.screen.is_asking() {

@@ -1,6 +1,7 @@
 //! A tool call in a few lines: what it would do, or what it did.
 
 use anstyle::Style;
+use jucode_protocol::ApprovalRequest;
 use serde_json::Value;
 
 use super::{
@@ -16,11 +17,18 @@ const MARGIN: &str = "  │ ";
 
 type Lines = Vec<(Style, String)>;
 
+/// How much of a long output or diff a card has.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    Brief,
+    Whole,
+}
+
 /// A heading, and the lines under it.
 pub(crate) struct Card {
-    name: String,
-    summary: String,
-    lines: Lines,
+    pub(crate) name: String,
+    pub(crate) summary: String,
+    pub(crate) lines: Lines,
     /// The call has not run, and a person is to judge it, so nothing of it is cut.
     is_proposal: bool,
 }
@@ -33,9 +41,15 @@ impl Card {
 
     /// A call that has ended. Output of an unknown shape is shown as it is.
     pub(crate) fn finished(name: &str, output: &str, is_error: bool) -> Self {
+        Self::ended(name, output, is_error, Extent::Brief)
+    }
+
+    /// As [`Card::finished`], to a chosen extent.
+    pub(crate) fn ended(name: &str, output: &str, is_error: bool, extent: Extent) -> Self {
         let fields: Value = serde_json::from_str(output).unwrap_or_default();
         let summary = ["command", "path"].iter().find_map(|name| fields[name].as_str()).unwrap_or_default();
-        let lines = outcome(&fields).unwrap_or_else(|| ending(output, if is_error { RED } else { DIM }));
+        let lines =
+            outcome(&fields, extent).unwrap_or_else(|| ending(output, if is_error { RED } else { DIM }, extent));
         // A search names itself as a command, for clients that draw it as one.
         let summary = summary.strip_prefix("rg ").filter(|_| name == "ripgrep").unwrap_or(summary);
         Self { lines, ..Self::started(name, summary) }
@@ -57,6 +71,13 @@ impl Card {
             card.lines = marked(PLAIN, "", arguments);
         }
         card
+    }
+
+    /// A call that is asked about: as its diff if it has one, since that shows what it overwrites.
+    pub(crate) fn asked(request: &ApprovalRequest) -> Self {
+        let card = Self::proposal(&request.name, &request.summary, &request.arguments);
+        let diff = request.diff.as_deref().map(|diff| changes(diff, Extent::Whole)).filter(|lines| !lines.is_empty());
+        Self { lines: diff.unwrap_or(card.lines), ..card }
     }
 
     /// The card under the summary that its call began with.
@@ -88,7 +109,7 @@ impl Card {
 pub(crate) fn progress(output: &str) -> String {
     let fields: Value = serde_json::from_str(output).unwrap_or_default();
     let printed = if fields.is_object() { printed(&fields) } else { output.to_owned() };
-    ending(&printed, DIM).pop().map(|(_, line)| line).unwrap_or_default()
+    ending(&printed, DIM, Extent::Brief).pop().map(|(_, line)| line).unwrap_or_default()
 }
 
 fn width(screen: &Screen) -> usize {
@@ -100,11 +121,11 @@ fn heading(summary: &str) -> String {
     text::one_line(&summary.trim().replace('\n', " ↵ "))
 }
 
-fn outcome(fields: &Value) -> Option<Lines> {
+fn outcome(fields: &Value, extent: Extent) -> Option<Lines> {
     let mut lines = if let Some(diff) = fields["diff"].as_str() {
-        changes(diff)
+        changes(diff, extent)
     } else if fields["stdout"].is_string() {
-        let mut lines = ending(&printed(fields), DIM);
+        let mut lines = ending(&printed(fields), DIM, extent);
         lines.extend(command_end(fields));
         lines
     } else if fields["deferred"] == true {
@@ -116,9 +137,9 @@ fn outcome(fields: &Value) -> Option<Lines> {
     } else if let (Some(kind), Some(bytes)) = (fields["kind"].as_str(), fields["bytes"].as_u64()) {
         vec![(DIM, format!("{kind}, {bytes} bytes"))]
     } else {
-        return fields["error"].as_str().map(|error| ending(error, RED));
+        return fields["error"].as_str().map(|error| ending(error, RED, extent));
     };
-    lines.extend(ending(fields["error"].as_str().unwrap_or_default(), RED));
+    lines.extend(ending(fields["error"].as_str().unwrap_or_default(), RED, extent));
     Some(lines)
 }
 
@@ -139,24 +160,26 @@ fn command_end(fields: &Value) -> Option<(Style, String)> {
 }
 
 /// The last lines of an output, without its colour codes and without the text that progress bars wrote over.
-fn ending(output: &str, style: Style) -> Lines {
+fn ending(output: &str, style: Style, extent: Extent) -> Lines {
     let output = anstream::adapter::strip_str(output).to_string();
     let lines: Vec<_> = output.trim_end().trim_start_matches('\n').lines().collect();
-    let skipped = if lines.len() > OUTPUT_LINES + 1 { lines.len() - OUTPUT_LINES } else { 0 };
+    let skipped =
+        if extent == Extent::Brief && lines.len() > OUTPUT_LINES + 1 { lines.len() - OUTPUT_LINES } else { 0 };
     let notice = (skipped > 0).then(|| (DIM, format!("… {skipped} earlier lines")));
     let last_written = |line: &&str| (style, line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or("").to_owned());
     notice.into_iter().chain(lines[skipped..].iter().map(last_written)).collect()
 }
 
 /// The start of a unified diff, without the file names that the heading has.
-fn changes(diff: &str) -> Lines {
+fn changes(diff: &str, extent: Extent) -> Lines {
     let coloured = |line: &str| match line.chars().next() {
         Some('+') => (GREEN, line.to_owned()),
         Some('-') => (RED, line.to_owned()),
         _ => (DIM, line.to_owned()),
     };
     let mut hunks = diff.lines().skip_while(|line| !line.starts_with("@@"));
-    let mut lines: Lines = hunks.by_ref().take(DIFF_LINES).map(coloured).collect();
+    let mut lines: Lines =
+        hunks.by_ref().take(if extent == Extent::Brief { DIFF_LINES } else { usize::MAX }).map(coloured).collect();
     let more = hunks.count();
     lines.extend((more > 0).then(|| (DIM, format!("… {}", counted(more, "more line", "more lines")))));
     lines
