@@ -48,7 +48,7 @@ impl Caller<'_> {
         let (call, checked) = self.check(&action.id, &action.name, &action.arguments).await;
         let reason = match checked {
             Ok(checked) if checked.has_moved_from(&action.summary) => {
-                format!("The path now leads to another file, {}. Nothing was changed.", checked.summary)
+                format!("The call now leads to another file or address, {}. Nothing was changed.", checked.summary)
             }
             Ok(checked) => {
                 let result = match self.host.tool_started(&call).await {

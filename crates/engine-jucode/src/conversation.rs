@@ -14,6 +14,7 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::calls::Caller;
+use crate::extensions::Extensions;
 use crate::prompt::Prompt;
 use crate::tools::Toolbox;
 use crate::{slash, turn};
@@ -26,6 +27,7 @@ pub(crate) struct Agent {
     pub(crate) model: Mutex<Arc<Model>>,
     pub(crate) prompt: Prompt,
     pub(crate) tools: Toolbox,
+    pub(crate) extensions: Extensions,
 }
 
 impl Conversation for Agent {
@@ -47,6 +49,10 @@ impl Agent {
             let command = tokio::select! {
                 biased;
                 command = commands.recv() => command,
+                () = self.extensions.mcp.servers.changed() => {
+                    host.emit(self.extensions.mcp.event()).await;
+                    continue;
+                }
                 Some(()) = running.next() => continue,
             };
             let caller = Caller { tools: &self.tools, host, cancel: cancel.clone() };
@@ -55,8 +61,9 @@ impl Agent {
                 Some(Command::RunAction(action)) => running.push(Box::pin(caller.run_action(action))),
                 Some(Command::Interrupt) => std::mem::take(&mut cancel).cancel(),
                 Some(Command::Slash(input)) => Box::pin(slash::run(self, host, &input)).await,
+                Some(Command::Op(op)) => Box::pin(self.extensions.mcp.obey(host, op)).await,
                 // A turn takes its steered messages by itself, and the rest is for other kinds of engine.
-                Some(Command::Steer(_) | Command::SetMode(_) | Command::Rename(_) | Command::Op(_)) => {}
+                Some(Command::Steer(_) | Command::SetMode(_) | Command::Rename(_)) => {}
                 Some(Command::Barrier(_)) => {}
                 None => break,
             }

@@ -5,6 +5,7 @@
 
 mod calls;
 mod conversation;
+mod extensions;
 mod files;
 mod history;
 mod images;

@@ -15,6 +15,9 @@ const HELP: &str = "Type a request, and the agent reads, edits and runs what it 
     /help                   Show this help\n\
     /model [name [effort]]  List the models, or use another from the next turn\n\
     /sandbox [mode]         Show the sandbox, or set it: read-only, workspace-write, full-access\n\
+    /mcp [reconnect name]   Show the MCP servers, or connect to one again\n\
+    /skills [name [text]]   List the skills and commands, or use one\n\
+    /trust [yes|no|repo]    Say whether this project's skills and commands may be loaded\n\
     /ack                    Go on after a crash left a tool call's outcome unknown\n\
     /quit                   Close the session";
 
@@ -23,6 +26,9 @@ pub(crate) fn commands() -> Vec<CommandInfo> {
         ("/help", "", "Show the commands"),
         ("/model", "[name [effort]]", "List the models, or use another"),
         ("/sandbox", "[mode]", "Show the sandbox, or set its mode"),
+        ("/mcp", "[reconnect name]", "Show the MCP servers, or connect to one again"),
+        ("/skills", "[name [text]]", "List the skills and commands, or use one"),
+        ("/trust", "[yes|no|repo]", "Say whether this project's skills and commands may be loaded"),
     ];
     Vec::from(commands.map(|(command, args, description)| CommandInfo {
         command: command.to_owned(),
@@ -40,6 +46,7 @@ pub(crate) async fn run(agent: &Agent, host: &Host, input: &str) {
         ["/model", name, effort] => switch_model(agent, host, name, Some(effort)).await,
         ["/model", ..] => Err(Error::bad_request("use /model, /model NAME or /model NAME EFFORT")),
         ["/sandbox", ref mode @ ..] => agent.tools.limits.command(mode).await,
+        [_, ..] if agent.extensions.command(host, input).await => return,
         [other, ..] => Err(Error::bad_request(format!("unknown command `{other}`; /help lists the commands"))),
         [] => return,
     };

@@ -6,9 +6,9 @@ use jucode_models::Model;
 use jucode_protocol::{EngineInfo, Error, Event, ModelStatus, Result, SessionId, SessionOptions, Startup};
 
 use crate::conversation::Agent;
+use crate::extensions::Extensions;
 use crate::limits::Limits;
 use crate::prompt::Prompt;
-use crate::slash::commands;
 use crate::tools::{Borrowed, Toolbox};
 
 /// The engine named `jucode`.
@@ -20,7 +20,17 @@ impl Engine for BuiltIn {
     }
 
     fn abilities(&self) -> Abilities {
-        Abilities { ops: &["steer", "decide_action", "session_tui"], agents: true, ..Abilities::default() }
+        let ops = &[
+            "steer",
+            "decide_action",
+            "session_tui",
+            "mcp_list",
+            "mcp_set",
+            "mcp_remove",
+            "mcp_toggle",
+            "mcp_reconnect",
+        ];
+        Abilities { ops, agents: true, ..Abilities::default() }
     }
 
     fn describe(&self, home: &Home) -> EngineInfo {
@@ -52,6 +62,7 @@ fn open(setup: Setup) -> Result<Started> {
     let config = Config::load(&setup.home).map_err(|error| Error::unavailable(error.to_string()))?;
     let session = setup.session.clone().map_or_else(|| SessionId::try_from(jucode_store::random_hex(16)), Ok)?;
     let limits = Limits::open(&setup, &session, &config)?;
+    let (extensions, extension_state) = Extensions::open(&setup, config.key_variables())?;
     let Setup { home, cwd, extra_dirs, chat, options, processes, lent, .. } = setup;
     let model = choose_model(&config, &options);
     let startup = Startup {
@@ -63,21 +74,25 @@ fn open(setup: Setup) -> Result<Started> {
         model: model.name.clone(),
         context_window: model.context_window,
     };
-    let state = vec![
-        Event::Startup(startup),
-        Event::ModelStatus(status(&model)),
-        Event::CommandList { commands: commands() },
-        Event::McpServers { servers: Vec::new() },
-    ];
+    let mut state = vec![Event::Startup(startup), Event::ModelStatus(status(&model))];
+    state.extend(extension_state);
     let channel = channel(&model);
     let (folder, prompt) = (
         Folder::of(&home, &session),
         Prompt::load(&home, &cwd, chat, config.include_project_instructions).with_dirs(&extra_dirs),
     );
+    let prompt = prompt.with_imported(&folder);
     let borrowed = Borrowed { lent, session: session.clone() };
-    let tools = Toolbox::new(limits, folder, processes, config.key_variables(), borrowed);
-    let agent =
-        Agent { session: session.clone(), home, model: std::sync::Arc::new(Model::new(model)).into(), prompt, tools };
+    let tools =
+        Toolbox::new(limits, folder, processes, config.key_variables(), borrowed, extensions.mcp.servers.clone());
+    let agent = Agent {
+        session: session.clone(),
+        home,
+        model: std::sync::Arc::new(Model::new(model)).into(),
+        prompt,
+        tools,
+        extensions,
+    };
     let mode = options.approval_mode.unwrap_or(config.approval_mode);
     Ok(Started { session, mode, channel, state, conversation: Box::new(agent) })
 }

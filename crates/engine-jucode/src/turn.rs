@@ -24,10 +24,11 @@ struct Turn<'a> {
 
 pub(crate) async fn run<'a>(agent: &'a Agent, caller: Caller<'a>) {
     let limits = agent.tools.limits.prompt(caller.host).await;
+    let skills = agent.extensions.begin_turn(caller.host, &caller.cancel).await;
     let request = Request {
-        system: agent.prompt.text() + &limits + &agent.tools.borrowed.prompt().await,
+        system: agent.prompt.text() + &skills + &limits + &agent.tools.borrowed.prompt().await,
         messages: Vec::new(),
-        tools: agent.tools.definitions(),
+        tools: Vec::new(),
         cache_key: Some(agent.session.as_str().to_owned()),
     };
     let host = caller.host;
@@ -45,6 +46,7 @@ impl Turn<'_> {
         while !cancel.is_cancelled() {
             news.extend(self.host.take_steered().await?.into_iter().map(Entry::user));
             images::append(&mut self.request.messages, std::mem::take(&mut news), self.host.folder()).await;
+            self.request.tools = self.caller.tools.current_definitions(&cancel).await;
             let Some(reply) = cancel.run_until_cancelled(self.ask()).await.transpose()? else { break };
             self.record(&reply).await;
             if reply.stop != Stop::ToolCalls {
@@ -103,7 +105,9 @@ impl Turn<'_> {
         let (settings, tokens) = (self.model.settings(), reply.tokens);
         self.host.reply(history::stored_blocks(&reply.blocks), reply.stop == Stop::OutputLimit).await;
         let (provider, model) = (settings.provider.clone(), settings.name.clone());
-        self.host.usage(Usage { provider, model, usage: tokens, cost_usd: settings.cost_usd(&tokens), step: None }).await;
+        self.host
+            .usage(Usage { provider, model, usage: tokens, cost_usd: settings.cost_usd(&tokens), step: None })
+            .await;
         match tokens.input_tokens {
             0 => self.host.context(self.estimate_tokens(reply), "estimate").await,
             input => self.host.context(input.saturating_add(tokens.output_tokens), "provider").await,

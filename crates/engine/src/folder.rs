@@ -40,6 +40,11 @@ impl Folder {
         self.0.join("artifacts")
     }
 
+    /// What an imported conversation had pinned. It is part of the system prompt.
+    pub fn imported_notes(&self) -> PathBuf {
+        self.0.join("imported.md")
+    }
+
     /// Creates the folder for a new session. Returns false if another has it.
     pub(crate) fn claim(&self) -> Result<bool> {
         let sessions = self.0.parent().unwrap_or(&self.0);

@@ -112,12 +112,21 @@ mod tests {
     #[test]
     fn names_are_distinct_and_what_providers_accept() {
         let (long, longer) = ("x".repeat(80), "x".repeat(81));
-        let tools =
-            [("s", "a.b"), ("s", "a_b"), ("s", "c.d"), ("s__t", "u"), ("s", "t__u"), ("s", &long), ("s", &longer), ("s", "读")];
+        let tools = [
+            ("s", "a.b"),
+            ("s", "a_b"),
+            ("s", "c.d"),
+            ("s__t", "u"),
+            ("s", "t__u"),
+            ("s", &long),
+            ("s", &longer),
+            ("s", "读"),
+        ];
         let names = names(&tools);
         assert_eq!(names[1..4], ["mcp__s__a_b", "mcp__s__c_d", "mcp__s__t__u"]);
         assert_eq!(names.iter().collect::<HashSet<_>>().len(), tools.len());
-        let is_accepted = |name: &String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+        let is_accepted =
+            |name: &String| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
         assert!(names.iter().all(|name| name.len() <= 64 && is_accepted(name)), "{names:?}");
         assert_eq!(super::names(&[("s", &longer)])[0], names[6], "a name does not depend on its neighbours");
     }

@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::connection;
 use crate::offer::{self, Offered};
 use crate::server::{Bells, Server, State};
-use crate::connection;
 
 /// How a session starts its servers' programs.
 pub struct Launch {
@@ -44,8 +44,8 @@ struct Slot {
 
 impl Servers {
     /// Makes these the session's servers. One whose settings are the same keeps its connection.
-    pub fn configure(&self, wanted: Vec<McpSettings>, launch: Launch) {
-        let (launch, mut slots) = (Arc::new(launch), self.slots.lock());
+    pub fn configure(&self, wanted: Vec<McpSettings>, launch: &Arc<Launch>) {
+        let mut slots = self.slots.lock();
         let mut old = std::mem::take(&mut *slots);
         for settings in wanted {
             slots.push(match old.iter().position(|slot| slot.server.settings == settings) {
@@ -108,6 +108,12 @@ impl Servers {
                 }
             }
         }
+    }
+
+    /// The names of those that have neither connected nor failed yet.
+    pub fn connecting(&self) -> Vec<String> {
+        let is_connecting = |server: &Arc<Server>| matches!(server.state(), State::Connecting);
+        self.all().into_iter().filter(is_connecting).map(|server| server.settings.name.clone()).collect()
     }
 
     /// Says how many tools the model has beside these, which count towards the limit.

@@ -41,7 +41,8 @@ pub(crate) async fn run(
     launch.key_variables.iter().for_each(|name| _ = command.env_remove(name));
     command.args(args).envs(env.iter().cloned()).current_dir(&launch.cwd);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut tree = launch.processes.spawn(command).await.map_err(|error| format!("can't start `{program}`: {error}"))?;
+    let mut tree =
+        launch.processes.spawn(command).await.map_err(|error| format!("can't start `{program}`: {error}"))?;
     let (Some(stdin), Some(stdout), Some(mut stderr)) = (tree.stdin.take(), tree.stdout.take(), tree.stderr.take())
     else {
         return Err(CLOSED.to_owned());

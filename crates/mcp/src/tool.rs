@@ -56,20 +56,23 @@ fn acceptable(mut schema: Map<String, Value>) -> Value {
     for alternatives in ["allOf", "anyOf", "oneOf"].into_iter().filter_map(|key| schema.shift_remove(key)) {
         let alternatives = alternatives.as_array().into_iter().flatten();
         for (name, property) in alternatives.filter_map(|it| it["properties"].as_object()).flatten() {
-            let known = properties.entry(name).or_insert_with(|| property.clone());
-            match known.get_mut("anyOf").and_then(Value::as_array_mut) {
-                Some(others) if !others.contains(property) && property.get("anyOf").is_none() => {
-                    others.push(property.clone());
-                }
-                Some(_) => {}
-                None if known == property => {}
-                None => *known = json!({"anyOf": [known.take(), property]}),
+            match properties.get_mut(name) {
+                Some(known) if known == property => {}
+                Some(known) => allow_too(known, property),
+                None => drop(properties.insert(name.clone(), property.clone())),
             }
         }
     }
     schema.insert("type".to_owned(), "object".into());
     schema.insert("properties".to_owned(), properties.into());
     schema.into()
+}
+
+fn allow_too(known: &mut Value, other: &Value) {
+    match known.get_mut("anyOf").and_then(Value::as_array_mut) {
+        Some(alternatives) => alternatives.push(other.clone()),
+        None => *known = json!({"anyOf": [known.take(), other]}),
+    }
 }
 
 #[cfg(test)]
@@ -79,10 +82,15 @@ mod tests {
     #[test]
     fn a_schema_changes_only_where_providers_would_refuse_it() {
         let check = |given: Value| acceptable(given.as_object().unwrap().clone());
-        let own = json!({"type": "object", "properties": {"a": {"oneOf": [{"$ref": "#/$defs/b"}]}}, "$defs": {"b": {}}});
+        let own =
+            json!({"type": "object", "properties": {"a": {"oneOf": [{"$ref": "#/$defs/b"}]}}, "$defs": {"b": {}}});
         assert_eq!(check(own.clone()), own);
         assert_eq!(check(json!({})), json!({"type": "object", "properties": {}}));
-        let either = json!({"oneOf": [{"properties": {"k": {"const": 1}, "a": {}}}, {"properties": {"k": {"const": 2}}}]});
-        assert_eq!(check(either), json!({"type": "object", "properties": {"k": {"anyOf": [{"const": 1}, {"const": 2}]}, "a": {}}}));
+        let either =
+            json!({"oneOf": [{"properties": {"k": {"const": 1}, "a": {}}}, {"properties": {"k": {"const": 2}}}]});
+        assert_eq!(
+            check(either),
+            json!({"type": "object", "properties": {"k": {"anyOf": [{"const": 1}, {"const": 2}]}, "a": {}}})
+        );
     }
 }

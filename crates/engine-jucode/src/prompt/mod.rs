@@ -6,6 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
 use jucode_config::{Home, redact};
+use jucode_engine::Folder;
 use jucode_protocol::text::head;
 use jucode_store::encoding;
 use parking_lot::Mutex;
@@ -43,6 +44,14 @@ impl Prompt {
     pub(crate) fn with_dirs(mut self, dirs: &[PathBuf]) -> Self {
         for dir in dirs {
             let _ = writeln!(self.environment, "- Also part of the workspace: {}", dir.display());
+        }
+        self
+    }
+
+    /// Adds what an imported conversation had pinned (blocking).
+    pub(crate) fn with_imported(mut self, folder: &Folder) -> Self {
+        if let Ok((notes, _)) = files::read_start(&folder.imported_notes(), MAX_PROJECT_BYTES as u64) {
+            self.environment.extend(["\n# From earlier in this conversation\n\n", &String::from_utf8_lossy(&notes)]);
         }
         self
     }

@@ -2,6 +2,7 @@
 
 mod access;
 mod arguments;
+mod bulk;
 mod capture;
 mod definitions;
 mod edit;
@@ -9,18 +10,21 @@ mod job;
 mod launch;
 mod lent;
 mod ls;
+mod mcp;
 mod output;
 mod read;
 mod real_path;
 mod replace;
 mod ripgrep;
 mod shell;
+mod web_fetch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jucode_config::redact;
 use jucode_engine::{Call, Effect, Folder, Host, Lent, LentCall};
+use jucode_mcp::Servers;
 use jucode_models::ToolSpec;
 use jucode_process::Scope;
 use jucode_protocol::Event;
@@ -40,6 +44,7 @@ use crate::limits::{Limits, Place};
 pub(crate) struct Toolbox {
     files: Arc<Files>,
     shell: Shell,
+    mcp: Arc<Servers>,
     pub(crate) limits: Arc<Limits>,
     pub(crate) borrowed: Borrowed,
 }
@@ -68,6 +73,8 @@ enum Task {
     Bash(shell::Bash, Place),
     WriteStdin(shell::WriteStdin),
     Lent(Arc<dyn Lent>, LentCall),
+    Fetch(web_fetch::Fetch),
+    Mcp(mcp::McpCall),
 }
 
 /// What a running call knows of its session.
@@ -78,9 +85,12 @@ pub(crate) struct Run<'a> {
 }
 
 impl Checked {
-    /// Whether this is an edit whose path has come to lead to another file since it was summarised so.
+    /// Whether its path or URL has come to lead somewhere else since it was summarised so.
     pub(crate) fn has_moved_from(&self, summary: &str) -> bool {
-        matches!(self.task, Task::Edit(..)) && self.summary != summary
+        match &self.task {
+            Task::Fetch(fetch) => fetch.has_moved_from(summary),
+            task => matches!(task, Task::Edit(..)) && self.summary != summary,
+        }
     }
 
     /// The call was allowed on its own merits, so it leaves the sandbox that a mere rule would keep it in.
@@ -105,16 +115,26 @@ impl Toolbox {
         processes: Scope,
         key_variables: Vec<String>,
         borrowed: Borrowed,
+        mcp: Arc<Servers>,
     ) -> Self {
         let files = Arc::new(Files { limits: limits.clone(), folder, editing: Mutex::default() });
-        Self { files, shell: Shell::new(limits.clone(), processes, key_variables), limits, borrowed }
+        mcp.stand_beside(definitions::DEFINITIONS.len() + borrowed.definitions().count());
+        Self { files, shell: Shell::new(limits.clone(), processes, key_variables), mcp, limits, borrowed }
     }
 
     /// The tools that this session's model is offered now.
     pub(crate) fn definitions(&self) -> Vec<ToolSpec> {
         let mut offered = definitions::DEFINITIONS.clone();
         offered.extend(self.borrowed.definitions());
+        self.mcp.stand_beside(offered.len());
+        offered.extend(mcp::definitions(&self.mcp));
         offered
+    }
+
+    /// As [`Toolbox::definitions`], after a short wait for an MCP server whose list is just changing.
+    pub(crate) async fn current_definitions(&self, cancel: &CancellationToken) -> Vec<ToolSpec> {
+        cancel.run_until_cancelled(self.mcp.settled()).await;
+        self.definitions()
     }
 
     /// Changes nothing. An error is worded for the model.
@@ -137,6 +157,8 @@ impl Toolbox {
             "str_replace" => self.check_edit(Edit::Replace(parse(name, arguments)?)).await,
             "bash" => self.shell.check_bash(parse(name, arguments)?).await,
             "write_stdin" => self.shell.check_input(parse(name, arguments)?).await,
+            "web_fetch" => web_fetch::check(parse(name, arguments)?, &self.limits).await,
+            _ if name.starts_with("mcp__") => mcp::check(&self.mcp, name, arguments).await,
             _ => self.borrowed.check(name, arguments).unwrap_or_else(|| {
                 Err(format!("There is no tool `{name}`. The tools are {}.", definitions::names(&self.definitions())))
             }),
@@ -156,6 +178,8 @@ impl Toolbox {
             Task::Edit(edit, approved) => blocking(move || files.edit(&edit, &approved)).await,
             Task::Bash(bash, place) => self.shell.bash(bash, place, &files.folder.artifacts(), run).await,
             Task::WriteStdin(input) => self.shell.write_stdin(input, run).await,
+            Task::Fetch(fetch) => Box::pin(fetch.run(&self.limits, run)).await,
+            Task::Mcp(call) => Box::pin(call.run(run)).await,
             Task::Lent(lent, call) => lent::run(&*lent, call).await,
         };
         outcome.unwrap_or_else(|reason| Output::failure(&reason))

@@ -10,12 +10,12 @@ pub(crate) struct Output {
     pub(super) status: ToolStatus,
     pub(super) exit_code: Option<i32>,
     pub(super) artifact: Option<String>,
-    pub(super) image: Option<Image>,
+    pub(super) images: Vec<Image>,
 }
 
 impl Output {
     pub(super) fn new(card: Value, for_model: String) -> Self {
-        Self { card, for_model, status: ToolStatus::Ok, exit_code: None, artifact: None, image: None }
+        Self { card, for_model, status: ToolStatus::Ok, exit_code: None, artifact: None, images: Vec::new() }
     }
 
     pub(crate) fn failure(reason: &str) -> Self {
@@ -50,7 +50,7 @@ impl Output {
             for_model: Some(redact(&self.for_model).into_owned()),
             exit_code: self.exit_code,
             full_output: self.artifact,
-            images: self.image.into_iter().collect(),
+            images: self.images,
         }
     }
 }

@@ -96,7 +96,7 @@ fn image(path: &str, mime: &str, bytes: &[u8], folder: &Folder) -> Result<Output
     let card = json!({"path": path, "kind": "image", "mime": mime, "bytes": bytes.len(), "base64": base64});
     let kept =
         folder.keep_image(path, mime, bytes).map_err(|error| format!("Cannot keep a copy of {path}: {error}."))?;
-    Ok(Output { image: Some(kept), ..Output::new(card, format!("The image {path}.")) })
+    Ok(Output { images: vec![kept], ..Output::new(card, format!("The image {path}.")) })
 }
 
 impl Page {
