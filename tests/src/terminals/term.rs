@@ -22,7 +22,7 @@ impl Term {
         Self::of(&client.call("term_attach", self.named()).await)
     }
 
-    fn of(opened: &Value) -> Self {
+    pub(crate) fn of(opened: &Value) -> Self {
         Self { id: opened["term"].as_str().unwrap().to_owned(), output: Vec::new(), searched: 0 }
     }
 
