@@ -20,7 +20,7 @@ const BATCH_BYTES: usize = 64 << 10;
 pub type ClientId = u64;
 
 /// A frame as UTF-8 text, serialized once however many clients receive it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Text(Bytes);
 
 impl Text {

@@ -68,6 +68,13 @@ impl SessionService {
         chosen.filter_map(|(session, _)| catalog.row(session, &self.0.listing.chats)).collect()
     }
 
+    /// An agent's open sessions, the hidden ones too.
+    pub fn open_sessions_of(&self, agent: &AgentRef) -> Vec<SessionId> {
+        let catalog = self.0.listing.catalog();
+        let open = catalog.hosted.iter().filter(|(_, it)| it.live.open && it.place.agent.as_ref() == Some(agent));
+        open.map(|(session, _)| session.clone()).collect()
+    }
+
     /// How many listed sessions each agent has.
     pub fn agent_counts(&self) -> HashMap<AgentRef, usize> {
         let (catalog, mut counts) = (self.0.listing.catalog(), HashMap::new());

@@ -334,10 +334,15 @@ impl SessionService {
     pub async fn reopen_action(&self, op: ItemReopen) -> Result<ItemReopened> {
         let session = self.0.actions.find_closed(&op.item)?.session_id;
         self.hosted(&session)?;
-        let unarchive = MetaChange { archived: Some(false), ..MetaChange::default() };
-        self.0.listing.change_meta(&session, Durability::Synced, |meta| meta.archived.then_some(unarchive)).await?;
+        self.unarchive(&session).await?;
         self.0.actions.reopen(op.item.clone()).await?;
         Ok(ItemReopened { item: op.item })
+    }
+
+    /// Takes a session out of the archive, if it is there.
+    pub async fn unarchive(&self, session: &SessionId) -> Result<()> {
+        let unarchive = MetaChange { archived: Some(false), ..MetaChange::default() };
+        self.0.listing.change_meta(session, Durability::Synced, |meta| meta.archived.then_some(unarchive)).await
     }
 
     pub(crate) fn hosted(&self, session: &SessionId) -> Result<Place> {

@@ -1,0 +1,230 @@
+//! The way to the desk, the loop that keeps time and delivers, and what sessions ask of their agents.
+
+use std::{
+    collections::HashMap,
+    mem,
+    panic::AssertUnwindSafe,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use futures_util::{FutureExt, future::join_all};
+use jiff::tz::TimeZone;
+use jucode_config::Home;
+use jucode_engine::AgentRef;
+use jucode_outbox::{Clients, Reply, Text};
+use jucode_protocol::{Interrupt, Result, Role, SessionClose, SetApprovalMode};
+use jucode_sessions::{AgentTerms, News, SessionService};
+use jucode_store::{blocking, now_ms};
+use parking_lot::Mutex;
+use tokio::{
+    sync::{Notify, SetOnce},
+    task::JoinSet,
+};
+
+use crate::{
+    Host,
+    book::Book,
+    desk::{Changed, Desk, Errand, Greeting},
+    mail::Mail,
+    questions,
+    register::Register,
+    reports,
+    roster::Roster,
+    timers,
+    tools::AgentTools,
+};
+
+/// Every agent of one home. Clones share them.
+#[derive(Clone)]
+pub struct AgentService(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) host: Arc<dyn Host>,
+    pub(crate) register: Arc<Mutex<Register>>,
+    /// There from the moment that sessions have recovered.
+    pub(crate) started: SetOnce<Started>,
+    greeting: Arc<Mutex<Greeting>>,
+    /// Emptied by whoever comes to the desk next. Sessions add to it no faster than they write to the same disk.
+    news: Mutex<Vec<News>>,
+    wake: Notify,
+    greeted: AtomicBool,
+}
+
+pub(crate) struct Started {
+    desk: Mutex<Desk>,
+    pub(crate) sessions: SessionService,
+}
+
+/// Agents whose files are read. Their sessions can recover under the right terms, and nothing is delivered yet.
+pub struct Opened {
+    /// For the policy that sessions start with.
+    pub service: AgentService,
+    roster: Roster,
+    mail: Mail,
+    timers: Book<timers::Active>,
+    questions: Book<questions::Unanswered>,
+    reports: Book<reports::Posted>,
+}
+
+impl Opened {
+    /// Reads the agents' folders and logs. Damage that does not stop the daemon is added to `warnings`. It blocks.
+    pub fn read(home: Home, host: Arc<dyn Host>, warnings: &mut Vec<String>) -> Result<Self> {
+        let state = home.daemon();
+        let roster = Roster::open(home, host.clone(), warnings)?;
+        let (started, greeting, news, wake, greeted) = Default::default();
+        let shared = Shared { host, register: roster.register.clone(), started, greeting, news, wake, greeted };
+        Ok(Self {
+            service: AgentService(Arc::new(shared)),
+            roster,
+            mail: Mail::open(state.join("messages.jsonl"), warnings)?,
+            timers: Book::open(state.join("timers.jsonl"), warnings)?,
+            questions: Book::open(state.join("questions.jsonl"), warnings)?,
+            reports: Book::open(state.join("reports.jsonl"), warnings)?,
+        })
+    }
+
+    /// Settles what a crash left half recorded. Nothing is delivered until [`AgentService::run`].
+    pub async fn start(self, sessions: SessionService, clients: Clients) -> AgentService {
+        let Self { service, roster, mail, timers, questions, reports } = self;
+        let desk = Desk {
+            roster,
+            mail,
+            timers,
+            questions,
+            reports,
+            clients,
+            sessions: sessions.clone(),
+            greeting: service.0.greeting.clone(),
+            changed: Changed { agents: true, schedules: true, questions: true, timers: false },
+            zone: TimeZone::UTC,
+            runs: HashMap::new(),
+            errands: Vec::new(),
+            router: Default::default(),
+            pace: Default::default(),
+        };
+        let _ = service.0.started.set(Started { desk: desk.into(), sessions });
+        let settle = |desk: &mut Desk| {
+            desk.settle_fired_timers();
+            desk.settle_answered_questions();
+            desk.report_blocked_sessions();
+        };
+        service.at_desk(settle).await;
+        service
+    }
+}
+
+impl AgentService {
+    /// Keeps time and delivers messages, for as long as it is polled.
+    pub async fn run(&self) {
+        let sessions = &self.0.started.wait().await.sessions;
+        self.confirm_deliveries(sessions).await;
+        let mut deliveries = JoinSet::new();
+        loop {
+            let greeted = self.0.greeted.swap(false, Ordering::Relaxed);
+            let round = self.quietly_at_desk(move |desk| {
+                desk.look_at_files(greeted);
+                // Counts of sessions and the age of closed questions change without a word.
+                desk.changed.agents |= greeted;
+                desk.changed.questions |= greeted;
+                desk.keep_time();
+                (desk.pick_deliveries(), desk.quiet_for())
+            });
+            // A panic is in the log, and must not end all agents' work, or the daemon.
+            let (jobs, quiet_for) =
+                AssertUnwindSafe(round).catch_unwind().await.unwrap_or((Vec::new(), Some(Duration::from_secs(1))));
+            for job in jobs {
+                deliveries.spawn(self.clone().deliver(sessions.clone(), job));
+            }
+            while deliveries.try_join_next().is_some() {}
+            match quiet_for {
+                Some(time) => drop(tokio::time::timeout(time, self.0.wake.notified()).await),
+                None => self.0.wake.notified().await,
+            }
+        }
+    }
+
+    /// Does work at the desk, and then lets the router see what has become possible.
+    pub(crate) async fn at_desk<T: Send + 'static>(&self, work: impl FnOnce(&mut Desk) -> T + Send + 'static) -> T {
+        let outcome = self.quietly_at_desk(work).await;
+        self.0.wake.notify_one();
+        outcome
+    }
+
+    /// The work sees all that sessions have done so far, and clients are sent what it changes.
+    async fn quietly_at_desk<T: Send + 'static>(&self, work: impl FnOnce(&mut Desk) -> T + Send + 'static) -> T {
+        let (sessions, shared) = (&self.0.started.wait().await.sessions, self.0.clone());
+        let (outcome, errands) = blocking(move || {
+            let Some(started) = shared.started.get() else { unreachable!("it was just waited for") };
+            let mut desk = started.desk.lock();
+            desk.follow_clock(now_ms());
+            let news = mem::take(&mut *shared.news.lock());
+            news.into_iter().for_each(|news| desk.hear(news));
+            let outcome = work(&mut desk);
+            desk.follow_clock(now_ms());
+            desk.publish();
+            (outcome, mem::take(&mut desk.errands))
+        })
+        .await;
+        join_all(errands.into_iter().map(|errand| run_errand(sessions, errand))).await;
+        outcome
+    }
+
+    /// The `agents`, `schedules` and `questions` with which a client is greeted. Whatever was edited by hand follows.
+    pub fn greeting(&self) -> [Text; 3] {
+        self.0.greeted.store(true, Ordering::Relaxed);
+        self.0.wake.notify_one();
+        let Greeting { agents, schedules, questions } = self.0.greeting.lock().clone();
+        [agents, schedules, questions]
+    }
+
+    /// What an agent's session runs under. Once the agent is deleted, that is its last limits and no tools.
+    pub fn terms(&self, agent: &AgentRef) -> AgentTerms {
+        let (register, key) = (self.0.register.clone(), agent.clone());
+        let (mode, is_there) = {
+            let register = register.lock();
+            (register.limits(agent).approval_mode, register.profile(agent).is_some())
+        };
+        AgentTerms {
+            confinement: Arc::new(move || register.lock().limits(&key).confinement),
+            lent: is_there.then(|| Arc::new(AgentTools { service: self.clone(), agent: agent.clone() }) as _),
+            mode,
+        }
+    }
+
+    /// Takes note of what a session has done. It does not block.
+    pub fn hear(&self, news: News) {
+        if news.agent.is_some() {
+            self.0.news.lock().push(news);
+            self.0.wake.notify_one();
+        }
+    }
+
+    /// The directories in which agents work, or may read.
+    pub fn directories(&self) -> Vec<PathBuf> {
+        let register = self.0.register.lock();
+        let agents = register.profiles.values().map(|profile| &profile.agent);
+        let paths =
+            agents.flat_map(|agent| agent.confinement.directories.iter().map(|it| &it.path).chain([&agent.cwd]));
+        paths.map(PathBuf::from).collect()
+    }
+}
+
+async fn run_errand(sessions: &SessionService, errand: Errand) {
+    let (reply, done) = Reply::channel();
+    match errand {
+        Errand::SetMode(session, mode) => {
+            sessions.set_approval_mode(Role::Device, SetApprovalMode { session, mode }, reply).await
+        }
+        Errand::Interrupt(session) => sessions.interrupt(Role::Device, Interrupt { session }, reply).await,
+        Errand::Close(session) => sessions.session_close(Role::Device, SessionClose { session }, reply).await,
+        Errand::CloseIfUnused(session) => return sessions.close_if_unused(&session).await,
+    }
+    if let Err(error) = done.await {
+        tracing::warn!(cause = ?error.message, "a session did not follow its agent");
+    }
+}
