@@ -8,7 +8,8 @@ use crate::auth::StoredKeys;
 use crate::document::{Document, Field, Table};
 use crate::model::{EFFORTS, Family, ModelRow, nearest_effort};
 use crate::provider::{Choice, Provider, key_variables};
-use crate::{Environment, Error, Home, ModelSettings, Protocol, process_environment};
+use crate::router::{RouterChoice, RouterSettings, is_routed};
+use crate::{Environment, Error, Home, ModelSettings, Protocol, process_environment, remember_secret, variable};
 
 const UNKNOWN_CONTEXT_WINDOW: u64 = 128_000;
 const USUAL_EFFORTS: [&str; 3] = ["low", "medium", "high"];
@@ -23,6 +24,8 @@ pub struct Config {
     pub include_project_instructions: bool,
     /// The sandbox and command rules of every session but an agent's.
     pub confinement: Confinement,
+    /// Set if sessions run the routed loop.
+    pub router: Option<RouterSettings>,
     provider: Provider,
     models: Vec<ModelRow>,
     context_windows: Vec<(String, u64)>,
@@ -54,8 +57,21 @@ impl Config {
         let keys = StoredKeys::load(home)?;
         Document::open(home.config())?.read(|file| {
             let provider = Provider::resolve(&Choice::read(file)?, &keys, environment)?;
-            Self::read(file, provider, home)
+            Self::read(file, provider, home)?.with_router(file, &keys, environment)
         })
+    }
+
+    /// The router's key is kept from tools and logs whichever loop runs.
+    fn with_router(mut self, file: Table, keys: &StoredKeys, environment: Environment) -> Result<Self, Error> {
+        let choice = file.get("router", RouterChoice::read)?.unwrap_or_default();
+        if let Some(name) = &choice.key_variable {
+            variable(environment, name).iter().for_each(|key| remember_secret(key));
+            self.provider.key_variables.push(name.clone());
+        }
+        if file.get("loop", is_routed)? == Some(true) {
+            self.router = Some(choice.resolve(&self.model(None), keys, environment)?);
+        }
+        Ok(self)
     }
 
     fn read(file: Table, provider: Provider, home: &Home) -> Result<Self, Error> {
@@ -69,6 +85,7 @@ impl Config {
             approval_mode: file.get("approval_mode", approval_mode)?.unwrap_or(ApprovalMode::Manual),
             include_project_instructions: file.get("include_project_instructions", Field::flag)?.unwrap_or(true),
             confinement: crate::confinement::read(file, home)?,
+            router: None,
             provider,
             context_windows: windows.unwrap_or_default(),
             title_model: file.get("title_model", Field::text)?,

@@ -11,6 +11,7 @@ mod mcp;
 mod model;
 mod provider;
 mod redact;
+mod router;
 mod save;
 mod secret_paths;
 mod settings;
@@ -23,6 +24,7 @@ pub use home::Home;
 pub use mcp::{McpChange, McpConfig, McpSettings, McpTransport};
 pub use model::ModelSettings;
 pub use redact::{MASK, Secret, redact, remember_secret};
+pub use router::RouterSettings;
 pub use secret_paths::SecretPaths;
 pub use settings::Settings;
 

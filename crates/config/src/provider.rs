@@ -39,8 +39,13 @@ const VENDORS: &[Vendor] = &[
     chat("lmstudio", "http://127.0.0.1:1234/v1", None),
 ];
 const AZURE_KEY_VARIABLE: &str = "AZURE_OPENAI_API_KEY";
-const OTHER_KEY_VARIABLES: [&str; 4] =
-    [AZURE_KEY_VARIABLE, "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY"];
+const OTHER_KEY_VARIABLES: [&str; 5] = [
+    AZURE_KEY_VARIABLE,
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CODEX_API_KEY",
+    crate::router::KEY_VARIABLE,
+];
 
 impl Vendor {
     fn named(id: &str) -> Option<&'static Self> {
@@ -104,7 +109,7 @@ impl Choice {
 }
 
 /// The name in `api_key_env`, or `None` when a key was pasted there instead.
-fn variable_name(typed: &str) -> Option<String> {
+pub(crate) fn variable_name(typed: &str) -> Option<String> {
     let name = typed.trim_matches(['$', '%', '{', '}']);
     let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     let looks_random = name.split('_').any(|part| part.len() >= 20 && part.contains(|c: char| c.is_ascii_digit()));

@@ -29,6 +29,7 @@ pub(crate) async fn run<'a>(agent: &'a Agent, caller: Caller<'a>) {
         system: agent.prompt.text() + &skills + &limits + &agent.tools.borrowed.prompt().await,
         messages: Vec::new(),
         tools: Vec::new(),
+        forced: false,
         cache_key: Some(agent.session.as_str().to_owned()),
     };
     let host = caller.host;

@@ -67,6 +67,11 @@ impl<'a> Outgoing<'a> {
         })
     }
 
+    /// The tool that the reply must call.
+    pub(crate) fn forced_tool(&self) -> Option<&str> {
+        self.request.tools.first().filter(|_| self.request.forced && !self.is_plain).map(|tool| tool.name.as_str())
+    }
+
     pub(crate) fn cache_key(&self) -> Option<&str> {
         self.request.cache_key.as_deref().filter(|_| !self.is_plain).map(|key| head(key, MAX_NAME_BYTES))
     }

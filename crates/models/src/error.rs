@@ -34,6 +34,8 @@ const OPTIONAL_PARTS: &[&str] = &[
     "reasoning_content",
     "stream_options",
     "prompt_cache_key",
+    "tool_choice",
+    "parallel_tool_calls",
 ];
 const PASSING: &[&str] =
     &["overloaded", "rate_limit", "rate limit", "server_error", "api_error", "timeout", "unavailable", "try again"];
@@ -98,6 +100,18 @@ impl Error {
         Self::new(&format!("{} answered HTTP {}{colon}{words}{hint}", settings.provider, status.as_u16()), remedy)
     }
 
+    /// The router's refusal.
+    pub(crate) fn from_router(status: StatusCode, body: &str, wait: Option<Duration>) -> Self {
+        let status = status.as_u16();
+        let remedy = if matches!(status, 408 | 429 | 500..600) { Remedy::Wait(wait) } else { Remedy::None };
+        let hint = match status {
+            401 | 403 => " (check the router's API key)",
+            300..=399 | 404 => " (check router.base_url and router.model in ~/.jucode/config.json)",
+            _ => "",
+        };
+        Self::new(&format!("The router answered HTTP {status}: {}{hint}", words(body)), remedy)
+    }
+
     /// An error that the provider sent as an event.
     pub(crate) fn streamed(error: &str) -> Self {
         let json: Value = serde_json::from_str(error).unwrap_or_default();
@@ -126,7 +140,8 @@ fn remedy(status: u16, body: &str) -> Remedy {
 /// The sentence in an error body, which may be JSON of several shapes, a web page or plain text.
 fn words(body: &str) -> String {
     let json: Value = serde_json::from_str(&mend_json(body)).unwrap_or_default();
-    let places = ["/error/message", "/0/error/message", "/message", "/detail", "/error"];
+    let places =
+        ["/error/message", "/0/error/message", "/message", "/detail", "/detail/0/msg", "/detail/message", "/error"];
     match places.iter().find_map(|at| json.pointer(at)?.as_str()) {
         Some(message) => excerpt(message),
         None if body.trim_start().starts_with('<') => excerpt(&page_text(body)),
@@ -141,7 +156,7 @@ fn page_text(html: &str) -> String {
 }
 
 /// One bounded line. Keys are masked before the cut, which could otherwise leave the start of one.
-fn excerpt(text: &str) -> String {
+pub(crate) fn excerpt(text: &str) -> String {
     let text = redact(text);
     let start = head(&text, MAX_WORDS_BYTES * 16);
     let words = start.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());

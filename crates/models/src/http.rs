@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use bytes::Bytes;
-use jucode_config::{ModelSettings, Protocol};
+use jucode_config::{ModelSettings, Protocol, Secret};
 use jucode_net::{Route, root_cause};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue};
-use reqwest::{Client, Response, Url};
+use reqwest::{Client, RequestBuilder, Response, Url};
 use tokio::sync::Mutex;
 
 use crate::Error;
@@ -18,25 +18,38 @@ static CLIENTS: [Mutex<Option<(Duration, Client)>>; 3] = [const { Mutex::const_n
 
 /// Posts a body, and returns once the answer's headers have come.
 pub(crate) async fn post(settings: &ModelSettings, body: Bytes) -> Result<Response, Error> {
-    let url =
-        Url::parse(&settings.endpoint()).map_err(|error| Error::fatal(&format!("base_url is no URL: {error}")))?;
-    let host = url.origin().ascii_serialization();
-    let mut request = client(Route::to(&url), settings.connect_timeout).await?.post(url).body(body);
-    request = request.header(CONTENT_TYPE, "application/json").header(ACCEPT, "text/event-stream");
+    let (mut request, host) = json(&settings.endpoint(), settings.connect_timeout, body).await?;
+    request = with_key(request.header(ACCEPT, "text/event-stream"), settings.protocol, settings.api_key.as_ref())?;
     if settings.protocol == Protocol::Anthropic {
         request = request.header("anthropic-version", ANTHROPIC_VERSION);
     }
-    if let Some(key) = &settings.api_key {
-        let (name, value) = key_header(settings.protocol, key.expose())?;
-        request = request.header(name, value);
-    }
     let patience = settings.connect_timeout + settings.read_timeout;
     let silent = |_| Error::passing(&format!("{host} did not answer within {} s.", patience.as_secs()));
-    tokio::time::timeout(patience, request.send()).await.map_err(silent)?.map_err(|error| {
-        let cause = root_cause(&error);
-        let message = format!("Cannot reach {host}: {cause}");
-        if cause.contains("certificate") { Error::fatal(&message) } else { Error::passing(&message) }
-    })
+    tokio::time::timeout(patience, request.send()).await.map_err(silent)?.map_err(|error| unreachable(&host, &error))
+}
+
+/// A POST of this JSON, and the host that it goes to.
+pub(crate) async fn json(url: &str, connect_timeout: Duration, body: Bytes) -> Result<(RequestBuilder, String), Error> {
+    let url = Url::parse(url).map_err(|error| Error::fatal(&format!("base_url is no URL: {error}")))?;
+    let host = url.origin().ascii_serialization();
+    let request = client(Route::to(&url), connect_timeout).await?.post(url).body(body);
+    Ok((request.header(CONTENT_TYPE, "application/json"), host))
+}
+
+pub(crate) fn with_key(
+    request: RequestBuilder,
+    protocol: Protocol,
+    key: Option<&Secret>,
+) -> Result<RequestBuilder, Error> {
+    let Some(key) = key else { return Ok(request) };
+    let (name, value) = key_header(protocol, key.expose())?;
+    Ok(request.header(name, value))
+}
+
+pub(crate) fn unreachable(host: &str, error: &reqwest::Error) -> Error {
+    let cause = root_cause(error);
+    let message = format!("Cannot reach {host}: {cause}");
+    if cause.contains("certificate") { Error::fatal(&message) } else { Error::passing(&message) }
 }
 
 fn key_header(protocol: Protocol, key: &str) -> Result<(&'static str, HeaderValue), Error> {

@@ -117,6 +117,8 @@ pub struct Request {
     pub messages: Vec<Message>,
     /// The tools on offer.
     pub tools: Vec<ToolSpec>,
+    /// Whether the reply must be one call of the first tool.
+    pub forced: bool,
     /// The same for every request of a conversation, so that the provider caches their common start.
     pub cache_key: Option<String>,
 }

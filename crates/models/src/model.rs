@@ -100,14 +100,8 @@ impl Call<'_> {
     }
 
     fn retry(&mut self, error: Error, requested: Option<Duration>) -> Result<Progress, Error> {
-        if let Some(wait) = requested.filter(|wait| *wait > retry::MAX_REQUESTED_WAIT) {
-            return Err(Error::fatal(&format!("{error} (it asks to wait {} minutes)", wait.as_secs().div_ceil(60))));
-        }
-        if self.retries >= self.outgoing.settings.retry_attempts {
-            return Err(error);
-        }
+        let delay = retry::delay(&error, requested, self.retries, self.outgoing.settings.retry_attempts)?;
         self.retries += 1;
-        let delay = requested.unwrap_or_else(|| retry::backoff(self.retries, getrandom::u32().unwrap_or(0)));
         self.pause = Some(delay);
         Ok(Progress::Retrying { attempt: self.retries, delay, cause: error.to_string() })
     }

@@ -55,6 +55,17 @@ impl Reply {
         texts.collect()
     }
 
+    /// Replaces the call ids that a server counts up, for a conversation whose earlier ids are no longer all in sight.
+    pub fn renumber_calls(&mut self) {
+        for block in &mut self.blocks {
+            if let Block::ToolCall { id, .. } = block
+                && id.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().is_some_and(|end| end.parse::<u16>().is_ok())
+            {
+                *id = new_call_id();
+            }
+        }
+    }
+
     /// Makes a provider's reply keep this type's promises.
     pub(crate) fn tidied(mut self, history: &[Message]) -> Self {
         // Servers disagree on the reason that they give for a reply with calls, so the blocks decide.
@@ -83,13 +94,17 @@ impl Reply {
         for block in &mut self.blocks {
             if let Block::ToolCall { id, arguments, .. } = block {
                 if taken.contains(id.as_str()) {
-                    *id = format!("call_{}", jucode_store::random_hex(12));
+                    *id = new_call_id();
                 }
                 taken.insert(id);
                 *arguments = if arguments.trim().is_empty() { "{}".into() } else { mend_json(arguments).into_owned() };
             }
         }
     }
+}
+
+fn new_call_id() -> String {
+    format!("call_{}", jucode_store::random_hex(12))
 }
 
 /// Deltas that wait for the caller, with neighbours of one kind merged.

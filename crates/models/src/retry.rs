@@ -4,13 +4,26 @@ use std::time::{Duration, SystemTime};
 
 use reqwest::header::HeaderMap;
 
+use crate::Error;
+
 const FIRST_DELAY: Duration = Duration::from_millis(500);
 const MAX_BACKOFF: Duration = Duration::from_secs(30);
 /// A provider that wants a longer pause has failed the turn: nobody should watch a session wait that long.
-pub(crate) const MAX_REQUESTED_WAIT: Duration = Duration::from_secs(600);
+const MAX_REQUESTED_WAIT: Duration = Duration::from_secs(600);
+
+/// The pause before asking again after so many `retries`, or the error to give up with.
+pub(crate) fn delay(error: &Error, requested: Option<Duration>, retries: u32, most: u32) -> Result<Duration, Error> {
+    if let Some(wait) = requested.filter(|wait| *wait > MAX_REQUESTED_WAIT) {
+        return Err(Error::fatal(&format!("{error} (it asks to wait {} minutes)", wait.as_secs().div_ceil(60))));
+    }
+    if retries >= most {
+        return Err(error.clone());
+    }
+    Ok(requested.unwrap_or_else(|| backoff(retries + 1, getrandom::u32().unwrap_or(0))))
+}
 
 /// The pause before retry number `attempt`: doubling, less up to a quarter so that sessions spread out.
-pub(crate) fn backoff(attempt: u32, random: u32) -> Duration {
+fn backoff(attempt: u32, random: u32) -> Duration {
     let full = FIRST_DELAY.saturating_mul(2u32.saturating_pow(attempt.saturating_sub(1))).min(MAX_BACKOFF);
     full.mul_f64(1.0 - f64::from(random) / f64::from(u32::MAX) / 4.0)
 }

@@ -23,7 +23,11 @@ pub(crate) fn body(outgoing: &Outgoing) -> Value {
         body["tools"] = request.tools.iter().map(tool).collect();
     }
     body["messages"] = messages(outgoing).into();
-    match settings.reasoning_effort.as_deref() {
+    if let Some(name) = outgoing.forced_tool() {
+        body["tool_choice"] = json!({"type": "tool", "name": name, "disable_parallel_tool_use": true});
+    }
+    // The API refuses to think before a forced call.
+    match settings.reasoning_effort.as_deref().filter(|_| !request.forced) {
         None | Some("none") => {}
         Some(effort) if version >= Some(FIRST_ADAPTIVE) => {
             body["thinking"] = json!({"type": "adaptive", "display": "summarized"});

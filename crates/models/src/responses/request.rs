@@ -13,6 +13,10 @@ pub(crate) fn body(outgoing: &Outgoing) -> Value {
     if !request.tools.is_empty() {
         body["tools"] = request.tools.iter().map(tool).collect();
     }
+    if let Some(name) = outgoing.forced_tool() {
+        body["tool_choice"] = json!({"type": "function", "name": name});
+        body["parallel_tool_calls"] = json!(false);
+    }
     if let Some(effort) = &settings.reasoning_effort {
         body["reasoning"] = json!({"effort": effort});
         if !outgoing.is_plain {

@@ -83,6 +83,7 @@ fn request(steps: &[Step]) -> Request {
         system: "Be brief.".into(),
         messages: vec![user(&script("please", steps))],
         tools: vec![ToolSpec { name: "read".into(), description: "Reads a file.".into(), schema }],
+        forced: false,
         cache_key: Some("session".into()),
     }
 }
