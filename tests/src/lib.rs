@@ -23,6 +23,8 @@ mod relay_link;
 #[cfg(test)]
 mod relay_server;
 #[cfg(test)]
+mod sandbox;
+#[cfg(test)]
 mod server;
 #[cfg(test)]
 mod sessions;
