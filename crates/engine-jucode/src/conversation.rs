@@ -6,14 +6,15 @@ use futures_util::StreamExt;
 use futures_util::future::BoxFuture as Work;
 use futures_util::stream::FuturesUnordered;
 use jucode_config::Home;
-use jucode_engine::{BoxFuture, Command, Conversation, Host};
-use jucode_models::Model;
+use jucode_engine::{BoxFuture, Command, Conversation, Host, MessageCheck};
+use jucode_models::{Model, Router};
 use jucode_protocol::SessionId;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use crate::calls::Caller;
+use crate::context::Gauges;
 use crate::extensions::Extensions;
 use crate::prompt::Prompt;
 use crate::tools::Toolbox;
@@ -28,17 +29,30 @@ pub(crate) struct Agent {
     pub(crate) prompt: Prompt,
     pub(crate) tools: Toolbox,
     pub(crate) extensions: Extensions,
+    /// Set for the routed loop.
+    pub(crate) router: Option<Box<Router>>,
+    pub(crate) gauges: Gauges,
 }
 
 impl Conversation for Agent {
     fn run(self: Box<Self>, host: Host, commands: mpsc::Receiver<Command>) -> BoxFuture<()> {
         Box::pin(async move { self.obey(&host, commands).await })
     }
+
+    fn message_check(&self) -> Option<MessageCheck> {
+        self.measure();
+        Some(self.gauges.message_check())
+    }
 }
 
 impl Agent {
     pub(crate) fn model(&self) -> Arc<Model> {
         self.model.lock().clone()
+    }
+
+    /// Works out the longest message that the model can take.
+    pub(crate) fn measure(&self) {
+        self.gauges.limit_messages(turn::room(self).longest_message);
     }
 
     async fn obey(&self, host: &Host, mut commands: mpsc::Receiver<Command>) {

@@ -1,40 +1,156 @@
-//! Turns the journal's records into a conversation that every provider accepts, wherever it was cut short.
+//! The entries of a conversation. A call and its result are one entry, so no cut can part them.
 
-use jucode_engine::{Image, Input, Record, Reply, ToolResult, ToolStatus};
-use jucode_models::{Block, Message};
+use jucode_engine::{Image, Input, Origin, Reply, ToolResult, ToolStatus};
+use jucode_models::Block;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::context::Rows;
 
 const NEVER_RAN: &str = "Error: The turn was interrupted before this call ran. It had no effect.";
 const INTERRUPTED: &str = "Error: The call was interrupted before it gave a result.";
 const UNCERTAIN: &str = "Error: JuCode stopped while this call was running, so its outcome is unknown: it may have \
     done all, some or none of its work. Check before you rely on it or run it again.";
-const CUT_OFF: &str = "<note>The reply above was cut off before its end. No tool call in it was run.</note>";
 
-/// A message whose images are still on disk.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Entry {
-    pub(crate) message: Message,
-    pub(crate) images: Vec<Image>,
+/// A record's place in the journal, by which `recall` finds it; `None` where that is not known.
+pub(crate) type Seq = Option<u64>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Entry {
+    Input(Received),
+    Exchange(Exchange),
+    /// What is left of the first steps of a long request.
+    Steps(Rows),
 }
 
-impl Entry {
-    pub(crate) fn user(input: Input) -> Self {
-        Self { message: Message::User { text: input.text, images: Vec::new() }, images: input.images }
+/// A message to the model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Received {
+    pub(crate) seq: Seq,
+    pub(crate) text: String,
+    pub(crate) images: Vec<Image>,
+    pub(crate) standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Standing {
+    /// A person typed it, so it stays word for word.
+    Pinned,
+    /// A person typed it, and has let it go.
+    Released,
+    /// A timer, a schedule, an agent or an action's outcome.
+    Automatic,
+}
+
+/// A reply, with a result for each of its calls, in their order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Exchange {
+    pub(crate) seq: Seq,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) cut_off: bool,
+    pub(crate) results: Vec<Observation>,
+}
+
+/// What came of a call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Observation {
+    pub(crate) seq: Seq,
+    pub(crate) call_id: String,
+    pub(crate) tool: String,
+    /// What the call acted on. Filled in from its arguments when a compaction first needs it.
+    pub(crate) target: Option<String>,
+    pub(crate) status: Status,
+    pub(crate) exit_code: Option<i32>,
+    pub(crate) text: String,
+    pub(crate) images: Vec<Image>,
+    pub(crate) form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Status {
+    Ok,
+    Error,
+    Running,
+    /// It was never started, or changes nothing and was cut short.
+    NotRun,
+    Uncertain,
+}
+
+/// How much of a result is left.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Form {
+    Text,
+    /// An old `read`, whose text stays only while the file can be taken to be the same.
+    Snapshot,
+    Row,
+}
+
+impl Received {
+    pub(crate) fn new(seq: Seq, input: Input) -> Self {
+        let standing = if input.origin == Origin::Person { Standing::Pinned } else { Standing::Automatic };
+        Self { seq, text: input.text, images: input.images, standing }
+    }
+}
+
+impl Exchange {
+    /// Each call has a result from the start, which later records only make more exact.
+    ///
+    /// `None` for a reply that is blank or holds only reasoning, which providers refuse.
+    pub(crate) fn new(seq: Seq, blocks: Vec<Block>, cut_off: bool) -> Option<Self> {
+        let result_of = |block: &Block| match block {
+            Block::ToolCall { id, name, .. } => Some(Observation {
+                seq,
+                call_id: id.clone(),
+                tool: name.clone(),
+                target: None,
+                status: Status::NotRun,
+                exit_code: None,
+                text: NEVER_RAN.to_owned(),
+                images: Vec::new(),
+                form: Form::Text,
+            }),
+            _ => None,
+        };
+        let exchange = Self { seq, results: blocks.iter().filter_map(result_of).collect(), blocks, cut_off };
+        (exchange.has_words() || !exchange.results.is_empty()).then_some(exchange)
     }
 
-    pub(crate) fn result(result: ToolResult) -> Self {
-        let ToolResult { call_id, status, text, for_model, images, .. } = result;
-        let (output, is_error) = (for_model.unwrap_or(text), status == ToolStatus::Error);
-        Self { message: Message::ToolResult { call_id, output, is_error, images: Vec::new() }, images }
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.blocks.iter().filter_map(|block| if let Block::Text { text, .. } = block { Some(&**text) } else { None })
     }
 
-    fn plain(message: Message) -> Self {
-        Self { message, images: Vec::new() }
+    pub(crate) fn has_words(&self) -> bool {
+        self.texts().any(|text| !text.trim().is_empty())
     }
 
-    fn without_result(call_id: &str, why: &str) -> Self {
-        let (call_id, output) = (call_id.to_owned(), why.to_owned());
-        Self::plain(Message::ToolResult { call_id, output, is_error: true, images: Vec::new() })
+    /// The arguments of each call, in the order of `results`.
+    pub(crate) fn arguments(&self) -> impl Iterator<Item = &str> {
+        self.blocks.iter().filter_map(|block| match block {
+            Block::ToolCall { arguments, .. } => Some(arguments.as_str()),
+            _ => None,
+        })
+    }
+}
+
+impl Observation {
+    /// What it is if no result follows the call's start.
+    pub(crate) fn start(&mut self, side_effects: bool) {
+        let (status, why) = if side_effects { (Status::Uncertain, UNCERTAIN) } else { (Status::NotRun, INTERRUPTED) };
+        (self.status, self.text, self.exit_code, self.form) = (status, why.to_owned(), None, Form::Text);
+    }
+
+    pub(crate) fn finish(&mut self, seq: Seq, result: ToolResult) {
+        self.status = match result.status {
+            ToolStatus::Ok => Status::Ok,
+            ToolStatus::Error => Status::Error,
+            ToolStatus::Running => Status::Running,
+        };
+        (self.seq, self.exit_code, self.form) = (seq, result.exit_code, Form::Text);
+        (self.text, self.images) = (result.for_model.unwrap_or(result.text), result.images);
+    }
+
+    pub(crate) fn is_error(&self) -> bool {
+        !matches!(self.status, Status::Ok | Status::Running)
     }
 }
 
@@ -46,123 +162,8 @@ pub(crate) fn stored_blocks(blocks: &[Block]) -> Option<Value> {
     }
 }
 
-/// Each call is followed by a result from the start, which later records only make more exact.
-pub(crate) fn rebuild(records: Vec<Record>) -> Vec<Entry> {
-    let mut entries = Vec::with_capacity(records.len());
-    let mut records = records.into_iter().peekable();
-    while let Some(record) = records.next() {
-        match record {
-            Record::User(input) => entries.push(Entry::user(input)),
-            // An attempt that a retry replaced.
-            Record::Reply(reply) if reply.cut_off && matches!(records.peek(), Some(Record::Reply(_))) => {}
-            Record::Reply(reply) => push_reply(&mut entries, reply),
-            Record::ToolStarted(call) => {
-                let why = if call.side_effects { UNCERTAIN } else { INTERRUPTED };
-                settle(&mut entries, Entry::without_result(&call.call_id, why));
-            }
-            Record::ToolUncertain(call) => settle(&mut entries, Entry::without_result(&call.call_id, UNCERTAIN)),
-            Record::ToolFinished(result) => settle(&mut entries, Entry::result(result)),
-            _ => {}
-        }
-    }
-    entries
-}
-
-fn push_reply(entries: &mut Vec<Entry>, reply: Reply) {
-    let stored: Option<Vec<Block>> = reply.blocks.and_then(|blocks| serde_json::from_value(blocks).ok());
-    let blocks = stored.unwrap_or_else(|| vec![Block::text(reply.text)]);
-    let result_of = |block: &Block| match block {
-        Block::ToolCall { id, .. } => Some(Entry::without_result(id, NEVER_RAN)),
-        _ => None,
-    };
-    let results: Vec<Entry> = blocks.iter().filter_map(result_of).collect();
-    let has_words = blocks.iter().any(|block| matches!(block, Block::Text { text, .. } if !text.trim().is_empty()));
-    // Providers refuse a message that is blank, or holds only reasoning.
-    if has_words || !results.is_empty() {
-        entries.push(Entry::plain(Message::Assistant { blocks }));
-        entries.extend(results);
-    }
-    if reply.cut_off && has_words {
-        entries.push(Entry::plain(Message::User { text: CUT_OFF.to_owned(), images: Vec::new() }));
-    }
-}
-
-/// Replaces the result of the same call. A deferred action has none: its outcome comes as a message.
-fn settle(entries: &mut [Entry], result: Entry) {
-    fn call_id(entry: &Entry) -> Option<&str> {
-        if let Message::ToolResult { call_id, .. } = &entry.message { Some(call_id) } else { None }
-    }
-    if let Some(entry) = entries.iter_mut().rfind(|entry| call_id(entry) == call_id(&result)) {
-        *entry = result;
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use jucode_engine::{Origin, ToolCall};
-
-    use super::*;
-
-    fn user(text: &str) -> Record {
-        let (execution_id, text) = ("e".to_owned(), text.to_owned());
-        Record::User(Input { execution_id, text, images: Vec::new(), dedupe_key: None, origin: Origin::Person })
-    }
-
-    fn said(text: &str, cut_off: bool) -> Record {
-        Record::Reply(Reply { text: text.to_owned(), cut_off, ..Reply::default() })
-    }
-
-    fn called(ids: &[&str]) -> Record {
-        let call = |id: &&str| Block::ToolCall { id: (*id).into(), name: "bash".into(), arguments: "{}".into() };
-        Record::Reply(Reply { blocks: stored_blocks(&ids.iter().map(call).collect::<Vec<_>>()), ..Reply::default() })
-    }
-
-    fn started(id: &str, side_effects: bool) -> Record {
-        Record::ToolStarted(ToolCall { call_id: id.into(), tool: "bash".into(), target: String::new(), side_effects })
-    }
-
-    fn finished(id: &str) -> Record {
-        Record::ToolFinished(ToolResult { call_id: id.into(), for_model: Some("done".into()), ..ToolResult::default() })
-    }
-
-    fn outline(records: Vec<Record>) -> Vec<String> {
-        let line = |entry: Entry| match entry.message {
-            Message::User { text, .. } => text,
-            Message::Assistant { blocks } => match &blocks[..] {
-                [Block::Text { text, .. }] => text.clone(),
-                calls => format!("{} calls", calls.len()),
-            },
-            Message::ToolResult { call_id, output, .. } => format!("{call_id} {output}"),
-        };
-        rebuild(records).into_iter().map(line).collect()
-    }
-
-    #[test]
-    fn every_call_gets_one_result_that_says_what_became_of_it() {
-        let records = vec![
-            called(&["a", "b", "c", "d"]),
-            started("a", true),
-            started("action", true),
-            finished("a"),
-            finished("action"),
-            started("b", false),
-            started("c", true),
-            user("again"),
-        ];
-        let expected = [
-            "4 calls",
-            "a done",
-            &format!("b {INTERRUPTED}"),
-            &format!("c {UNCERTAIN}"),
-            &format!("d {NEVER_RAN}"),
-            "again",
-        ];
-        assert_eq!(outline(records), expected);
-    }
-
-    #[test]
-    fn a_cut_off_reply_stays_unless_a_retry_replaced_it() {
-        let records = vec![user("1"), said("ha", true), said("half", true), user("2"), said(" ", true), user("3")];
-        assert_eq!(outline(records), ["1", "half", CUT_OFF, "2", "3"]);
-    }
+/// The other way round.
+pub(crate) fn blocks_of(reply: Reply) -> Vec<Block> {
+    let stored = reply.blocks.and_then(|blocks| serde_json::from_value(blocks).ok());
+    stored.unwrap_or_else(|| vec![Block::text(reply.text)])
 }

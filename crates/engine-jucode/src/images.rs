@@ -6,8 +6,8 @@ use jucode_engine::Folder;
 use jucode_models::{Image, Message};
 use jucode_protocol::image_mime;
 
+use crate::context::Shown;
 use crate::files;
-use crate::history::Entry;
 
 /// 5 MB in base64, the most that every provider takes.
 pub(crate) const MAX_IMAGE_BYTES: u64 = 3_750_000;
@@ -15,6 +15,7 @@ pub(crate) const MAX_IMAGE_BYTES: u64 = 3_750_000;
 const MAX_IMAGES: usize = 20;
 const MAX_TOTAL_BYTES: usize = 16 << 20;
 const CROWDED_OUT: &str = "An earlier image is left out to make room for newer ones.";
+const REFUSED: &str = "An image is left out because the provider refused it.";
 
 /// What a request's images add up to, counted from the newest.
 #[derive(Default)]
@@ -35,43 +36,26 @@ impl Load {
     }
 }
 
-/// Adds entries to a conversation; only images take it to the disk.
-pub(crate) async fn append(messages: &mut Vec<Message>, mut entries: Vec<Entry>, folder: &Folder) {
-    if entries.iter().any(|entry| !entry.images.is_empty()) {
+/// The messages with their images, or with a note for each if the provider has `refused` them.
+pub(crate) async fn attach(mut shown: Vec<Shown>, folder: &Folder, refused: bool) -> Vec<Message> {
+    if shown.iter().any(|message| !message.images.is_empty()) {
         let (folder, mut load) = (folder.clone(), Load::default());
-        (entries, load) = jucode_store::blocking(move || {
-            entries.iter_mut().rev().for_each(|entry| attach(entry, &folder, &mut load));
-            (entries, load)
+        shown = jucode_store::blocking(move || {
+            shown.iter_mut().rev().for_each(|message| attach_to(message, &folder, &mut load, refused));
+            shown
         })
         .await;
-        remove(messages, CROWDED_OUT, |image| !load.add(image));
     }
-    messages.extend(entries.into_iter().map(|entry| entry.message));
+    shown.into_iter().map(|shown| shown.message).collect()
 }
 
-/// Says whether there were any.
-pub(crate) fn remove_all(messages: &mut [Message]) -> bool {
-    remove(messages, "An image is left out because the provider refused it.", |_| true)
-}
-
-fn remove(messages: &mut [Message], why: &str, mut unwanted: impl FnMut(&Image) -> bool) -> bool {
-    let mut any = false;
-    for (text, images) in messages.iter_mut().rev().filter_map(contents) {
-        for _ in images.extract_if(.., |image| unwanted(image)) {
-            note(text, why);
-            any = true;
-        }
-    }
-    any
-}
-
-fn attach(entry: &mut Entry, folder: &Folder, load: &mut Load) {
-    let Some((text, images)) = contents(&mut entry.message) else { return };
-    for kept in &entry.images {
-        match (!load.is_over()).then(|| read(folder, kept)) {
+fn attach_to(shown: &mut Shown, folder: &Folder, load: &mut Load, refused: bool) {
+    let Some((text, images)) = contents(&mut shown.message) else { return };
+    for kept in &shown.images {
+        match (!refused && !load.is_over()).then(|| read(folder, kept)) {
             Some(Ok(image)) if load.add(&image) => images.push(image),
             Some(Err(why)) => note(text, &format!("The image {} is left out: {why}.", kept.path)),
-            _ => note(text, CROWDED_OUT),
+            _ => note(text, if refused { REFUSED } else { CROWDED_OUT }),
         }
     }
 }
@@ -108,15 +92,14 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let folder = Folder::of(&Home::at(home.path()), &"s".parse().unwrap());
         let keep = |bytes: &[u8]| folder.keep_image("a.gif", "image/gif", bytes).unwrap();
-        let entry =
-            |image| Entry { message: Message::User { text: String::new(), images: Vec::new() }, images: vec![image] };
         let small = keep(b"GIF89a");
         let large = keep(&[b"GIF89a", &vec![0; MAX_IMAGE_BYTES as usize][..]].concat());
         let missing = jucode_engine::Image { artifact: "gone".into(), ..small.clone() };
 
-        let mut messages = Vec::new();
-        append(&mut messages, [small.clone(), large, missing].map(entry).into(), &folder).await;
-        append(&mut messages, vec![small; MAX_IMAGES].into_iter().map(entry).collect(), &folder).await;
+        let images = [vec![small.clone(); 2], vec![large, missing], vec![small; MAX_IMAGES - 1]].concat();
+        let shown = images.into_iter().map(|image| Shown::user(String::new(), vec![image])).collect();
+        let mut messages = attach(shown, &folder, false).await;
+        messages.remove(1);
 
         let parts: Vec<_> = messages.iter_mut().filter_map(contents).collect();
         for ((text, images), why) in parts.iter().zip(["make room", "too large", "missing"]) {

@@ -1,9 +1,11 @@
 //! The built-in coding agent.
 //!
-//! `start` reads the settings and `conversation` obeys the session. A `turn` rebuilds its `history` from the journal,
+//! `start` reads the settings and `conversation` obeys the session. A `turn` reads its `context` from the journal,
 //! asks the model, and hands the model's `calls` to the `tools`.
 
+mod ask;
 mod calls;
+mod context;
 mod conversation;
 mod extensions;
 mod files;
@@ -11,6 +13,8 @@ mod history;
 mod images;
 mod limits;
 mod prompt;
+mod repeats;
+mod routed;
 mod safety;
 mod slash;
 mod start;

@@ -8,12 +8,16 @@ use jucode_models::Model;
 use jucode_protocol::{CommandInfo, Error, Event, ModelChoice, Result, SessionOptions};
 use jucode_store::blocking;
 
+use crate::context;
 use crate::conversation::Agent;
 use crate::start::{choose_model, status};
 
 const HELP: &str = "Type a request, and the agent reads, edits and runs what it takes.\n\
     /help                   Show this help\n\
     /model [name [effort]]  List the models, or use another from the next turn\n\
+    /context                Show what fills the model's context\n\
+    /compact                Shorten the context now\n\
+    /unpin [n]              Stop keeping your requests word for word, but for the latest one or n\n\
     /sandbox [mode]         Show the sandbox, or set it: read-only, workspace-write, full-access\n\
     /mcp [reconnect name]   Show the MCP servers, or connect to one again\n\
     /skills [name [text]]   List the skills and commands, or use one\n\
@@ -25,6 +29,9 @@ pub(crate) fn commands() -> Vec<CommandInfo> {
     let commands = [
         ("/help", "", "Show the commands"),
         ("/model", "[name [effort]]", "List the models, or use another"),
+        ("/context", "", "Show what fills the model's context"),
+        ("/compact", "", "Shorten the context now"),
+        ("/unpin", "[n]", "Release older requests from the context"),
         ("/sandbox", "[mode]", "Show the sandbox, or set its mode"),
         ("/mcp", "[reconnect name]", "Show the MCP servers, or connect to one again"),
         ("/skills", "[name [text]]", "List the skills and commands, or use one"),
@@ -45,6 +52,9 @@ pub(crate) async fn run(agent: &Agent, host: &Host, input: &str) {
         ["/model", name] => switch_model(agent, host, name, None).await,
         ["/model", name, effort] => switch_model(agent, host, name, Some(effort)).await,
         ["/model", ..] => Err(Error::bad_request("use /model, /model NAME or /model NAME EFFORT")),
+        ["/context", ..] => context::commands::describe(agent, host).await,
+        ["/compact", ..] => context::commands::compact(agent, host).await,
+        ["/unpin", ref words @ ..] => context::commands::unpin(agent, host, words).await,
         ["/sandbox", ref mode @ ..] => agent.tools.limits.command(mode).await,
         [_, ..] if agent.extensions.command(host, input).await => return,
         [other, ..] => Err(Error::bad_request(format!("unknown command `{other}`; /help lists the commands"))),
@@ -92,6 +102,7 @@ async fn switch_model(agent: &Agent, host: &Host, name: &str, effort: Option<&st
     }
     let shown = Event::ModelStatus(status(&model));
     *agent.model.lock() = Arc::new(Model::new(model));
+    agent.measure();
     host.keep_options(change).await;
     Ok(shown)
 }

@@ -2,7 +2,7 @@
 
 use jucode_config::{Config, Home, ModelSettings};
 use jucode_engine::{Abilities, BoxFuture, Channel, Engine, Folder, Setup, Started};
-use jucode_models::Model;
+use jucode_models::{Model, Router};
 use jucode_protocol::{EngineInfo, Error, Event, ModelStatus, Result, SessionId, SessionOptions, Startup};
 
 use crate::conversation::Agent;
@@ -92,6 +92,8 @@ fn open(setup: Setup) -> Result<Started> {
         prompt,
         tools,
         extensions,
+        router: config.router.clone().map(|router| Box::new(Router::new(router))),
+        gauges: Default::default(),
     };
     let mode = options.approval_mode.unwrap_or(config.approval_mode);
     Ok(Started { session, mode, channel, state, conversation: Box::new(agent) })

@@ -1,142 +1,243 @@
-//! One turn of the direct loop: ask the model, run its calls, and ask again until it has none.
+//! A turn: the steps that both loops are made of, and the direct loop, in which one model picks tools until it has none.
+//!
+//! A [`Turn`] asks its model about whatever its [`Memory`] holds, and reports to its caller's host.
 
-use jucode_engine::{Host, Usage};
-use jucode_models::{Block, Message, Model, Progress, Reply, Request, Stop};
+use jucode_engine::{Host, Record};
+use jucode_models::{Block, Model, Reply, Request, Stop, ToolSpec};
 use jucode_protocol::{Error, Event, Outcome, Result};
 
+use crate::ask::{self, Answered, Stage};
 use crate::calls::Caller;
+use crate::context::{BYTES_PER_TOKEN, Budget, Cause, Memory, Overflow, Shown, tool_bytes};
 use crate::conversation::Agent;
-use crate::history::{self, Entry};
-use crate::images;
+use crate::repeats::Repeats;
+use crate::{history, images, routed};
 
 const OUT_OF_ROOM: &str = "The reply reached the model's output limit and was cut off; no tool call in it was run. \
     Ask the model to go on, or raise max_output_tokens in config.json.";
 const REFUSED: &str = "The model, or its provider's filter, declined to go on.";
 const EMPTY: &str = "The model ended the turn without a reply.";
-const BYTES_PER_TOKEN: usize = 4;
+const STILL_TOO_LONG: &str = "it is too long even when compacted: set this model's context_window in config.json to \
+    what the provider allows, or release old requests with /unpin";
 
-struct Turn<'a> {
-    model: &'a Model,
-    host: &'a Host,
-    caller: Caller<'a>,
-    request: Request,
+/// Why a loop ends before its work does.
+pub(crate) enum Halt {
+    Interrupted,
+    /// A person is needed, for this reason.
+    Paused(String),
+    Failed(Error),
 }
 
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<Overflow> for Halt {
+    fn from(overflow: Overflow) -> Self {
+        Self::Paused(overflow.message())
+    }
+}
+
+/// How much a session's model can be shown.
+pub(crate) struct Room {
+    /// The bytes of the instructions and tools.
+    pub(crate) fixed: usize,
+    pub(crate) budget: Budget,
+    pub(crate) longest_message: usize,
+}
+
+/// Runs the session's own turn, and ends it.
 pub(crate) async fn run<'a>(agent: &'a Agent, caller: Caller<'a>) {
-    let limits = agent.tools.limits.prompt(caller.host).await;
-    let skills = agent.extensions.begin_turn(caller.host, &caller.cancel).await;
-    let request = Request {
-        system: agent.prompt.text() + &skills + &limits + &agent.tools.borrowed.prompt().await,
-        messages: Vec::new(),
-        tools: Vec::new(),
-        forced: false,
-        cache_key: Some(agent.session.as_str().to_owned()),
+    let (host, model) = (caller.host, agent.model());
+    let limits = agent.tools.limits.prompt(host).await;
+    let skills = agent.extensions.begin_turn(host, &caller.cancel).await;
+    let added = skills + &limits + &agent.tools.borrowed.prompt().await;
+    agent.gauges.note_added(added.len());
+    let (system, cache_key) = (agent.prompt.text() + &added, Some(agent.session.as_str().to_owned()));
+    let request = Request { system, cache_key, ..Request::default() };
+    let outcome = match caller.cancel.run_until_cancelled(Memory::of_session(host, &agent.gauges)).await {
+        None => Ok(Outcome::Interrupted),
+        Some(Err(error)) => Err(error),
+        Some(Ok(memory)) => {
+            let mut turn = Turn::new(&model, caller, memory, request);
+            match &agent.router {
+                None => turn.run_direct().await,
+                Some(router) => conclude(host, Box::pin(routed::run(&mut turn, router)).await).await,
+            }
+        }
     };
-    let host = caller.host;
-    let outcome = Turn { model: &agent.model(), host, caller, request }.run().await;
     host.end_turn(outcome).await;
 }
 
-impl Turn<'_> {
-    async fn run(mut self) -> Result<Outcome> {
-        let cancel = self.caller.cancel.clone();
-        let Some(records) = cancel.run_until_cancelled(self.host.history()).await else {
-            return Ok(Outcome::Interrupted);
-        };
-        let mut news = history::rebuild(records?);
-        while !cancel.is_cancelled() {
-            news.extend(self.host.take_steered().await?.into_iter().map(Entry::user));
-            images::append(&mut self.request.messages, std::mem::take(&mut news), self.host.folder()).await;
-            self.request.tools = self.caller.tools.current_definitions(&cancel).await;
-            let Some(reply) = cancel.run_until_cancelled(self.ask()).await.transpose()? else { break };
-            self.record(&reply).await;
-            if reply.stop != Stop::ToolCalls {
-                return Ok(self.conclude(&reply).await);
-            }
-            for block in &reply.blocks {
-                if let Block::ToolCall { id, name, arguments } = block {
-                    let Some(result) = self.caller.answer(id, name, arguments).await? else {
-                        return Ok(Outcome::Interrupted);
-                    };
-                    news.push(Entry::result(result));
-                }
-            }
-            self.request.messages.push(Message::Assistant { blocks: reply.blocks });
+/// The room that the session's next turn will have, as far as that is known without beginning it.
+pub(crate) fn room(agent: &Agent) -> Room {
+    let (model, tools) = (agent.model(), agent.tools.definitions());
+    let system = agent.prompt.text().len() + agent.gauges.added();
+    match &agent.router {
+        Some(router) => routed::room(model.settings(), router.settings(), system, &tools),
+        None => {
+            let fixed = system + tools.iter().map(tool_bytes).sum::<usize>();
+            let budget = Budget::direct(model.settings(), fixed);
+            Room { fixed, budget, longest_message: budget.longest_message() }
         }
-        Ok(Outcome::Interrupted)
+    }
+}
+
+fn fixed_bytes(request: &Request) -> usize {
+    request.system.len() + request.tools.iter().map(tool_bytes).sum::<usize>()
+}
+
+/// One run of a loop.
+pub(crate) struct Turn<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) caller: Caller<'a>,
+    pub(crate) memory: Memory<'a>,
+    /// Its messages are made anew from the memory for each request.
+    pub(crate) request: Request,
+    repeats: Repeats,
+    /// A refused image stays in the journal, and would otherwise fail every later request as well.
+    images_refused: bool,
+}
+
+impl<'a> Turn<'a> {
+    pub(crate) fn new(model: &'a Model, caller: Caller<'a>, memory: Memory<'a>, request: Request) -> Self {
+        Self { model, caller, memory, request, repeats: Repeats::default(), images_refused: false }
     }
 
-    async fn ask(&mut self) -> Result<Reply> {
-        self.host.emit(Event::Connecting).await;
-        let mut outcome = self.stream().await;
-        // A refused image stays in the journal, and would otherwise fail every later turn as well.
-        if let Err(error) = &outcome
-            && (error.is_context_overflow() || error.to_string().to_lowercase().contains("image"))
-            && images::remove_all(&mut self.request.messages)
-        {
-            self.host.emit(Event::info(format!("Asking again without the images. {error}"))).await;
-            self.host.emit(Event::Retrying { attempt: 1 }).await;
-            outcome = self.stream().await;
-        }
-        outcome.map_err(|error| {
-            if error.is_context_overflow() {
-                Error::too_large(format!("{error} (the conversation is too long for this model; start a new session)"))
-            } else {
-                Error::unavailable(error.to_string())
-            }
-        })
+    /// Runs the direct loop. Ending the turn is left to the caller.
+    pub(crate) async fn run_direct(&mut self) -> Result<Outcome> {
+        conclude(self.caller.host, self.direct().await).await
     }
 
-    async fn stream(&self) -> Result<Reply, jucode_models::Error> {
-        let mut stream = self.model.stream(&self.request);
+    async fn direct(&mut self) -> Result<Outcome, Halt> {
         loop {
-            match stream.next().await? {
-                Progress::Text(delta) => self.host.text(delta).await,
-                Progress::Reasoning(delta) => self.host.reasoning(delta).await,
-                Progress::Retrying { attempt, delay, cause } => {
-                    self.host.emit(Event::Retrying { attempt }).await;
-                    self.host.emit(Event::info(format!("Trying again in {:.1} s. {cause}", delay.as_secs_f32()))).await;
-                }
-                Progress::Done(reply) => return Ok(reply),
+            self.request.tools = self.offered_tools().await;
+            let budget = Budget::direct(self.model.settings(), fixed_bytes(&self.request));
+            self.prepare(budget).await?;
+            let answered = self.ask(budget, Stage::Reply, None).await?;
+            let reply = self.record(answered).await;
+            if reply.stop != Stop::ToolCalls {
+                return self.end_with(&reply).await;
+            }
+            self.answer_calls(&reply.blocks).await?;
+        }
+    }
+
+    /// They may change from one request to the next.
+    pub(crate) async fn offered_tools(&self) -> Vec<ToolSpec> {
+        self.caller.tools.current_definitions(&self.caller.cancel).await
+    }
+
+    /// Brings the memory up to date, and within the budget.
+    pub(crate) async fn prepare(&mut self, budget: Budget) -> Result<(), Halt> {
+        if self.caller.cancel.is_cancelled() {
+            return Err(Halt::Interrupted);
+        }
+        if self.memory.catch_up(self.caller.host).await? {
+            self.repeats = Repeats::default();
+        }
+        if self.memory.context.is_under_pressure(budget) {
+            self.compact(budget, Cause::Pressure).await?;
+        }
+        Ok(())
+    }
+
+    async fn compact(&mut self, budget: Budget, cause: Cause) -> Result<(), Halt> {
+        Ok(Box::pin(self.memory.compact(self.caller.host, budget, cause, &self.caller.cancel)).await??)
+    }
+
+    /// Asks for the next reply, with a `note` after the conversation. An overflow or a refused image gets one more try.
+    pub(crate) async fn ask(&mut self, budget: Budget, stage: Stage, note: Option<&str>) -> Result<Answered, Halt> {
+        let (host, mut compacted) = (self.caller.host, false);
+        host.emit(Event::Connecting).await;
+        loop {
+            let mut shown = self.memory.context.project();
+            shown.extend(note.map(|note| Shown::user(note.to_owned(), Vec::new())));
+            let has_images = !self.images_refused && shown.iter().any(|message| !message.images.is_empty());
+            self.request.messages = images::attach(shown, host.folder(), self.images_refused).await;
+            let asked = self.caller.cancel.run_until_cancelled(ask::ask(self.model, host, &self.request, stage)).await;
+            self.request.messages = Vec::new();
+            let error = match asked.ok_or(Halt::Interrupted)? {
+                Ok(answered) => return Ok(answered),
+                Err(error) => error,
+            };
+            let is_overflow = error.is_context_overflow();
+            if is_overflow && !compacted {
+                compacted = true;
+                host.emit(Event::Retrying { attempt: 1 }).await;
+                self.compact(budget, Cause::Refused).await?;
+            } else if has_images && (is_overflow || error.to_string().to_lowercase().contains("image")) {
+                self.images_refused = true;
+                host.emit(Event::info(format!("Asking again without the images. {error}"))).await;
+                host.emit(Event::Retrying { attempt: 1 }).await;
+            } else if is_overflow {
+                return Err(Error::too_large(format!("{error} ({STILL_TOO_LONG})")).into());
+            } else {
+                return Err(Error::unavailable(error.to_string()).into());
             }
         }
     }
 
-    async fn record(&self, reply: &Reply) {
-        let (settings, tokens) = (self.model.settings(), reply.tokens);
-        self.host.reply(history::stored_blocks(&reply.blocks), reply.stop == Stop::OutputLimit).await;
-        let (provider, model) = (settings.provider.clone(), settings.name.clone());
-        self.host
-            .usage(Usage { provider, model, usage: tokens, cost_usd: settings.cost_usd(&tokens), step: None })
-            .await;
-        match tokens.input_tokens {
-            0 => self.host.context(self.estimate_tokens(reply), "estimate").await,
-            input => self.host.context(input.saturating_add(tokens.output_tokens), "provider").await,
+    /// Puts a reply in the journal and the memory, and counts it.
+    pub(crate) async fn record(&mut self, Answered { mut reply, usage }: Answered) -> Reply {
+        if self.memory.context.archive.calls > 0 {
+            reply.renumber_calls();
         }
+        let (host, tokens) = (self.caller.host, reply.tokens);
+        self.remember(reply.blocks.clone(), reply.stop == Stop::OutputLimit).await;
+        host.usage(usage).await;
+        match tokens.input_tokens {
+            0 => {
+                let bytes = fixed_bytes(&self.request) + self.memory.context.size();
+                host.context((bytes / BYTES_PER_TOKEN) as u64, "estimate").await;
+            }
+            input => host.context(input.saturating_add(tokens.output_tokens), "provider").await,
+        }
+        reply
     }
 
-    /// For servers that report no usage.
-    fn estimate_tokens(&self, reply: &Reply) -> u64 {
-        let block_size = |block: &Block| match block {
-            Block::Text { text, .. } | Block::ToolCall { arguments: text, .. } => text.len(),
-            _ => 0,
-        };
-        let message_size = |message: &Message| match message {
-            Message::User { text, .. } | Message::ToolResult { output: text, .. } => text.len(),
-            Message::Assistant { blocks } => blocks.iter().map(block_size).sum(),
-        };
-        let sizes = self.request.messages.iter().map(message_size).chain(reply.blocks.iter().map(block_size));
-        ((self.request.system.len() + sizes.sum::<usize>()) / BYTES_PER_TOKEN) as u64
+    pub(crate) async fn remember(&mut self, blocks: Vec<Block>, cut_off: bool) {
+        self.caller.host.reply(history::stored_blocks(&blocks), cut_off).await;
+        self.memory.context.reply(None, blocks, cut_off);
     }
 
-    async fn conclude(&self, reply: &Reply) -> Outcome {
-        let (notice, outcome) = match reply.stop {
-            Stop::OutputLimit => (OUT_OF_ROOM, Outcome::NeedsInput),
-            Stop::Refusal => (REFUSED, Outcome::NeedsInput),
-            _ if reply.blocks.iter().any(|block| matches!(block, Block::Text { .. })) => return Outcome::Completed,
-            _ => (EMPTY, Outcome::Completed),
-        };
-        self.host.emit(Event::info(notice)).await;
-        outcome
+    /// Runs the calls of the reply that was just recorded.
+    pub(crate) async fn answer_calls(&mut self, blocks: &[Block]) -> Result<(), Halt> {
+        let mut pause = None;
+        for block in blocks {
+            if let Block::ToolCall { id, name, arguments } = block {
+                let result = self.caller.answer(id, name, arguments).await?.ok_or(Halt::Interrupted)?;
+                pause = self.repeats.note(arguments, &result);
+                self.memory.context.observe(None, result);
+            }
+        }
+        pause.filter(|_| !self.caller.cancel.is_cancelled()).map_or(Ok(()), |reason| Err(Halt::Paused(reason)))
+    }
+
+    /// The outcome of a turn whose last reply this is.
+    pub(crate) async fn end_with(&self, reply: &Reply) -> Result<Outcome, Halt> {
+        match reply.stop {
+            Stop::OutputLimit => return Err(Halt::Paused(OUT_OF_ROOM.to_owned())),
+            Stop::Refusal => return Err(Halt::Paused(REFUSED.to_owned())),
+            _ if reply.blocks.iter().any(|block| matches!(block, Block::Text { .. })) => {}
+            _ => self.caller.host.emit(Event::info(EMPTY)).await,
+        }
+        Ok(Outcome::Completed)
+    }
+}
+
+async fn conclude(host: &Host, ended: Result<Outcome, Halt>) -> Result<Outcome> {
+    match ended {
+        Ok(outcome) => Ok(outcome),
+        Err(Halt::Interrupted) => Ok(Outcome::Interrupted),
+        Err(Halt::Failed(error)) => Err(error),
+        Err(Halt::Paused(message)) => {
+            // If the disk refuses this, the turn's end fails too, and says so.
+            let _ = host.keep(Record::Paused { message: message.clone() }).await;
+            host.emit(Event::info(message)).await;
+            Ok(Outcome::NeedsInput)
+        }
     }
 }

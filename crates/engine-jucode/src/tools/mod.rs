@@ -14,6 +14,7 @@ mod mcp;
 mod output;
 mod read;
 mod real_path;
+mod recall;
 mod replace;
 mod ripgrep;
 mod shell;
@@ -68,6 +69,7 @@ enum Task {
     Read(read::ReadFile),
     List(ls::List),
     Search(ripgrep::Search),
+    Recall(recall::Lookup),
     /// With the file that it was approved for.
     Edit(Edit, PathBuf),
     Bash(shell::Bash, Place),
@@ -153,6 +155,10 @@ impl Toolbox {
                 let search: ripgrep::Search = parse(name, arguments)?;
                 harmless(search.pattern.clone(), Task::Search(search))
             }
+            "recall" => {
+                let lookup: recall::Lookup = parse(name, arguments)?;
+                harmless(lookup.summary(), Task::Recall(lookup))
+            }
             "write" => self.check_edit(Edit::Write(parse(name, arguments)?)).await,
             "str_replace" => self.check_edit(Edit::Replace(parse(name, arguments)?)).await,
             "bash" => self.shell.check_bash(parse(name, arguments)?).await,
@@ -174,6 +180,10 @@ impl Toolbox {
             Task::Search(search) => {
                 let cancel = run.cancel.clone();
                 look(run, move || search.run(files.access(), &files.folder.artifacts(), &cancel)).await
+            }
+            Task::Recall(lookup) => {
+                let cancel = run.cancel.clone();
+                look(run, move || lookup.run(&files.folder, &cancel)).await
             }
             Task::Edit(edit, approved) => blocking(move || files.edit(&edit, &approved)).await,
             Task::Bash(bash, place) => self.shell.bash(bash, place, &files.folder.artifacts(), run).await,
