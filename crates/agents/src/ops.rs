@@ -139,12 +139,14 @@ impl AgentService {
     }
 
     /// Handles `schedule_delete`.
-    pub async fn schedule_delete(&self, schedule: String) -> Result<ScheduleDeleted> {
+    pub async fn schedule_delete(&self, schedule: Option<String>) -> Result<ScheduleDeleted> {
+        let schedule = schedule.ok_or_else(|| Error::bad_request("schedule_delete: give `schedule`"))?;
         self.at_desk(|desk| desk.delete_schedule(&schedule).map(|()| ScheduleDeleted { schedule })).await
     }
 
     /// Handles `schedule_run`.
-    pub async fn schedule_run(&self, schedule: String) -> Result<ScheduleStarted> {
+    pub async fn schedule_run(&self, schedule: Option<String>) -> Result<ScheduleStarted> {
+        let schedule = schedule.ok_or_else(|| Error::bad_request("schedule_run: give `schedule`"))?;
         self.at_desk(|desk| desk.run_schedule(&schedule).map(|()| ScheduleStarted { schedule })).await
     }
 

@@ -76,7 +76,9 @@ fn local_date(now: u64, zone: &TimeZone) -> Option<Date> {
 
 /// From the local midnight before a time to the one after.
 pub(crate) fn day_around(now: u64, zone: &TimeZone) -> Range<u64> {
-    let start = |date: Date| u64::try_from(date.to_zoned(zone.clone()).ok()?.timestamp().as_second()).ok();
+    let start = |date: Date| {
+        u64::try_from(zone.to_ambiguous_timestamp(date.at(0, 0, 0, 0)).compatible().ok()?.as_second()).ok()
+    };
     let day = local_date(now, zone).and_then(|date| Some(start(date)?..start(date.tomorrow().ok()?)?));
     day.unwrap_or(0..u64::from(u32::MAX))
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use jucode_agents::{AgentService, Opened};
 use jucode_config::Home;
 use jucode_outbox::{Client, Clients, Closing, Reply, Text};
 use jucode_page::Page;
@@ -14,7 +15,8 @@ use jucode_workspace::Workspace;
 use tokio_util::task::TaskTracker;
 
 use crate::{
-    Options, devices::DeviceLog, engines, pairing::Codes, push::Push, relay::RelayLink, restart::Restart, token::Token,
+    Options, agents::Surroundings, devices::DeviceLog, engines, pairing::Codes, push::Push, relay::RelayLink,
+    restart::Restart, token::Token,
 };
 
 const FEATURES: &[&str] = &[
@@ -32,6 +34,7 @@ const FEATURES: &[&str] = &[
     "session_tui",
     "relay",
     "push",
+    "agents",
 ];
 
 pub(crate) struct App {
@@ -47,6 +50,7 @@ pub(crate) struct App {
     pub(crate) push: Push,
     pub(crate) restart: Restart,
     pub(crate) sessions: SessionService,
+    pub(crate) agents: AgentService,
     pub(crate) workspace: Workspace,
     pub(crate) terminals: Terminals,
     warnings: Vec<String>,
@@ -64,15 +68,29 @@ impl App {
         let devices = DeviceLog::open(&home, clients.clone(), &mut warnings)?;
         let relay = RelayLink::new(home.clone(), clients.clone(), options.relay.clone(), &mut warnings);
         let (push, notifier) = Push::new(&home);
-        // Each asks the other: projects add to a session's directories, and sessions to those that clients may read.
-        let started = Arc::new(OnceLock::<SessionService>::new());
+        // Each asks the other: projects add to sessions' and agents' directories, and those to what clients may read.
+        let started = Arc::new(OnceLock::<(SessionService, AgentService)>::new());
         let hosted = started.clone();
-        let session_dirs = move || hosted.get().map(SessionService::directories).unwrap_or_default();
+        let session_dirs = move || {
+            hosted
+                .get()
+                .map_or(Vec::new(), |(sessions, agents)| [sessions.directories(), agents.directories()].concat())
+        };
         let workspace = Workspace::open(home.clone(), clients.clone(), session_dirs).await;
-        let policy = Box::new(engines::Projects(workspace.clone(), notifier));
+        let host = Surroundings {
+            home: home.clone(),
+            engines: engines::all(),
+            workspace: workspace.clone(),
+            notifier: notifier.clone(),
+        };
+        // Before sessions recover, since an agent's must do so within its limits.
+        let opened = Opened::read(home.clone(), Arc::new(host), &mut warnings)?;
+        let policy =
+            Box::new(engines::Policy { workspace: workspace.clone(), agents: opened.service.clone(), notifier });
         let sessions =
             SessionService::start(home.clone(), clients.clone(), engines::all(), policy, &mut warnings).await?;
-        started.get_or_init(|| sessions.clone());
+        let agents = opened.start(sessions.clone(), clients.clone()).await;
+        started.get_or_init(|| (sessions.clone(), agents.clone()));
         warnings.iter().chain(&workspace.warnings()).for_each(|warning| tracing::warn!("{warning}"));
         Ok(Self {
             home,
@@ -87,6 +105,7 @@ impl App {
             push,
             restart: Restart::new(options.supervised),
             sessions,
+            agents,
             workspace,
             terminals: Terminals::default(),
             warnings,
@@ -113,13 +132,14 @@ impl App {
         };
         // Clients expect these lists, of things that this daemon does not host.
         let none = |name: &str| Text::from(format!(r#"{{"type":"{name}","{name}":[]}}"#));
+        let [agents, schedules, questions] = self.agents.greeting();
         vec![
             Text::of(&hello),
             self.sessions.greeting(client),
             Text::of(&self.workspace.workspaces()),
-            none("agents"),
-            none("schedules"),
-            Text::from(r#"{"type":"questions","questions":[],"closed":[]}"#.to_owned()),
+            agents,
+            schedules,
+            questions,
             Text::of(&self.sessions.actions_list()),
             none("dispatches"),
             none("requirements"),

@@ -15,6 +15,7 @@ use crate::{app::App, call::Call, push, worktrees};
 
 pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_ops: &Arc<Semaphore>) {
     let (sessions, client, role) = (&app.sessions, call.client.clone(), call.client.role());
+    let agents = &app.agents;
     let slow = Slow { app, call: &call, limit: slow_ops };
     let device = call.client.device().unwrap_or_default();
     match request {
@@ -46,6 +47,9 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::SessionList(op) => sessions.session_list(&op, call.into_reply()),
         Request::SessionHistory(op) => slow.run(|app| async move { app.sessions.session_history(op).await }).await,
         Request::SessionSearch(_) => call.refuse(&Error::unavailable("this daemon has no search index")),
+        Request::SessionCreate(op) if op.agent.is_some() => {
+            slow.through(|app, reply| async move { app.agents.session_create(role, op, reply).await }).await;
+        }
         Request::SessionCreate(op) if op.worktree == Some(true) => {
             slow.through(|app, reply| worktrees::create_session(app, role, op, reply)).await;
         }
@@ -106,27 +110,28 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::DecideAction(op) => call.through(|reply| sessions.decide_action(role, op, reply)).await,
         Request::ItemClose(op) if op.kind == ItemKind::Action => call.answer(sessions.close_action(op).await),
         Request::ItemReopen(op) if op.kind == ItemKind::Action => call.answer(sessions.reopen_action(op).await),
-        Request::ItemClose(_) | Request::ItemReopen(_) => call.refuse(&Error::not_found("there is no such question")),
+        Request::ItemClose(op) => call.answer(agents.close_question(op).await),
+        Request::ItemReopen(op) => call.answer(agents.reopen_question(op).await),
 
-        Request::AgentList(_)
-        | Request::AgentCreate(_)
-        | Request::AgentGet(_)
-        | Request::AgentUpdate(_)
-        | Request::AgentDelete(_)
-        | Request::AgentMemoryRead(_)
-        | Request::AgentFileSave(_)
-        | Request::MessageSend(_)
-        | Request::MessageList(_)
-        | Request::TimerList(_)
-        | Request::TimerCancel(_)
-        | Request::ScheduleList(_)
-        | Request::ScheduleSave(_)
-        | Request::ScheduleDelete(_)
-        | Request::ScheduleRun(_)
-        | Request::QuestionList(_)
-        | Request::QuestionAnswer(_)
-        | Request::ReportList(_)
-        | Request::ReportRead(_) => call.refuse(&Error::unavailable("this daemon hosts no agents")),
+        Request::AgentList(_) => call.answer(Ok(agents.agent_list().await)),
+        Request::AgentCreate(op) => call.answer(agents.agent_create(op).await),
+        Request::AgentGet(op) => call.answer(agents.agent_get(op).await),
+        Request::AgentUpdate(op) => call.answer(agents.agent_update(op).await),
+        Request::AgentDelete(op) => call.answer(agents.agent_delete(op).await),
+        Request::AgentMemoryRead(op) => call.answer(agents.agent_memory_read(op).await),
+        Request::AgentFileSave(op) => call.answer(agents.agent_file_save(op).await),
+        Request::MessageSend(op) => agents.message_send(op, call.into_reply()).await,
+        Request::MessageList(op) => slow.run(|app| async move { app.agents.message_list(op).await }).await,
+        Request::TimerList(op) => call.answer(Ok(agents.timer_list(op).await)),
+        Request::TimerCancel(op) => call.answer(agents.timer_cancel(op).await),
+        Request::ScheduleList(op) => call.answer(Ok(agents.schedule_list(op).await)),
+        Request::ScheduleSave(op) => call.answer(agents.schedule_save(op).await),
+        Request::ScheduleDelete(op) => call.answer(agents.schedule_delete(op.schedule.or(text_id(&call))).await),
+        Request::ScheduleRun(op) => call.answer(agents.schedule_run(op.schedule.or(text_id(&call))).await),
+        Request::QuestionList(_) => call.answer(Ok(agents.question_list().await)),
+        Request::QuestionAnswer(op) => call.answer(agents.question_answer(op).await),
+        Request::ReportList(op) => call.answer(Ok(agents.report_list(op).await)),
+        Request::ReportRead(op) => call.answer(agents.report_read(op).await),
 
         Request::WorkspacesGet(_) => call.answer(Ok(app.workspace.workspaces())),
         Request::WorkspacesSet(op) => call.answer(app.workspace.workspaces_set(op).await),
@@ -144,6 +149,11 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
             Err(error) => call.refuse(&error),
         },
     }
+}
+
+/// A request's `id`, which may also name a scheduled task.
+fn text_id(call: &Call) -> Option<String> {
+    call.id.as_ref()?.as_str().map(str::to_owned)
 }
 
 /// The session goes in its turn. Its worktree goes beside the later ops, and only then comes the answer.

@@ -2,15 +2,17 @@
 
 use std::path::PathBuf;
 
+use jucode_agents::AgentService;
 use jucode_engine::{
-    BoxFuture, Engine,
+    AgentRef, BoxFuture, Engine,
     child::{ChildEngine, Pool},
 };
 use jucode_engine_acp::Acp;
 use jucode_engine_claude::ClaudeCode;
 use jucode_engine_codex::Codex;
 use jucode_engine_jucode::BuiltIn;
-use jucode_sessions::{News, SessionPolicy};
+use jucode_protocol::Result;
+use jucode_sessions::{AgentTerms, News, SessionPolicy};
 use jucode_workspace::Workspace;
 
 use crate::push::{Notice, Notifier};
@@ -25,16 +27,25 @@ pub(crate) fn all() -> Vec<Box<dyn Engine>> {
     ]
 }
 
-/// Lets a session work in all of its project's directories.
-pub(crate) struct Projects(pub(crate) Workspace, pub(crate) Notifier);
+/// Gives a session its project's directories and its agent's terms, and passes on what it does.
+pub(crate) struct Policy {
+    pub(crate) workspace: Workspace,
+    pub(crate) agents: AgentService,
+    pub(crate) notifier: Notifier,
+}
 
-impl SessionPolicy for Projects {
+impl SessionPolicy for Policy {
     fn extra_dirs(&self, cwd: PathBuf) -> BoxFuture<Vec<PathBuf>> {
-        let workspace = self.0.clone();
+        let workspace = self.workspace.clone();
         Box::pin(async move { workspace.extra_dirs(&cwd).await })
     }
 
+    fn agent_terms(&self, agent: &AgentRef) -> Result<AgentTerms> {
+        Ok(self.agents.terms(agent))
+    }
+
     fn hear(&self, news: News) {
-        Notice::of(&news).into_iter().for_each(|notice| self.1.notify(notice));
+        Notice::of(&news).into_iter().for_each(|notice| self.notifier.notify(notice));
+        self.agents.hear(news);
     }
 }

@@ -1,5 +1,6 @@
 //! The server: it says who a client is, checks what it may do, and hands each op to the crate that owns it.
 
+mod agents;
 mod app;
 mod call;
 mod connection;
@@ -117,6 +118,7 @@ impl Daemon {
         tokio::select! {
             () = listener::serve(&self.listener, &app) => {}
             () = push::deliver(&app) => {}
+            () = app.agents.run() => {}
             () = stop => tracing::info!("stopping"),
             () = restart => tracing::info!("stopping for a restart"),
         }

@@ -102,7 +102,8 @@ pub(crate) async fn key(app: Arc<App>) -> Result<PushKey> {
 
 /// Handles `push_test`.
 pub(crate) async fn test(app: Arc<App>, device: String) -> Result<PushTested> {
-    let notice = Notice { kind: Kind::Test, title: "JuCode".to_owned(), detail: String::new(), session: None };
+    let notice =
+        Notice { kind: Kind::Test, title: "JuCode".to_owned(), detail: String::new(), session: None, item: None };
     let results = send(&app, &notice, |id| id == device).await?;
     if results.is_empty() {
         return Err(Error::not_found("this device has no subscription: send `push_subscribe` first"));

@@ -1,6 +1,8 @@
 //! What is worth a notification, and what it says.
 
+use jucode_agents::Alert;
 use jucode_config::redact;
+use jucode_engine::Origin;
 use jucode_link::HostId;
 use jucode_protocol::{Outcome, PushSubscription, SessionId, text};
 use jucode_sessions::{Happening, News};
@@ -17,6 +19,8 @@ pub(crate) enum Kind {
     Finished,
     Failed,
     Blocked,
+    Question,
+    Report,
     Test,
 }
 
@@ -28,6 +32,8 @@ impl Kind {
             Self::Finished => ("finished", "Done"),
             Self::Failed => ("failed", "Failed"),
             Self::Blocked => ("blocked", "Cut off by a crash"),
+            Self::Question => ("question", "Asks"),
+            Self::Report => ("report", "Reports"),
             Self::Test => ("test", "Notifications work"),
         }
     }
@@ -41,13 +47,26 @@ pub(crate) struct Notice {
     pub(crate) detail: String,
     /// What a tap opens.
     pub(crate) session: Option<SessionId>,
+    /// The question or report that it is about.
+    pub(crate) item: Option<String>,
 }
 
 impl Notice {
     /// None for what a client is watching.
     pub(crate) fn of(news: &News) -> Option<Self> {
+        let sender = match &news.origin {
+            Some(Origin::Message { from, .. }) => Some(from),
+            _ => None,
+        };
         let (kind, detail) = match &news.what {
             _ if news.watched => return None,
+            // An agent that woke by itself reports what it has to say, and a task that keeps failing is reported.
+            Happening::TurnEnded { outcome: Outcome::Completed, .. } if sender.is_some() => return None,
+            Happening::TurnEnded { outcome: Outcome::Failed, .. }
+                if sender.is_some_and(|it| it.starts_with("schedule:")) =>
+            {
+                return None;
+            }
             Happening::Waits { summary } => (Kind::Waiting, summary),
             Happening::Blocked { summary } => (Kind::Blocked, summary),
             Happening::TurnEnded { outcome: Outcome::Failed, summary, .. } => (Kind::Failed, summary),
@@ -58,7 +77,12 @@ impl Notice {
             _ => return None,
         };
         let title = news.title.clone().unwrap_or_else(|| "JuCode".to_owned());
-        Some(Self { kind, title, detail: detail.clone(), session: Some(news.session.clone()) })
+        Some(Self { kind, title, detail: detail.clone(), session: Some(news.session.clone()), item: None })
+    }
+
+    pub(crate) fn of_alert(Alert { is_question, item, agent, title, session }: Alert) -> Self {
+        let kind = if is_question { Kind::Question } else { Kind::Report };
+        Self { kind, title: agent, detail: title, session, item: Some(item) }
     }
 
     /// `page` is the URL of the relay's page.
@@ -70,7 +94,8 @@ impl Notice {
         let session = self.session.as_ref().map(SessionId::to_string);
         if let PushSubscription::Web { .. } = to {
             // A newer notification replaces one with the same tag.
-            payload["tag"] = format!("{kind}:{}", session.as_deref().unwrap_or_default()).into();
+            payload["tag"] =
+                format!("{kind}:{}", self.item.as_deref().or(session.as_deref()).unwrap_or_default()).into();
             let query = session.as_ref().map(|session| format!("?host={host}&session={session}"));
             payload["url"] = format!("{page}{}", query.unwrap_or_default()).into();
             (payload["host"], payload["kind"], payload["detail"]) = (json!(host), kind.into(), detail.into());
