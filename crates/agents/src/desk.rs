@@ -9,12 +9,21 @@ use std::{
 
 use jiff::tz::TimeZone;
 use jucode_outbox::{Clients, Text};
-use jucode_protocol::{AgentRow, Agents, ApprovalMode, Error, Frame, Questions, Schedules, SessionId};
+use jucode_protocol::{AgentRow, Agents, Error, Frame, Questions, Schedules, SessionId};
 use jucode_sessions::SessionService;
 use jucode_store::now_ms;
 use parking_lot::Mutex;
 
-use crate::{book::Book, mail::Mail, news::Run, questions, reports, roster::Roster, router::Router, timers};
+use crate::{
+    book::Book,
+    errand::Errand,
+    mail::Mail,
+    news::Run,
+    questions, reports,
+    roster::Roster,
+    router::{Job, Router},
+    timers,
+};
 
 /// The wall clock is read this often, since a timer of the runtime's stands still while the computer sleeps.
 const TICK: Duration = Duration::from_secs(1);
@@ -47,12 +56,18 @@ pub(crate) struct Changed {
     pub(crate) timers: bool,
 }
 
-/// What a session is to be asked, once the desk is free again.
-pub(crate) enum Errand {
-    SetMode(SessionId, ApprovalMode),
-    Interrupt(SessionId),
-    Close(SessionId),
-    CloseIfUnused(SessionId),
+/// What is to be done away from the desk, and when to come back.
+pub(crate) struct Round {
+    pub(crate) jobs: Vec<Job>,
+    pub(crate) errands: Vec<Errand>,
+    /// Without agents, nothing is ever due.
+    pub(crate) quiet_for: Option<Duration>,
+}
+
+impl Default for Round {
+    fn default() -> Self {
+        Self { jobs: Vec::new(), errands: Vec::new(), quiet_for: Some(TICK) }
+    }
 }
 
 /// The lists as clients last got them, so that a greeting never waits for the disk.
@@ -82,6 +97,16 @@ pub(crate) struct Pace {
 }
 
 impl Desk {
+    /// Does whatever has become due or possible. `greeted` says that a client has come since the last round.
+    pub(crate) fn round(&mut self, greeted: bool) -> Round {
+        self.look_at_files(greeted);
+        // Counts of sessions and the age of closed questions change without a word.
+        self.changed.agents |= greeted;
+        self.changed.questions |= greeted;
+        self.keep_time();
+        Round { jobs: self.pick_deliveries(), errands: mem::take(&mut self.errands), quiet_for: self.quiet_for() }
+    }
+
     /// Takes up hand edits, if it is time for that or `now` asks for it.
     pub(crate) fn look_at_files(&mut self, now: bool) {
         if now || self.pace.looked_at_files.is_none_or(|then| then.elapsed() >= LOOK_AT_FILES) {
@@ -110,8 +135,7 @@ impl Desk {
         }
     }
 
-    /// How long nothing is due. Without agents, nothing ever is.
-    pub(crate) fn quiet_for(&self) -> Option<Duration> {
+    fn quiet_for(&self) -> Option<Duration> {
         let due = self.timers.next_due().into_iter().chain(self.questions.next_due()).min();
         // What is overdue met a disk that refuses.
         let due_in = due.and_then(|due| due.checked_sub(now_ms())).map_or(TICK, Duration::from_millis);
@@ -149,6 +173,8 @@ impl Desk {
 
     /// Sends clients the lists that have changed.
     pub(crate) fn publish(&mut self) {
+        // The first agent brings the time zone with it.
+        self.follow_clock(now_ms());
         let changed = mem::take(&mut self.changed);
         if changed.agents {
             self.show(&self.agents(), |greeting| &mut greeting.agents);

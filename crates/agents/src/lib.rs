@@ -8,6 +8,7 @@ mod brakes;
 mod brief;
 mod delivery;
 mod desk;
+mod errand;
 mod jsonc;
 mod mail;
 mod message;

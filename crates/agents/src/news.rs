@@ -5,12 +5,7 @@ use jucode_protocol::{Outcome, SessionId, SessionState, Spending};
 use jucode_sessions::{Happening, News};
 use jucode_store::timed_id;
 
-use crate::{
-    brakes,
-    desk::{Desk, Errand},
-    message::Sender,
-    reports::Notice,
-};
+use crate::{brakes, desk::Desk, errand::Errand, message::Sender, reports::Notice};
 
 /// Agents' sessions that stay open with nothing to do, for a quick follow-up. The oldest beyond these are closed.
 const OPEN_SESSIONS: usize = 32;

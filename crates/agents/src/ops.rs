@@ -46,12 +46,14 @@ impl AgentService {
 
     /// Handles `agent_update`.
     pub async fn agent_update(&self, op: AgentUpdate) -> Result<AgentUpdated> {
-        self.at_desk(move |desk| desk.update_agent(&op.agent, op.change)).await.map(|agent| AgentUpdated { agent })
+        self.with_sessions(move |desk| desk.update_agent(&op.agent, op.change))
+            .await
+            .map(|agent| AgentUpdated { agent })
     }
 
     /// Handles `agent_delete`.
     pub async fn agent_delete(&self, AgentDelete { agent }: AgentDelete) -> Result<AgentDeleted> {
-        self.at_desk(|desk| desk.delete_agent(&agent).map(|()| AgentDeleted { agent })).await
+        self.with_sessions(|desk| desk.delete_agent(&agent).map(|()| AgentDeleted { agent })).await
     }
 
     /// Handles `agent_memory_read`.
@@ -93,8 +95,7 @@ impl AgentService {
         });
         match found.await {
             Ok((op, agent)) => {
-                let sessions = &self.0.started.wait().await.sessions;
-                sessions.create(role, op, Some(agent), |_| async { Ok(()) }, reply).await;
+                self.sessions().await.create(role, op, Some(agent), |_| async { Ok(()) }, reply).await;
             }
             Err(error) => reply.send(Err(error)),
         }
@@ -173,7 +174,7 @@ impl AgentService {
     pub async fn reopen_question(&self, ItemReopen { item, .. }: ItemReopen) -> Result<ItemReopened> {
         let id = item.clone();
         let session = self.at_desk(|desk| desk.reopen_question(id)).await?;
-        self.0.started.wait().await.sessions.unarchive(&session).await?;
+        self.sessions().await.unarchive(&session).await?;
         Ok(ItemReopened { item })
     }
 

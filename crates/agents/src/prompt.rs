@@ -1,6 +1,6 @@
 //! What an agent is told at each turn: who it is, its brief, what it remembers and who else there is.
 
-use std::{fmt::Write, sync::Arc};
+use std::sync::Arc;
 
 use jucode_protocol::DirectoryMode;
 
@@ -16,7 +16,7 @@ const WAYS: &str = include_str!("prompt.md");
 pub(crate) fn compose(own: &Profile, all: &[Arc<Profile>], projects: &[Project]) -> String {
     let agent = &own.agent;
     let mut text = format!("# You are the agent \"{}\" (id `{}`)\n\n{WAYS}", agent.name, agent.id);
-    let mut line = |line: String| drop(writeln!(text, "{line}"));
+    let mut line = |line: String| text.extend([line.as_str(), "\n"]);
 
     if let Some(project) = projects.iter().find(|project| Some(&project.id) == agent.project.as_ref()) {
         line(format!("\nYour project is \"{}\", in {}.", project.name, project.path.display()));

@@ -119,7 +119,7 @@ impl Roster {
     /// What a broken file would have said stays as it last was.
     fn read(&mut self, id: &str, folder: PathBuf, projects: &[Project]) -> (Profile, Vec<Task>) {
         let (key, mut problem) = (self.register.lock().key(id), None);
-        let mut broken = |error: Error| drop(problem.get_or_insert(error.message));
+        let mut broken = |error: Error| problem = problem.take().or(Some(error.message));
         let mut agent = match self.read_settings(&key, &folder, projects).map_err(in_file(settings::FILE)) {
             Ok(agent) => agent,
             Err(error) => {

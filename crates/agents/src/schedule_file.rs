@@ -32,7 +32,7 @@ impl Task {
         fields.retain(|_, value| !value.is_null());
         let defaults =
             [("enabled", json!(true)), ("new_session", json!(true)), ("by_agent", json!(false)), ("days", json!([]))];
-        for (key, value) in defaults.into_iter().chain([("id", json!("")), ("created_at", json!(now_ms() / 1000))]) {
+        for (key, value) in defaults.into_iter().chain([("id", json!("")), ("created_at", json!(0))]) {
             fields.entry(key).or_insert(value);
         }
         fields.insert("agent".to_owned(), agent.into());
@@ -69,8 +69,14 @@ pub(crate) fn read(folder: &Path, agent: &str, is_anothers: impl Fn(&str) -> boo
                 || (row["agent"] != agent && is_anothers(id));
             if is_copy || id.is_empty() {
                 let old = &tasks[at].schedule;
-                tasks[at].schedule =
-                    Schedule { id: new_id(), last_run_at: None, last_session: None, next_run_at: None, ..old.clone() };
+                tasks[at].schedule = Schedule {
+                    id: new_id(),
+                    created_at: now_ms() / 1000,
+                    last_run_at: None,
+                    last_session: None,
+                    next_run_at: None,
+                    ..old.clone()
+                };
                 named.push(at);
             }
         }

@@ -46,7 +46,9 @@ impl Desk {
             (None, Some(agent)) => self.agent(agent)?.agent.id.clone(),
             (None, None) => return Err(Error::bad_request("a new scheduled task needs `agent`")),
         };
-        let mut row = old.as_ref().map_or_else(|| json!({"id": schedule_file::new_id()}), Task::row);
+        let mut row = old
+            .as_ref()
+            .map_or_else(|| json!({"id": schedule_file::new_id(), "created_at": now_ms() / 1000}), Task::row);
         for (key, value) in json!(change).as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
             row[key] = value.clone();
         }
@@ -163,8 +165,10 @@ impl Desk {
 
     pub(crate) fn note_task(&mut self, agent: &str, id: &str, change: impl FnOnce(&mut Task)) {
         let mut tasks = self.tasks_of(agent);
-        tasks.iter_mut().find(|task| task.schedule.id == id).map(change);
-        self.note_tasks(agent, tasks);
+        if let Some(task) = tasks.iter_mut().find(|task| task.schedule.id == id) {
+            change(task);
+            self.note_tasks(agent, tasks);
+        }
     }
 
     /// For what has happened already, and so holds even if the file can't be written.

@@ -9,15 +9,14 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
-    time::Duration,
 };
 
 use futures_util::{FutureExt, future::join_all};
 use jiff::tz::TimeZone;
 use jucode_config::Home;
 use jucode_engine::AgentRef;
-use jucode_outbox::{Clients, Reply, Text};
-use jucode_protocol::{Interrupt, Result, Role, SessionClose, SetApprovalMode};
+use jucode_outbox::{Clients, Text};
+use jucode_protocol::Result;
 use jucode_sessions::{AgentTerms, News, SessionService};
 use jucode_store::{blocking, now_ms};
 use parking_lot::Mutex;
@@ -29,7 +28,7 @@ use tokio::{
 use crate::{
     Host,
     book::Book,
-    desk::{Changed, Desk, Errand, Greeting},
+    desk::{Changed, Desk, Greeting, Round},
     mail::Mail,
     questions,
     register::Register,
@@ -47,7 +46,7 @@ pub(crate) struct Shared {
     pub(crate) host: Arc<dyn Host>,
     pub(crate) register: Arc<Mutex<Register>>,
     /// There from the moment that sessions have recovered.
-    pub(crate) started: SetOnce<Started>,
+    started: SetOnce<Started>,
     greeting: Arc<Mutex<Greeting>>,
     /// Emptied by whoever comes to the desk next. Sessions add to it no faster than they write to the same disk.
     news: Mutex<Vec<News>>,
@@ -55,9 +54,9 @@ pub(crate) struct Shared {
     greeted: AtomicBool,
 }
 
-pub(crate) struct Started {
-    desk: Mutex<Desk>,
-    pub(crate) sessions: SessionService,
+struct Started {
+    desk: Arc<Mutex<Desk>>,
+    sessions: SessionService,
 }
 
 /// Agents whose files are read. Their sessions can recover under the right terms, and nothing is delivered yet.
@@ -107,7 +106,7 @@ impl Opened {
             router: Default::default(),
             pace: Default::default(),
         };
-        let _ = service.0.started.set(Started { desk: desk.into(), sessions });
+        let _ = service.0.started.set(Started { desk: Arc::new(desk.into()), sessions });
         let settle = |desk: &mut Desk| {
             desk.settle_fired_timers();
             desk.settle_answered_questions();
@@ -121,26 +120,21 @@ impl Opened {
 impl AgentService {
     /// Keeps time and delivers messages, for as long as it is polled.
     pub async fn run(&self) {
-        let sessions = &self.0.started.wait().await.sessions;
+        let sessions = self.sessions().await;
         self.confirm_deliveries(sessions).await;
-        let mut deliveries = JoinSet::new();
+        let mut tasks = JoinSet::new();
         loop {
             let greeted = self.0.greeted.swap(false, Ordering::Relaxed);
-            let round = self.quietly_at_desk(move |desk| {
-                desk.look_at_files(greeted);
-                // Counts of sessions and the age of closed questions change without a word.
-                desk.changed.agents |= greeted;
-                desk.changed.questions |= greeted;
-                desk.keep_time();
-                (desk.pick_deliveries(), desk.quiet_for())
-            });
+            let round = self.visit_desk(false, move |desk| desk.round(greeted));
             // A panic is in the log, and must not end all agents' work, or the daemon.
-            let (jobs, quiet_for) =
-                AssertUnwindSafe(round).catch_unwind().await.unwrap_or((Vec::new(), Some(Duration::from_secs(1))));
+            let Round { jobs, errands, quiet_for } = AssertUnwindSafe(round).catch_unwind().await.unwrap_or_default();
             for job in jobs {
-                deliveries.spawn(self.clone().deliver(sessions.clone(), job));
+                tasks.spawn(self.clone().deliver(sessions.clone(), job));
             }
-            while deliveries.try_join_next().is_some() {}
+            for errand in errands {
+                tasks.spawn(errand.run(sessions.clone()));
+            }
+            while tasks.try_join_next().is_some() {}
             match quiet_for {
                 Some(time) => drop(tokio::time::timeout(time, self.0.wake.notified()).await),
                 None => self.0.wake.notified().await,
@@ -148,30 +142,47 @@ impl AgentService {
         }
     }
 
+    pub(crate) async fn sessions(&self) -> &SessionService {
+        &self.0.started.wait().await.sessions
+    }
+
+    /// False while sessions recover.
+    pub(crate) fn has_started(&self) -> bool {
+        self.0.started.initialized()
+    }
+
     /// Does work at the desk, and then lets the router see what has become possible.
     pub(crate) async fn at_desk<T: Send + 'static>(&self, work: impl FnOnce(&mut Desk) -> T + Send + 'static) -> T {
-        let outcome = self.quietly_at_desk(work).await;
-        self.0.wake.notify_one();
+        self.visit_desk(true, work).await
+    }
+
+    /// As [`AgentService::at_desk`], and returns only once sessions have done what the work asks of them.
+    pub(crate) async fn with_sessions<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Desk) -> T + Send + 'static,
+    ) -> T {
+        let (outcome, errands) = self.at_desk(|desk| (work(desk), mem::take(&mut desk.errands))).await;
+        let sessions = self.sessions().await;
+        join_all(errands.into_iter().map(|errand| errand.run(sessions.clone()))).await;
         outcome
     }
 
     /// The work sees all that sessions have done so far, and clients are sent what it changes.
-    async fn quietly_at_desk<T: Send + 'static>(&self, work: impl FnOnce(&mut Desk) -> T + Send + 'static) -> T {
-        let (sessions, shared) = (&self.0.started.wait().await.sessions, self.0.clone());
-        let (outcome, errands) = blocking(move || {
-            let Some(started) = shared.started.get() else { unreachable!("it was just waited for") };
-            let mut desk = started.desk.lock();
+    async fn visit_desk<T: Send + 'static>(&self, wake: bool, work: impl FnOnce(&mut Desk) -> T + Send + 'static) -> T {
+        let (desk, shared) = (self.0.started.wait().await.desk.clone(), self.0.clone());
+        blocking(move || {
+            let mut desk = desk.lock();
             desk.follow_clock(now_ms());
             let news = mem::take(&mut *shared.news.lock());
             news.into_iter().for_each(|news| desk.hear(news));
             let outcome = work(&mut desk);
-            desk.follow_clock(now_ms());
             desk.publish();
-            (outcome, mem::take(&mut desk.errands))
+            if wake {
+                shared.wake.notify_one();
+            }
+            outcome
         })
-        .await;
-        join_all(errands.into_iter().map(|errand| run_errand(sessions, errand))).await;
-        outcome
+        .await
     }
 
     /// The `agents`, `schedules` and `questions` with which a client is greeted. Whatever was edited by hand follows.
@@ -211,20 +222,5 @@ impl AgentService {
         let paths =
             agents.flat_map(|agent| agent.confinement.directories.iter().map(|it| &it.path).chain([&agent.cwd]));
         paths.map(PathBuf::from).collect()
-    }
-}
-
-async fn run_errand(sessions: &SessionService, errand: Errand) {
-    let (reply, done) = Reply::channel();
-    match errand {
-        Errand::SetMode(session, mode) => {
-            sessions.set_approval_mode(Role::Device, SetApprovalMode { session, mode }, reply).await
-        }
-        Errand::Interrupt(session) => sessions.interrupt(Role::Device, Interrupt { session }, reply).await,
-        Errand::Close(session) => sessions.session_close(Role::Device, SessionClose { session }, reply).await,
-        Errand::CloseIfUnused(session) => return sessions.close_if_unused(&session).await,
-    }
-    if let Err(error) = done.await {
-        tracing::warn!(cause = ?error.message, "a session did not follow its agent");
     }
 }

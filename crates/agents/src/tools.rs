@@ -40,11 +40,21 @@ impl Lent for AgentTools {
         &TOOLS
     }
 
-    /// It does not go to the desk, which a session that recovers would have to wait for.
     fn prompt(&self) -> BoxFuture<String> {
-        let (register, projects) = (self.service.0.register.lock(), self.service.0.host.projects());
-        let (own, all) = (register.profile(&self.agent), register.profiles.values().cloned().collect::<Vec<_>>());
-        Box::pin(blocking(move || own.map(|own| prompt::compose(&own, &all, &projects)).unwrap_or_default()))
+        let (service, key) = (self.service.clone(), self.agent.clone());
+        Box::pin(async move {
+            // Each turn takes up edits by hand. A session that recovers must not wait for the desk, which waits for it.
+            if service.has_started() {
+                let id = key.id.clone();
+                service.at_desk(move |desk| drop(desk.agent(&id))).await;
+            }
+            blocking(move || {
+                let all: Vec<_> = service.0.register.lock().profiles.values().cloned().collect();
+                let own = all.iter().find(|profile| profile.key == key);
+                own.map(|own| prompt::compose(own, &all, &service.0.host.projects())).unwrap_or_default()
+            })
+            .await
+        })
     }
 
     fn preview(&self, call: &LentCall) -> Preview {

@@ -1,8 +1,8 @@
 //! Frames that answer no request.
 
 use jucode_protocol::{
-    Actions, DaemonRestarting, Event, Gap, ReplayBegin, ReplayEnd, SessionClosed, SessionId, SessionRemoved,
-    SessionUpdated, Sessions,
+    Actions, DaemonRestarting, Event, Gap, MessageDelivered, ReplayBegin, ReplayEnd, SessionClosed, SessionId,
+    SessionRemoved, SessionUpdated, Sessions,
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -22,6 +22,8 @@ pub enum Incoming {
     SessionClosed(SessionClosed),
     /// The deferred actions.
     Actions(Actions),
+    /// A message to an agent has entered a session's queue.
+    MessageDelivered(MessageDelivered),
     /// The events that were missed follow.
     ReplayBegin(ReplayBegin),
     /// Live events follow.

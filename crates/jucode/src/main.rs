@@ -1,6 +1,7 @@
 //! The `jucode` binary.
 
 mod access;
+mod agent;
 mod daemon;
 mod display;
 mod front;
@@ -56,6 +57,14 @@ enum Command {
         #[command(subcommand)]
         command: session::SessionCommand,
     },
+    /// Work with the daemon's long-lived agents from a shell.
+    Agent {
+        /// The daemon's address [default: the one that the running daemon recorded].
+        #[arg(long, value_name = "HOST:PORT", global = true)]
+        daemon: Option<String>,
+        #[command(subcommand)]
+        command: agent::AgentCommand,
+    },
 }
 
 fn main() -> ExitCode {
@@ -79,6 +88,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Pair(args) => as_client(access::pair(args, &home)),
         Command::Devices { command } => as_client(access::devices(command, &home)),
         Command::Token(command) => as_client(access::token(command, &home)),
+        Command::Agent { daemon, command } => return as_client(agent::run(command, &home, daemon.as_deref())),
         Command::Session { daemon, command } => return as_client(session::run(command, &home, daemon.as_deref())),
     };
     done.map(|()| ExitCode::SUCCESS)

@@ -33,7 +33,7 @@ impl Kind {
             Self::Failed => ("failed", "Failed"),
             Self::Blocked => ("blocked", "Cut off by a crash"),
             Self::Question => ("question", "Asks"),
-            Self::Report => ("report", "Reports"),
+            Self::Report => ("report", "Report"),
             Self::Test => ("test", "Notifications work"),
         }
     }

@@ -17,7 +17,7 @@ use jucode_config::Home;
 use jucode_protocol::{ApprovalMode, Decision, EventScope};
 
 use self::find::SessionArg;
-pub(crate) use self::{find::by_prefix, manage::absolute};
+pub(crate) use self::{find::by_prefix, manage::absolute, send::show_admitted};
 use crate::display::{screen::Screen, text};
 
 /// What `jucode session` can do.
@@ -57,15 +57,23 @@ pub(crate) enum SessionCommand {
 }
 
 /// What every command works with.
-struct Shell<'a> {
-    home: &'a Home,
+pub(crate) struct Shell<'a> {
+    pub(crate) home: &'a Home,
     daemon: Daemon,
-    client: Client,
-    screen: &'a mut Screen,
+    pub(crate) client: Client,
+    pub(crate) screen: &'a mut Screen,
+}
+
+pub(crate) async fn run(command: SessionCommand, home: &Home, address: Option<&str>) -> anyhow::Result<ExitCode> {
+    in_shell(home, address, async |shell| dispatch(command, shell).await).await
 }
 
 /// Runs a command against the daemon at `address`, or else this home's.
-pub(crate) async fn run(command: SessionCommand, home: &Home, address: Option<&str>) -> anyhow::Result<ExitCode> {
+pub(crate) async fn in_shell(
+    home: &Home,
+    address: Option<&str>,
+    command: impl AsyncFnOnce(Shell) -> anyhow::Result<ExitCode>,
+) -> anyhow::Result<ExitCode> {
     let daemon = address.map_or_else(|| Daemon::local(home), |address| Daemon::at(home, address));
     match connect_and_run(command, home, daemon).await {
         // Whoever read the output has seen enough, as `head` does.
@@ -79,10 +87,14 @@ pub(crate) async fn run(command: SessionCommand, home: &Home, address: Option<&s
     }
 }
 
-async fn connect_and_run(command: SessionCommand, home: &Home, daemon: Daemon) -> anyhow::Result<ExitCode> {
+async fn connect_and_run(
+    command: impl AsyncFnOnce(Shell) -> anyhow::Result<ExitCode>,
+    home: &Home,
+    daemon: Daemon,
+) -> anyhow::Result<ExitCode> {
     let client = Client::connect(&daemon, EventScope::Watched).await?;
     let mut screen = Screen::new();
-    let outcome = dispatch(command, Shell { home, daemon, client, screen: &mut screen }).await;
+    let outcome = command(Shell { home, daemon, client, screen: &mut screen }).await;
     screen.finish().await?;
     outcome
 }

@@ -4,10 +4,17 @@ use std::{io, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, ensure};
 use jucode_client::{FollowOptions, Follower};
-use jucode_protocol::{AdmissionGet, AdmissionState, SessionState, encode};
+use jucode_protocol::{AdmissionGet, AdmissionState, SessionId, SessionState, encode};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Shell, find::SessionArg, live::Live, manage, stream::Streamer, turn::Turn};
+use super::{
+    Shell,
+    find::{self, SessionArg},
+    live::Live,
+    manage,
+    stream::Streamer,
+    turn::Turn,
+};
 use crate::display::{
     keyboard::read_message,
     screen::Screen,
@@ -60,12 +67,35 @@ pub(super) async fn send(mut shell: Shell<'_>, args: SendArgs) -> anyhow::Result
     if args.detach {
         return detach(shell, &target, &message, args.json).await.map(|()| ExitCode::SUCCESS);
     }
+    show_turn(shell, &target, message, is_repeat, args.json).await
+}
 
+/// Shows the turn of a message that a session has admitted under `key`.
+pub(crate) async fn show_admitted(
+    mut shell: Shell<'_>,
+    session: SessionId,
+    key: String,
+    content: String,
+    json: bool,
+) -> anyhow::Result<ExitCode> {
+    let rows = find::sessions(&mut shell.client).await?;
+    let state = rows.iter().find(|row| row.session == session).map(|row| row.state).unwrap_or_default();
+    let target = Target { short: find::short_id(&session, &rows).to_owned(), id: session, state };
+    show_turn(shell, &target, Message { content, images: Vec::new(), key }, true, json).await
+}
+
+async fn show_turn(
+    shell: Shell<'_>,
+    target: &Target,
+    message: Message,
+    is_repeat: bool,
+    json: bool,
+) -> anyhow::Result<ExitCode> {
     drop(shell.client);
-    let view = View::new(shell.screen, &target, if args.json { Output::Json } else { Output::Replies });
+    let view = View::new(shell.screen, target, if json { Output::Json } else { Output::Replies });
     let live = Live::start(&shell.daemon, view, is_repeat).await?;
     let completed = tokio::select! {
-        completed = stream(live, message, args.json) => completed?,
+        completed = stream(live, message, json) => completed?,
         left = second_ctrl_c() => {
             left?;
             shell.screen.echoed();
