@@ -1,6 +1,7 @@
 //! The `jucode` binary.
 
 mod access;
+mod acp;
 mod agent;
 mod daemon;
 mod display;
@@ -33,6 +34,8 @@ enum Command {
     Run(run::RunArgs),
     /// Speak one session's ops and events on stdin and stdout.
     Serve(serve::ServeArgs),
+    /// Be an agent of the Agent Client Protocol, for an editor.
+    Acp,
     /// Host sessions until stopped.
     Daemon(daemon::DaemonArgs),
     /// Run a relay, through which phones reach daemons from anywhere.
@@ -82,6 +85,7 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let done = match command {
         Command::Run(args) => return front::block_on(run::run(args, home)),
         Command::Serve(args) => front::block_on(serve::run(args, home)),
+        Command::Acp => front::block_on(acp::run(home)),
         Command::Daemon(args) => daemon::run(args, home),
         Command::Relay(options) => relay::run(*options, &home),
         Command::Open(args) => as_client(access::open(args, &home)),

@@ -127,6 +127,11 @@ impl<T> Pending<T> {
         self.purposes.remove(&id.as_u64()?)
     }
 
+    /// Forgets the oldest request that is for this, and returns its id.
+    pub fn withdraw(&mut self, is_for: impl Fn(&T) -> bool) -> Option<u64> {
+        self.purposes.extract_if(.., |_, purpose| is_for(purpose)).next().map(|(id, _)| id)
+    }
+
     /// What the unanswered requests are for, oldest first.
     pub fn purposes(&self) -> impl Iterator<Item = &T> {
         self.purposes.values()

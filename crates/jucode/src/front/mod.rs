@@ -11,12 +11,12 @@ use std::{
 
 use futures_util::FutureExt;
 use jucode_config::Home;
-use jucode_engine::BoxFuture;
+use jucode_engine::{BoxFuture, Engine};
 use jucode_engine_jucode::BuiltIn;
 use jucode_outbox::{Client, Clients, Closing, Reply, Text};
 use jucode_protocol::{
-    ApprovalMode, Error, Event, Frame, Result, Role, SessionClosed, SessionCreate, SessionId, SessionOptions,
-    Subscribe, limits::BACKLOG_BYTES,
+    ApprovalMode, Error, Event, Frame, HistoryRow, Result, Role, SessionClosed, SessionCreate, SessionHistory,
+    SessionId, SessionOptions, Subscribe, limits::BACKLOG_BYTES,
 };
 use jucode_sessions::{Embedded, News, Resume, SessionOp, SessionPolicy, SessionService};
 use serde::Deserialize;
@@ -113,6 +113,13 @@ impl Front {
         }
         let found = by_prefix(&saved, typed, |(id, _)| id.as_str()).map_err(|it| Error::bad_request(it.to_string()))?;
         found.map_or_else(|| typed.parse(), |(id, _)| Ok(id.clone()))
+    }
+
+    /// The conversations of a directory that can be resumed here, newest first.
+    pub(crate) async fn conversations(&self, cwd: String) -> Result<Vec<HistoryRow>> {
+        let mut rows = self.service().session_history(SessionHistory { cwd }).await?.sessions;
+        rows.retain(|row| row.engine == BuiltIn.name() && row.agent.is_none() && row.entries != Some(0));
+        Ok(rows)
     }
 
     /// Waits for frames. There are none once the front has stopped. Cancelling the wait loses nothing.

@@ -2,8 +2,8 @@
 
 use jucode_outbox::{Call, Reply};
 use jucode_protocol::{
-    Done, Error, Event, Pong, Request, Result, ResumeItem, Role, SessionClose, SessionDelete, SessionHistory,
-    SessionId, SessionOptions, encode_event,
+    Done, Error, Event, Pong, Request, Result, ResumeItem, Role, SessionClose, SessionDelete, SessionId,
+    SessionOptions, encode_event,
 };
 use jucode_sessions::{Recap, Resume};
 
@@ -141,9 +141,7 @@ impl Seat {
     }
 
     async fn offer_saved(&self) -> Result<Done> {
-        let history = self.front.service().session_history(SessionHistory { cwd: self.cwd() }).await?;
-        let usable = history.sessions.into_iter().filter(|row| row.engine == "jucode" && row.agent.is_none());
-        let items = usable.filter(|row| row.entries != Some(0)).map(|row| ResumeItem {
+        let items = self.front.conversations(self.cwd()).await?.into_iter().map(|row| ResumeItem {
             label: row.title.unwrap_or_else(|| row.session.to_string()),
             detail: text::ago(row.updated_at),
             active: row.session == self.session,
