@@ -34,6 +34,7 @@ const FEATURES: &[&str] = &[
     "session_tui",
     "relay",
     "push",
+    "search",
     "agents",
 ];
 

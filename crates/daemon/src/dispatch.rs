@@ -46,7 +46,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
 
         Request::SessionList(op) => sessions.session_list(&op, call.into_reply()),
         Request::SessionHistory(op) => slow.run(|app| async move { app.sessions.session_history(op).await }).await,
-        Request::SessionSearch(_) => call.refuse(&Error::unavailable("this daemon has no search index")),
+        Request::SessionSearch(op) => slow.run(|app| async move { app.sessions.session_search(op).await }).await,
         Request::SessionCreate(op) if op.agent.is_some() => {
             slow.through(|app, reply| async move { app.agents.session_create(role, op, reply).await }).await;
         }

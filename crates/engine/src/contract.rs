@@ -174,7 +174,7 @@ pub type MessageCheck = Box<dyn Fn(&str) -> Result<()> + Send + Sync>;
 /// What a session asks of its engine.
 #[derive(Debug)]
 pub enum Command {
-    /// Runs a turn, and ends it with one [`Host::end_turn`]. The message is already the last of [`Host::history`].
+    /// Runs a turn, and ends it with one [`Host::end_turn`]. The message is already in the journal.
     Turn(Input),
     /// Runs an allowed action, beside any turn, as a tool call whose id is the action's. One runs at a time.
     RunAction(Action),

@@ -156,26 +156,6 @@ impl Host {
         &self.folder
     }
 
-    /// The current branch's `user`, `reply`, `tool_started`, `tool_finished` and `tool_uncertain` records, oldest first.
-    ///
-    /// An allowed action's call is among them, though no reply asked for it under that id.
-    pub async fn history(&self) -> Result<Vec<Record>> {
-        let folder = self.folder.clone();
-        jucode_store::blocking(move || {
-            let mut history = Vec::new();
-            folder.walk_back(None, |stored| {
-                use Record::{Reply, ToolFinished, ToolStarted, ToolUncertain, User};
-                if let User(_) | Reply(_) | ToolStarted(_) | ToolFinished(_) | ToolUncertain(_) = stored.record {
-                    history.push(stored.record);
-                }
-                true
-            })?;
-            history.reverse();
-            Ok(history)
-        })
-        .await
-    }
-
     /// Passes on an event that no other method makes, such as `connecting`, `retrying`, `tool_update` or `info`.
     ///
     /// `retrying` cuts off the reply that is being streamed.

@@ -21,6 +21,7 @@ mod policy;
 mod program;
 mod recorder;
 mod saved;
+mod search;
 mod service;
 mod shared;
 mod state;

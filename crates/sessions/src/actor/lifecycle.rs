@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::future::OptionFuture;
-use jucode_engine::{Channel, Command, Host, Record, Report, Started};
+use jucode_engine::{Channel, Command, Host, MessageCheck, Record, Report, Started};
 use jucode_process::Scope;
 use jucode_protocol::{
     ApprovalMode, CommandInfo, Done, Error, Event, Outcome, ProgramOptions, Result, SessionClose, SessionClosed,
@@ -27,6 +27,7 @@ pub(super) struct RunningEngine {
     reports: mpsc::Receiver<Report>,
     processes: Scope,
     pub(super) channel: Channel,
+    pub(super) message_check: Option<MessageCheck>,
     _task: AbortOnDropHandle<()>,
 }
 
@@ -177,9 +178,11 @@ impl Actor {
     fn run_engine(&mut self, started: Started, processes: Scope) {
         let (host, reports) = Host::new(self.folder.clone());
         let (commands, receiver) = mpsc::channel(WAITING_COMMANDS);
+        let message_check = started.conversation.message_check();
         let task = AbortOnDropHandle::new(tokio::spawn(started.conversation.run(host, receiver)));
         let channel = started.channel;
-        self.engine = Some(RunningEngine { commands: Some(commands), reports, processes, channel, _task: task });
+        self.engine =
+            Some(RunningEngine { commands: Some(commands), reports, processes, channel, message_check, _task: task });
 
         let refused = gate::check_mode(started.mode, self.abilities).err();
         self.mode = if refused.is_some() { ApprovalMode::Manual } else { started.mode };
@@ -304,7 +307,7 @@ impl Actor {
                 let _no_other_writer = jucode_store::FileLock::take(&folder.journal())?;
                 std::fs::remove_dir_all(folder.path()).map_err(jucode_store::Error::io("remove", folder.path()))?;
             }
-            Ok(())
+            jucode_search::forget(&home, &id)
         })
         .await?;
         self.shared.actions.erase(&self.id).await?;

@@ -25,6 +25,7 @@ impl Actor {
         }
         self.reopen().await?;
         self.check_queue_room()?;
+        self.engine.iter().flat_map(|engine| &engine.message_check).try_for_each(|check| check(&op.content))?;
         let images = self.attach(paths).await?;
         if images.is_empty() && op.content.trim().is_empty() {
             return Err(Error::bad_request("the message has no text, and none of its images can be attached"));
