@@ -11,6 +11,8 @@ mod engine;
 #[cfg(test)]
 mod engines;
 #[cfg(test)]
+mod extensions;
+#[cfg(test)]
 mod files;
 #[cfg(test)]
 mod git;

@@ -110,12 +110,6 @@ impl Servers {
         }
     }
 
-    /// The names of those that have neither connected nor failed yet.
-    pub fn connecting(&self) -> Vec<String> {
-        let is_connecting = |server: &Arc<Server>| matches!(server.state(), State::Connecting);
-        self.all().into_iter().filter(is_connecting).map(|server| server.settings.name.clone()).collect()
-    }
-
     /// Says how many tools the model has beside these, which count towards the limit.
     pub fn stand_beside(&self, other_tools: usize) {
         self.other_tools.store(other_tools, Ordering::Relaxed);

@@ -7,7 +7,7 @@ use jucode_config::{McpConfig, McpSettings};
 use jucode_engine::{EngineOp, Host, Setup};
 use jucode_mcp::{Launch, Servers};
 use jucode_protocol::text::head;
-use jucode_protocol::{Error, Event, Result};
+use jucode_protocol::{Error, Event, McpServer, Result};
 use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
@@ -19,8 +19,10 @@ pub(crate) struct Mcp {
     launch: Option<Arc<Launch>>,
     /// Those that a client gave for this session alone.
     own: Mutex<Vec<McpSettings>>,
-    /// Each row that was skipped, and whether the user has been told.
-    skipped: Mutex<Vec<(String, bool)>>,
+    /// For each row of config.json that was left out, why.
+    skipped: Mutex<Vec<String>>,
+    /// What the last turn had to do without.
+    told: Mutex<Vec<String>>,
 }
 
 impl Mcp {
@@ -32,7 +34,8 @@ impl Mcp {
             let (home, cwd, processes) = (setup.home.clone(), setup.cwd.clone(), setup.processes.clone());
             Arc::new(Launch { home, cwd, processes, key_variables })
         });
-        let mcp = Self { servers: Arc::default(), launch, own: own.into(), skipped: Mutex::default() };
+        let (servers, skipped, told) = Default::default();
+        let mcp = Self { servers, launch, own: own.into(), skipped, told };
         if let Some(launch) = &mcp.launch {
             mcp.follow(load(launch)?, launch);
         }
@@ -43,16 +46,21 @@ impl Mcp {
         Event::McpServers { servers: self.servers.status() }
     }
 
-    /// Skipped rows are named here, since nobody may have been watching when the session opened.
+    /// Says once what the turn must do without, since nobody may have been watching when the session opened.
     pub(super) async fn begin_turn(&self, host: &Host, cancel: &CancellationToken) {
-        let untold = |(row, told): &mut (String, bool)| (!std::mem::replace(told, true)).then(|| row.clone());
-        let mut notices: Vec<String> = self.skipped.lock().iter_mut().filter_map(untold).collect();
         self.servers.revive();
-        if cancel.run_until_cancelled(self.servers.settled()).await.is_some() {
-            let late = self.servers.connecting().into_iter();
-            notices.extend(late.map(|name| format!("The MCP server {name} is still connecting; going on without it.")));
+        if cancel.run_until_cancelled(self.servers.settled()).await.is_none() {
+            return;
         }
-        for notice in notices {
+        let absent = |McpServer { name, state, error, .. }| match state.as_str() {
+            "connecting" => Some(format!("The MCP server {name} is still connecting; going on without it.")),
+            "failed" => Some(format!("The MCP server {name} is not available: {}", error.unwrap_or_default())),
+            _ => None,
+        };
+        let mut notices = self.skipped.lock().clone();
+        notices.extend(self.servers.status().into_iter().filter_map(absent));
+        let told = std::mem::replace(&mut *self.told.lock(), notices.clone());
+        for notice in notices.into_iter().filter(|notice| !told.contains(notice)) {
             host.emit(Event::info(notice)).await;
         }
     }
@@ -91,7 +99,7 @@ impl Mcp {
             let details: String = details.map(|detail| format!("\n  {detail}")).collect();
             let _ = writeln!(text, "{} ({}): {}{details}", server.name, server.transport, server.state);
         }
-        text.extend(self.skipped.lock().iter().flat_map(|(row, _)| [row, "\n"]));
+        text.extend(self.skipped.lock().iter().flat_map(|row| [row, "\n"]));
         match text.trim_end() {
             _ if self.launch.is_none() => format!("{IS_OFF}."),
             "" => "There are no MCP servers. Add them under `mcp_servers` in ~/.jucode/config.json.".to_owned(),
@@ -126,9 +134,7 @@ impl Mcp {
 
     fn follow(&self, config: McpConfig, launch: &Arc<Launch>) {
         let McpConfig { servers, skipped } = config.with(&self.own.lock());
-        let mut known = self.skipped.lock();
-        let was_told = |row: &String| known.iter().any(|(old, told)| old == row && *told);
-        *known = skipped.into_iter().map(|row| (was_told(&row), row)).map(|(told, row)| (row, told)).collect();
+        *self.skipped.lock() = skipped;
         self.servers.configure(servers, launch);
     }
 }
