@@ -29,7 +29,7 @@ impl Position {
                 Entry::Assistant { content, .. } => position.reply_bytes += content.len(),
                 Entry::Reasoning { content } => position.reasoning_bytes += content.len(),
                 Entry::Tool { .. } => position.tools += 1,
-                Entry::Branch { .. } | Entry::Compaction { .. } | Entry::Notice { .. } => {}
+                Entry::Branch { .. } | Entry::Compaction { .. } | Entry::Notice { .. } | Entry::Plan { .. } => {}
             }
         }
         position
@@ -73,7 +73,9 @@ impl Position {
                 Entry::Assistant { content, .. } => drop_seen(content, &mut self.reply_bytes, &mut missed.continues),
                 Entry::Reasoning { content } => drop_seen(content, &mut self.reasoning_bytes, &mut missed.continues),
                 Entry::Tool { .. } => self.tools.checked_sub(1).inspect(|left| self.tools = *left).is_none(),
-                Entry::Branch { .. } | Entry::Compaction { .. } | Entry::Notice { .. } => !missed.items.is_empty(),
+                Entry::Branch { .. } | Entry::Compaction { .. } | Entry::Notice { .. } | Entry::Plan { .. } => {
+                    !missed.items.is_empty()
+                }
             };
             if is_new {
                 missed.items.push(item);
@@ -129,7 +131,7 @@ mod tests {
             Entry::Tool { call_id, name, output, is_error, .. } => {
                 vec![Event::ToolOutput { call_id, name, output, is_error, output_id: None }]
             }
-            Entry::Branch { .. } | Entry::Compaction { .. } | Entry::Notice { .. } => Vec::new(),
+            Entry::Branch { .. } | Entry::Compaction { .. } | Entry::Notice { .. } | Entry::Plan { .. } => Vec::new(),
         };
         items.iter().flat_map(of).collect()
     }

@@ -79,6 +79,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::Interrupt(op) => call.through(|reply| sessions.interrupt(role, op, reply)).await,
         Request::AckInterrupted(op) => call.through(|reply| sessions.ack_interrupted(role, op, reply)).await,
         Request::Approve(op) => call.through(|reply| sessions.approve(role, op, reply)).await,
+        Request::ApprovePlan(op) => call.through(|reply| sessions.approve_plan(role, op, reply)).await,
         Request::SetApprovalMode(op) => call.through(|reply| sessions.set_approval_mode(role, op, reply)).await,
         Request::SetAttended(_) => {
             call.refuse(&Error::bad_request("a hosted session is attended while a client watches it"))

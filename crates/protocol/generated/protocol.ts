@@ -265,7 +265,11 @@ status: string,
 /**
  * The same as `status`; clients read one or the other.
  */
-state: string, model: string | null,
+state: string, model: string | null, effort: string | null,
+/**
+ * Its latest tool call, while it runs.
+ */
+activity: string | null,
 /**
  * In a workflow: the index of its phase.
  */
@@ -355,6 +359,20 @@ hunks?: Array<string> | null,
  */
 answers?: { [key in string]: string } | null, };
 
+export type ApprovePlan = { session: SessionId,
+/**
+ * The plan's id. Without it, the frame's `id` is taken for that.
+ */
+plan: string, decision: PlanDecision,
+/**
+ * The mode in which an approved plan is carried out: `auto-edit` by default.
+ */
+mode?: ApprovalMode | null,
+/**
+ * What to change, which `revise` needs; with `approve`, a remark for the model.
+ */
+feedback?: string | null, };
+
 /**
  * A shell, subagent or workflow that runs beside the conversation.
  */
@@ -393,6 +411,15 @@ branch?: string | null, files: Array<ChangedFile>,
  * More files have changed than are listed.
  */
 truncated?: boolean, };
+
+/**
+ * A request that `/rewind ID` can go back to.
+ */
+export type Checkpoint = { id: string, label: string,
+/**
+ * How many requests going back would set aside.
+ */
+detail: string, };
 
 /**
  * An action that was put aside without a decision.
@@ -546,7 +573,7 @@ session?: SessionId | null, };
 /**
  * A session's event. On the wire it also has `session` and, unless it is part of a snapshot, `seq`.
  */
-export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "approval_mode_pending", mode: ApprovalMode | null, } | { "type": "model_view", models: Array<ModelChoice>, active_effort: string, } | { "type": "resume_view", items: Array<ResumeItem>, } | { "type": "model_fallback", from: string, to: string, reason: string, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "trust_prompt", cwd: string, repo_root: string | null, } | { "type": "trust_decided", trusted: boolean, } | { "type": "surface", surface: Surface, term?: string | null, client?: number | null, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, execution_ids: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "assistant_uuid", uuid: string, } | { "type": "plan", plan: Array<PlanStep>, } | { "type": "compaction_start" } | { "type": "compaction_end" } | { "type": "compaction_failed", error: string, } | { "type": "tool_start", call_id: string, name: string, summary: string,
+export type Event = { "type": "startup" } & Startup | { "type": "model_status" } & ModelStatus | { "type": "command_list", commands: Array<CommandInfo>, } | { "type": "approval_mode", mode: ApprovalMode, } | { "type": "approval_mode_pending", mode: ApprovalMode | null, } | { "type": "model_view", models: Array<ModelChoice>, active_effort: string, } | { "type": "resume_view", items: Array<ResumeItem>, } | { "type": "tree_view", nodes: Array<TreeNode>, } | { "type": "checkpoint_view", items: Array<Checkpoint>, } | { "type": "fill_input", content: string, } | { "type": "model_fallback", from: string, to: string, reason: string, } | { "type": "mcp_servers", servers: Array<McpServer>, } | { "type": "trust_prompt", cwd: string, repo_root: string | null, } | { "type": "trust_decided", trusted: boolean, } | { "type": "surface", surface: Surface, term?: string | null, client?: number | null, } | { "type": "attended", attended: boolean, } | { "type": "transcript", items: Array<Item>, before: string | null, } | { "type": "turn_started", execution_id: string, } | { "type": "turn_ended", execution_id: string, outcome: Outcome, } | { "type": "user_message", content: string, images?: Array<string>, execution_id: string, dedupe_key?: string | null, } | { "type": "pending_messages", messages: Array<string>, execution_ids: Array<string>, } | { "type": "unqueued", content: string, images: Array<string>, } | { "type": "connecting" } | { "type": "retrying", attempt: number, } | { "type": "thinking_start" } | { "type": "reasoning_delta", delta: string, } | { "type": "assistant_start" } | { "type": "assistant_delta", delta: string, } | { "type": "assistant_uuid", uuid: string, } | { "type": "plan", plan: Array<PlanStep>, } | { "type": "plan_draft", id: string, title: string, append: string, } | { "type": "proposed_plan" } & ProposedPlan | { "type": "compaction_start" } | { "type": "compaction_end" } | { "type": "compaction_failed", error: string, } | { "type": "tool_start", call_id: string, name: string, summary: string,
 /**
  * The subagent that made the call, whose calls are not in the transcript.
  */
@@ -743,7 +770,7 @@ uuid?: string | null, } | { "role": "tool", call_id: string, name: string,
 /**
  * What the call acted on, where that is known.
  */
-summary: string, output: string, is_error: boolean, } | { "role": "branch", label: string, } | { "role": "compaction", summary: string, } | { "role": "notice", content: string, });
+summary: string, output: string, is_error: boolean, } | { "role": "branch", label: string, } | { "role": "compaction", summary: string, } | { "role": "plan", id: string, title: string, content: string, status: PlanStatus, } | { "role": "notice", content: string, });
 
 export type ItemClose = { kind: ItemKind, item: string, reason?: string | null, };
 
@@ -1000,6 +1027,16 @@ export type Phase = { index: number, title: string, };
 export type Ping = object;
 
 /**
+ * A person's answer to a plan.
+ */
+export type PlanDecision = "approve" | "revise";
+
+/**
+ * How far a proposed plan has come. One that a newer plan replaces is `revising`.
+ */
+export type PlanStatus = "pending" | "approved" | "revising";
+
+/**
  * A step of the agent's plan.
  */
 export type PlanStep = { step: string,
@@ -1076,6 +1113,11 @@ workspace: string,
  * The project's id.
  */
 project: string, };
+
+/**
+ * What the model means to do, which it proposes in the mode `plan`.
+ */
+export type ProposedPlan = { id: string, title: string, markdown: string, status: PlanStatus, };
 
 /**
  * The relay's VAPID key: a browser's `applicationServerKey`.
@@ -1674,6 +1716,15 @@ before?: string | null,
 limit?: number | null, };
 
 /**
+ * A message of the conversation on any branch, or a branch's name. `/checkout ID` goes on from it.
+ */
+export type TreeNode = { id: string, parent_id: string | null, label: string,
+/**
+ * The conversation goes on from this one.
+ */
+active: boolean, };
+
+/**
  * Staged, unstaged and untracked changes against the last commit.
  */
 export type UnifiedDiff = { path: string, file: string | null,
@@ -1886,6 +1937,8 @@ export type Ops = {
   ack_interrupted: { request: AckInterrupted, reply: Frames["ok"] },
   /** Answers an `approval_request`. */
   approve: { request: Approve, reply: Frames["ok"] },
+  /** Answers a `proposed_plan`, and starts the turn that carries it out or revises it. */
+  approve_plan: { request: ApprovePlan, reply: Frames["ok"] },
   /** Changes which tool calls ask, from the next call on. */
   set_approval_mode: { request: SetApprovalMode, reply: Frames["ok"] },
   /** Always refused by the daemon, where a session is attended while it is watched. */

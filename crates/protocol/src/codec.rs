@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, Event, Frame, Op, Request, Result, Role, SessionId, limits, text};
+use crate::{ApprovePlan, Error, Event, Frame, Op, Request, Result, Role, SessionId, limits, text};
 
 /// A client's frame. What the reply must echo is kept even when the request is refused.
 #[derive(Debug, PartialEq)]
@@ -32,12 +32,15 @@ impl Envelope {
     }
 
     fn of(fields: Result<Value>, role: Role) -> Self {
-        let fields = match fields {
+        let mut fields = match fields {
             Ok(fields) => fields,
             Err(error) => return Self { id: None, session: None, request: Err(error) },
         };
         let id = fields.get("id").filter(|id| !id.is_null()).cloned();
         let session = fields["session"].as_str().and_then(|session| session.parse().ok());
+        if fields["op"] == ApprovePlan::NAME && fields["plan"].is_null() && fields["id"].is_string() {
+            fields["plan"] = fields["id"].clone();
+        }
         let request = match fields["op"].as_str().map(str::to_owned) {
             Some(name) => Request::read(&name, role, fields),
             None => Err(Error::bad_request("a frame is a JSON object whose `op` is a string")),

@@ -111,6 +111,9 @@ pub struct AgentRun {
     /// The same as `status`; clients read one or the other.
     pub state: String,
     pub model: Option<String>,
+    pub effort: Option<String>,
+    /// Its latest tool call, while it runs.
+    pub activity: Option<String>,
     /// In a workflow: the index of its phase.
     pub phase: Option<u64>,
     #[serde(flatten)]

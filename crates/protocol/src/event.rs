@@ -24,6 +24,12 @@ pub enum Event {
     ModelView { models: Vec<ModelChoice>, active_effort: String },
     /// The conversations that `/resume` can take up, outside the daemon. `detail` says how long ago each was used.
     ResumeView { items: Vec<ResumeItem> },
+    /// The messages of every branch, each after its parent, for `/checkout`.
+    TreeView { nodes: Vec<TreeNode> },
+    /// The requests of this branch, oldest first, for `/rewind`.
+    CheckpointView { items: Vec<Checkpoint> },
+    /// Text for the input box: the request that `/rewind` took back.
+    FillInput { content: String },
     /// The engine turned to another model by itself.
     ModelFallback { from: String, to: String, reason: String },
     /// The MCP servers and their tools.
@@ -42,7 +48,7 @@ pub enum Event {
     },
     /// Whether any client watches. The last frame of a snapshot.
     Attended { attended: bool },
-    /// The conversation so far. In mid-turn it ends with the reply so far.
+    /// The conversation so far. In mid-turn it ends with the reply so far. A live one replaces what a client shows.
     Transcript { items: Vec<Item>, before: Option<String> },
     /// A turn begins.
     TurnStarted { execution_id: String },
@@ -77,6 +83,10 @@ pub enum Event {
     AssistantUuid { uuid: String },
     /// The agent's plan.
     Plan { plan: Vec<PlanStep> },
+    /// More of a plan that is being written. `proposed_plan` replaces it; the turn's end or another `id` drops it.
+    PlanDraft { id: String, title: String, append: String },
+    /// A plan waits for `approve_plan`, or has a new status. One that waits is in the snapshot too.
+    ProposedPlan(ProposedPlan),
     /// The engine begins to shorten its context.
     CompactionStart,
     /// The engine has shortened its context.

@@ -171,6 +171,8 @@ ops! {
     "ack_interrupted", Any, AckInterrupted => Done;
     /// Answers an `approval_request`.
     "approve", Any, Approve => Done;
+    /// Answers a `proposed_plan`, and starts the turn that carries it out or revises it.
+    "approve_plan", Any, ApprovePlan => Done;
     /// Changes which tool calls ask, from the next call on.
     "set_approval_mode", Any, SetApprovalMode => Done;
     /// Always refused by the daemon, where a session is attended while it is watched.

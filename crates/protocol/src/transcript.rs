@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 
-use crate::{SessionId, SessionState};
+use crate::{PlanStatus, SessionId, SessionState};
 
 #[apply(request!)]
 pub struct Watch {
@@ -102,6 +102,13 @@ pub enum Entry {
     /// The model's context was shortened here. `summary` says by how much.
     Compaction {
         summary: String,
+    },
+    /// A plan that was proposed, with the status that it has now.
+    Plan {
+        id: String,
+        title: String,
+        content: String,
+        status: PlanStatus,
     },
     /// Why a turn paused for a person.
     Notice {

@@ -161,7 +161,7 @@ fn reply_items(reply: Reply, (text_id, reasoning_id): (OutputId, OutputId)) -> V
 pub(crate) fn text_of(entry: &mut Entry) -> &mut String {
     match entry {
         Entry::User { content, .. } | Entry::Reasoning { content } | Entry::Assistant { content, .. } => content,
-        Entry::Tool { output, .. } => output,
+        Entry::Tool { output: text, .. } | Entry::Plan { content: text, .. } => text,
         Entry::Branch { label: text } | Entry::Compaction { summary: text } | Entry::Notice { content: text } => text,
     }
 }

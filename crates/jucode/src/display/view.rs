@@ -129,6 +129,7 @@ impl<'a> View<'a> {
                     let summary = Some(summary.as_str()).filter(|summary| !summary.is_empty());
                     self.tool_finished(call_id, Card::finished(name, output, *is_error).titled(summary));
                 }
+                Entry::Plan { title, content, .. } => self.reply(&format!("# {title}\n\n{content}\n")),
                 Entry::Branch { label } => self.aside(&format!("Branch: {label}")),
                 Entry::Compaction { summary: text } | Entry::Notice { content: text } => self.aside(text),
                 Entry::Reasoning { .. } => {}

@@ -62,6 +62,7 @@ impl Block {
             Entry::Tool { call_id, name, summary, output, is_error } => {
                 Self::Tool(Tool { call_id, name, summary, output, is_error: Some(is_error) })
             }
+            Entry::Plan { title, content, .. } => Self::Reply(format!("# {title}\n\n{content}").replace('\r', "")),
             Entry::Branch { label } => Self::Notice(DIM, format!("Branch: {label}")),
             Entry::Compaction { summary } => Self::Notice(DIM, summary),
             Entry::Notice { content } => Self::Notice(YELLOW, content),

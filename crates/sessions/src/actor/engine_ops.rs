@@ -30,6 +30,10 @@ engine_ops! {
 }
 
 impl Actor {
+    pub(super) async fn approve_plan(&mut self, _: ApprovePlan) -> Result<Done> {
+        self.check_ability(ApprovePlan::NAME).map(|()| Done {})
+    }
+
     pub(super) fn check_ability(&self, op: &str) -> Result<()> {
         match self.abilities.ops.contains(&op) {
             true => Ok(()),

@@ -79,6 +79,7 @@ forwarded_ops! {
     Interrupt => interrupt,
     AckInterrupted => ack_interrupted,
     Approve => approve,
+    ApprovePlan => approve_plan,
     SetApprovalMode => set_approval_mode,
     DecideAction => decide_action,
     StopTask => stop_task,
