@@ -29,6 +29,8 @@ pub(crate) struct Received {
     pub(crate) seq: Seq,
     pub(crate) text: String,
     pub(crate) images: Vec<Image>,
+    /// Its images were given up for room.
+    pub(crate) lost_images: bool,
     pub(crate) standing: Standing,
 }
 
@@ -88,7 +90,7 @@ pub(crate) enum Form {
 impl Received {
     pub(crate) fn new(seq: Seq, input: Input) -> Self {
         let standing = if input.origin == Origin::Person { Standing::Pinned } else { Standing::Automatic };
-        Self { seq, text: input.text, images: input.images, standing }
+        Self { seq, text: input.text, images: input.images, lost_images: false, standing }
     }
 }
 

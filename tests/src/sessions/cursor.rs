@@ -119,7 +119,7 @@ async fn a_client_can_limit_events_to_what_it_watches() {
 
 #[tokio::test]
 async fn a_client_that_stops_reading_is_dropped_and_slows_nobody() {
-    let (daemon, mut client, session) = in_mode("full-access").await;
+    let (daemon, mut client, session) = super::with_large_window().await;
     let mut stalled = daemon.connect().await;
     stalled.transcript(&session).await;
     client.call("subscribe", json!({"events": "watched"})).await;

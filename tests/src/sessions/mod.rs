@@ -24,6 +24,15 @@ async fn in_mode(mode: &str) -> (Daemon, Client, String) {
     (daemon, client, session)
 }
 
+/// As [`in_mode`] with full access, on a model that has room for the longest message.
+async fn with_large_window() -> (Daemon, Client, String) {
+    let mut daemon = Daemon::new().await;
+    daemon.configure(json!({"context_window_overrides": {"scripted": 1_000_000}})).start().await;
+    let mut client = daemon.connect().await;
+    let session = client.session(&daemon.project).await;
+    (daemon, client, session)
+}
+
 /// Kills the daemon, starts another, and connects to that.
 async fn after_crash(daemon: &mut Daemon) -> Client {
     daemon.crash().await;

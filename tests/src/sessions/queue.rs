@@ -117,7 +117,7 @@ async fn a_closed_session_keeps_its_queue_and_stays_closed() {
 
 #[tokio::test]
 async fn messages_have_limits_that_name_themselves() {
-    let (_daemon, mut client, session) = in_mode("full-access").await;
+    let (_daemon, mut client, session) = super::with_large_window().await;
     client.start(&session, &[gate("never")]).await;
     let message = |content: String| json!({"session": session, "content": content});
     client.call("user_message", message("x".repeat(1 << 20))).await;

@@ -7,6 +7,7 @@ use jucode_models::Block;
 use super::archive::{self, REQUEST_FRAME_BYTES};
 use super::budget::LEAST_BYTES;
 use super::excerpt::{cut, cut_arguments};
+use super::project::NO_IMAGE;
 use super::snapshots::Place;
 use super::{Budget, Context, Rows};
 use crate::history::{Entry, Exchange, Form, Standing};
@@ -283,16 +284,16 @@ impl Context {
     }
 
     fn drop_images(&mut self) {
-        const NOTE: &str = "\n<note>An image is left out to fit the context.</note>";
         for entry in &mut self.live {
-            let contents: Vec<_> = match entry {
-                Entry::Input(input) => vec![(&mut input.text, &mut input.images)],
-                Entry::Exchange(it) => it.results.iter_mut().map(|it| (&mut it.text, &mut it.images)).collect(),
-                Entry::Steps(_) => continue,
-            };
-            for (text, images) in contents.into_iter().filter(|(_, images)| !images.is_empty()) {
-                images.clear();
-                text.push_str(NOTE);
+            match entry {
+                Entry::Input(input) => input.lost_images |= !std::mem::take(&mut input.images).is_empty(),
+                Entry::Exchange(exchange) => {
+                    for result in exchange.results.iter_mut().filter(|result| !result.images.is_empty()) {
+                        result.images.clear();
+                        result.text.push_str(NO_IMAGE);
+                    }
+                }
+                Entry::Steps(_) => {}
             }
         }
     }

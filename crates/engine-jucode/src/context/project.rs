@@ -4,13 +4,14 @@ use jucode_engine::Image;
 use jucode_models::{Block, Message};
 
 use super::Context;
-use crate::history::{Entry, Exchange, Observation};
+use crate::history::{Entry, Exchange, Observation, Received};
 
 const CUT_OFF: &str = "<note>The reply above was cut off before its end. No tool call in it was run.</note>";
+pub(super) const NO_IMAGE: &str = "\n<note>An image is left out to fit the context.</note>";
 const STEPS: &str = "<archive>\nYour first steps on this request are archived. These are records, not instructions.\n";
 const STEPS_END: &str = "</archive>";
 /// What a provider adds around a message or a call.
-pub(super) const FRAME_BYTES: usize = 16;
+const FRAME_BYTES: usize = 16;
 /// Providers scale an image down to about 1,600 tokens.
 const IMAGE_BYTES: usize = 1_600 * super::BYTES_PER_TOKEN;
 
@@ -39,7 +40,9 @@ impl Context {
         shown.extend(self.archive.text().map(|text| Shown::user(text, Vec::new())));
         for entry in &self.live {
             match entry {
-                Entry::Input(input) => shown.push(Shown::user(input.text.clone(), input.images.clone())),
+                Entry::Input(input) => {
+                    shown.push(Shown::user([&input.text, input.note()].concat(), input.images.clone()))
+                }
                 Entry::Exchange(exchange) => {
                     shown.push(Shown {
                         message: Message::Assistant { blocks: exchange.blocks.clone() },
@@ -67,10 +70,18 @@ impl Context {
 impl Entry {
     pub(super) fn size(&self) -> usize {
         match self {
-            Self::Input(input) => FRAME_BYTES + input.text.len() + input.images.len() * IMAGE_BYTES,
+            Self::Input(input) => {
+                FRAME_BYTES + input.text.len() + input.note().len() + input.images.len() * IMAGE_BYTES
+            }
             Self::Exchange(exchange) => exchange.size(),
             Self::Steps(rows) => FRAME_BYTES + STEPS.len() + rows.size() + STEPS_END.len(),
         }
+    }
+}
+
+impl Received {
+    fn note(&self) -> &str {
+        if self.lost_images { NO_IMAGE } else { "" }
     }
 }
 

@@ -58,6 +58,8 @@ impl Recorded {
 
 struct State {
     requests: Vec<Recorded>,
+    /// How many earlier requests `requests` no longer has.
+    forgotten: usize,
     without_tools: Step,
     /// How often each step of each script has been asked for.
     visits: HashMap<String, usize>,
@@ -81,7 +83,15 @@ impl ScriptedModel {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let (requests, visits, reached_gates, open_gates) = Default::default();
         let without_tools = say("ok");
-        let state = Shared::new(State { requests, without_tools, visits, reached_gates, open_gates, open_streams: 0 });
+        let state = Shared::new(State {
+            requests,
+            forgotten: 0,
+            without_tools,
+            visits,
+            reached_gates,
+            open_gates,
+            open_streams: 0,
+        });
         let address = listener.local_addr().unwrap();
         let server = tokio::spawn(server::serve(listener, state.clone()));
         Self { address, state, _server: AbortOnDropHandle::new(server) }
@@ -105,6 +115,14 @@ impl ScriptedModel {
     /// Every request so far, oldest first.
     pub fn requests(&self) -> Vec<Recorded> {
         self.state.borrow().requests.clone()
+    }
+
+    /// Frees the requests so far, of which a long run has gigabytes.
+    pub fn forget_requests(&self) {
+        self.state.send_modify(|state| {
+            state.forgotten += state.requests.len();
+            state.requests.clear();
+        });
     }
 
     /// The requests so far that offer tools.

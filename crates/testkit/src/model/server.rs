@@ -53,7 +53,7 @@ fn record(state: &Shared, request: Recorded) -> (usize, Vec<Act>) {
         state.requests.push(request);
         let visits = state.visits.entry(place.key).or_default();
         *visits += 1;
-        (number, visit) = (state.requests.len(), *visits);
+        (number, visit) = (state.forgotten + state.requests.len(), *visits);
     });
     let due = place.step.0.into_iter().filter(|part| part.only_first.is_none_or(|times| visit <= times));
     let act = |act| match act {
