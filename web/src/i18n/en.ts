@@ -281,6 +281,18 @@ export const en = {
   agents: 'Agents',
   inbox: 'Inbox',
   allQuestions: (count: number) => `All ${count} questions`,
+  messageFor: (name: string) => `Message to ${name}`,
+  agentActions: byName({
+    'timer set': 'Set a timer',
+    'timer list': 'List timers',
+    'timer cancel': 'Cancel a timer',
+    'brief read': 'Recall',
+    'brief write': 'Write down',
+    'brief list': 'List notes',
+  }),
+  itsTimers: 'Its timers',
+  itsBrief: 'Its brief',
+  readReport: 'Read the report',
   sender: {
     user: 'From you',
     timer: 'Timer',
@@ -351,7 +363,8 @@ export const en = {
   // Notifications
   notifications: 'Notifications',
   notifyMe: 'Notify this device',
-  notifyMeDetail: 'When a session that nobody is watching needs you, finishes or fails, and when an agent asks',
+  notifyMeDetail:
+    'When a session that nobody is watching needs you, finishes or fails, and when an agent asks or reports',
   pushTest: 'Send a test',
   pushSent: 'Sent. It should arrive in a moment.',
   pushObstacles: {

@@ -253,12 +253,24 @@ export const zh: typeof en = {
   agents: '智能体',
   inbox: '收件箱',
   allQuestions: (count) => `全部 ${count} 个问题`,
+  messageFor: (name) => `发给 ${name}`,
+  agentActions: {
+    'timer set': '设置计时器',
+    'timer list': '列出计时器',
+    'timer cancel': '取消计时器',
+    'brief read': '查阅',
+    'brief write': '记下',
+    'brief list': '列出笔记',
+  },
+  itsTimers: '它的计时器',
+  itsBrief: '它的档案',
+  readReport: '阅读报告',
   sender: {
     user: '来自你',
     timer: '计时器',
     schedule: '定时任务',
     question: '问题的答复',
-    other: (name) => `来自${name}`,
+    other: (name) => `来自 ${name}`,
   },
 
   // Files and terminals
@@ -322,7 +334,7 @@ export const zh: typeof en = {
   // Notifications
   notifications: '通知',
   notifyMe: '通知此设备',
-  notifyMeDetail: '无人查看的会话需要你处理、已完成或失败时，以及智能体提问时',
+  notifyMeDetail: '无人查看的会话需要你处理、已完成或失败时，以及智能体提问或报告时',
   pushTest: '发送测试通知',
   pushSent: '已发送，稍后即可收到。',
   pushObstacles: {

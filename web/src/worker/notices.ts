@@ -17,13 +17,19 @@ function read(data: PushMessageData | null): Payload {
   }
 }
 
+/** The screen that a tap opens. A question's card is in its session, and a report's id is in its tag. */
+function screenOf({ tag, session }: Payload) {
+  const report = /^report:(.+)/.exec(tag ?? '')?.[1];
+  if (report) return `report?${new URLSearchParams({ id: report })}`;
+  return session ? `session?${new URLSearchParams({ id: session })}` : 'home';
+}
+
 function show(root: string, computer: string, { title, body, tag, kind, detail, session }: Payload) {
   const words = WORDS.get(kind ?? '');
-  const screen = session ? `session?${new URLSearchParams({ id: session })}` : 'home';
   return self.registration.showNotification(title || 'JuCode', {
     body: words ? [words, detail].filter(Boolean).join(' · ') : body,
     icon: `${root}icon-192.png`,
-    data: `#/${computer}/${screen}`,
+    data: `#/${computer}/${screenOf({ tag, session })}`,
     // One that replaces another is news too.
     ...(tag && { tag: `${computer} ${tag}`, renotify: true }),
   });

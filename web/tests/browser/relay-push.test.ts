@@ -1,8 +1,9 @@
 // Notifications: from a session, through the real relay and a loopback push service, to the service worker.
 
 import { expect } from 'vitest';
+import { act, hire } from '../support/agents';
 import type { Daemon } from '../support/daemon';
-import { bash, gate } from '../support/model';
+import { bash, call, gate } from '../support/model';
 import { PushService, shownNotices, tapNotice } from '../support/push';
 import { linkedDaemon, pairingLink, tappedRelay } from '../support/relay';
 import type { Tab } from '../support/tab';
@@ -72,6 +73,23 @@ onPhone('a tap opens the right session on the right computer, with the page open
   await tab.press('Forget this computer', 'Forget');
   await expect.poll(() => [subscriptions(first).length, subscriptions(second).length]).toEqual([0, 1]);
   await expect.poll(() => page.evaluate(async () => (await navigator.serviceWorker.getRegistrations()).length)).toBe(2);
+});
+
+onPhone('a tap opens an agent’s report, or its question, which is answered through the relay', async (world) => {
+  const { daemon, tab, page, tap } = await notified(world);
+  await hire(daemon);
+  await hire(daemon, { agent: 'scribe', name: 'Scribe' });
+  await act(daemon, [call('report', { title: 'Notes written', body: 'Twelve changes.' })], 'scribe');
+  await expect.poll(() => shownNotices(page)).toContain('Scribe: Report · Notes written');
+  await tap('Scribe');
+  await tab.sees('Twelve changes.');
+
+  await act(daemon, [call('question', { title: 'Which port?' })]);
+  await expect.poll(() => shownNotices(page)).toContain('Night watch: Asks · Which port?');
+  await tap('Night watch');
+  await tab.field('Your answer').fill('8443');
+  await tab.press('Answer');
+  await tab.sees('8443', page.getByRole('article', { name: 'Answer to its question' }));
 });
 
 onPhone('a test arrives in the page’s language, or says why not', async (world) => {

@@ -35,6 +35,7 @@
   const about = new Query(connection, async () =>
     version && tab ? connection.call('agent_get', { agent: id }) : undefined,
   );
+  agents.refreshWhileShown();
   $effect(() => connection.listen(({ type }) => type === 'session_removed' && about.refresh()));
 </script>
 

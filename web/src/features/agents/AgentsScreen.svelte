@@ -11,6 +11,7 @@
 
   const computer = useComputer();
   const { agents } = computer;
+  agents.refreshWhileShown();
 </script>
 
 <TopBar title={t.agents} back={computer.link('home')}>

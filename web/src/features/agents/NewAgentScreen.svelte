@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Bot, Folder } from 'lucide';
+  import { Bot, Folder, Pencil } from 'lucide';
   import { go } from '../../app/router.svelte';
   import { ta } from '../../i18n/agents';
   import { t } from '../../i18n/index.svelte';
@@ -8,6 +8,7 @@
   import { Kept } from '../../lib/kept.svelte';
   import Button from '../../ui/Button.svelte';
   import Field from '../../ui/Field.svelte';
+  import Icon from '../../ui/Icon.svelte';
   import Notice from '../../ui/Notice.svelte';
   import TopBar from '../../ui/TopBar.svelte';
   import ValueRow from '../../ui/ValueRow.svelte';
@@ -63,8 +64,6 @@
         ...(project ? { project } : { cwd }),
         ...settings,
       });
-      // Its screen must find it listed.
-      await connection.call('agent_list', {}).catch(() => undefined);
       draft.value = undefined;
       go(computer.link('agent', { id: agent.id }), { replace: true });
     } catch (error) {
@@ -85,6 +84,7 @@
         onclick={() => (picking = 'avatar')}
       >
         <Avatar agent={{ id, ...form.look }} size={68} />
+        <span><Icon icon={Pencil} size={13} /></span>
       </button>
       <Field label={ta.name}>
         {#snippet children(field)}
@@ -151,6 +151,16 @@
     gap: 14px;
   }
   button {
+    position: relative;
     border-radius: 30%;
+  }
+  span {
+    position: absolute;
+    right: -5px;
+    bottom: -5px;
+    padding: 5px;
+    border: 1px solid var(--line-strong);
+    border-radius: 50%;
+    background: var(--raised);
   }
 </style>

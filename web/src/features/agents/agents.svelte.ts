@@ -1,3 +1,4 @@
+import { tab } from '../../lib/environment.svelte';
 import type { Connection } from '../../link/connection.svelte';
 import type { AgentRow, AgentUpdate, Schedule } from '../../protocol';
 
@@ -16,7 +17,8 @@ export class Agents {
   constructor(connection: Connection) {
     this.#connection = connection;
     connection.listen((frame) => {
-      if (frame.type === 'agents') [this.all, this.loaded] = [frame.agents, true];
+      // Every change is broadcast, and a reply can be older than the broadcast before it.
+      if (frame.type === 'agents' && frame.id === undefined) [this.all, this.loaded] = [frame.agents, true];
       if (frame.type === 'schedules') [this.schedules, this.timeZone] = [frame.schedules, frame.time_zone ?? undefined];
     });
   }
@@ -32,6 +34,13 @@ export class Agents {
 
   schedulesOf(id: string) {
     return this.schedules.filter(({ agent }) => agent === id);
+  }
+
+  /** Has the daemon look at the agents' files whenever the user looks at the calling component: people edit them. */
+  refreshWhileShown() {
+    $effect(() => {
+      if (tab.visible && this.#connection.online) this.#connection.tell('agent_list', {});
+    });
   }
 
   update(agent: string, change: Omit<AgentUpdate, 'agent'>) {

@@ -6,7 +6,7 @@
   import AgentTag from '../agents/AgentTag.svelte';
   import { useComputer } from '../computers/computer.svelte';
 
-  const { session, at }: { session: string; at?: number } = $props();
+  const { session, at, withAgent = true }: { session: string; at?: number; withAgent?: boolean } = $props();
   const computer = useComputer();
   const row = $derived(computer.sessions.get(session));
   const project = $derived(row && computer.projects.nameOf(computer.projects.folderOf(row)));
@@ -14,7 +14,7 @@
 
 <a class="note clip" href={computer.link('session', { id: session })}>
   <u>{row?.title ?? t.untitled}</u>
-  {#if row?.agent}· <AgentTag id={row.agent} />{:else if project}· {project}{/if}
+  {#if row?.agent && withAgent}· <AgentTag id={row.agent} />{:else if project}· {project}{/if}
   {#if at}· {ago(at, tab.now)}{/if}
 </a>
 

@@ -3,6 +3,8 @@
   import { t } from '../../i18n/index.svelte';
   import Notice from '../../ui/Notice.svelte';
   import WithCode from '../../ui/WithCode.svelte';
+  import AgentToolCard from '../agents/AgentToolCard.svelte';
+  import { agentToolOf } from '../agents/calls';
   import DeliveredMessage from '../agents/DeliveredMessage.svelte';
   import { readDelivery } from '../agents/delivery';
   import { useComputer } from '../computers/computer.svelte';
@@ -19,9 +21,10 @@
   const { connection } = useComputer();
   const conversation = useConversation();
   const delivery = $derived(entry.kind === 'user' && readDelivery(entry.text));
+  const agentTool = $derived(agentToolOf(entry.tool.name));
 
   $effect(() => {
-    const wanted = entry.rest && entry.kind !== 'tool' && (entry.kind !== 'reasoning' || entry.expanded);
+    const wanted = entry.rest && (entry.kind === 'reasoning' || agentTool ? entry.expanded : entry.kind !== 'tool');
     // After a failure the start of the text stays, and the next connection tries again.
     if (wanted && connection.online) conversation.loadWhole(entry).catch(console.warn);
   });
@@ -39,6 +42,8 @@
   <Fold {entry} icon={Lightbulb} title={entry.live ? t.thinking : t.thought}>
     <div class="thought note"><Markdown text={entry.text} streaming={entry.live} /></div>
   </Fold>
+{:else if agentTool}
+  <AgentToolCard {entry} tool={agentTool} />
 {:else if entry.kind === 'tool'}
   <ToolCard {entry} {cwd} />
 {:else if entry.kind === 'branch'}

@@ -5,6 +5,7 @@
   import { ta } from '../../i18n/agents';
   import { t } from '../../i18n/index.svelte';
   import { tab } from '../../lib/environment.svelte';
+  import { moment } from '../../lib/format';
   import { Kept } from '../../lib/kept.svelte';
   import type { AgentQuestion } from '../../protocol';
   import Button from '../../ui/Button.svelte';
@@ -14,7 +15,7 @@
   import { toAgent } from '../composer/outbox.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import Markdown from '../markdown/Markdown.svelte';
-  import { fromNow, moment } from '../schedules/times';
+  import { fromNow } from '../schedules/times';
 
   const { question, withOrigin = false }: { question: AgentQuestion; withOrigin?: boolean } = $props();
   const computer = useComputer();
@@ -77,7 +78,7 @@
     placeholder={ta.yourAnswer}
     bind:value={() => draft.value ?? '', (text) => (draft.value = text || undefined)}
     {onkeydown}></textarea>
-  {#if withOrigin}<Origin session={question.session} at={question.asked_at} />{/if}
+  {#if withOrigin}<Origin session={question.session} at={question.asked_at} withAgent={false} />{/if}
   {#snippet answers()}
     {#if question.default && !typed}<Button disabled={busy} onclick={() => answer(question.default)}>
         {ta.useDefault}
@@ -113,7 +114,10 @@
   dd {
     overflow-wrap: anywhere;
   }
+  /* It stays in view under a long question. */
   textarea {
+    position: sticky;
+    bottom: 0;
     min-height: var(--tap);
   }
 </style>

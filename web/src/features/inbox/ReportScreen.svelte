@@ -5,6 +5,7 @@
   import { ta } from '../../i18n/agents';
   import { t } from '../../i18n/index.svelte';
   import { tab } from '../../lib/environment.svelte';
+  import { moment } from '../../lib/format';
   import Button from '../../ui/Button.svelte';
   import CopyButton from '../../ui/CopyButton.svelte';
   import Empty from '../../ui/Empty.svelte';
@@ -13,7 +14,6 @@
   import AgentTag from '../agents/AgentTag.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import Markdown from '../markdown/Markdown.svelte';
-  import { moment } from '../schedules/times';
 
   const { id }: { id: string } = $props();
   const computer = useComputer();
@@ -60,7 +60,7 @@
       </div>
     </article>
   {:else}
-    <Loaded query={{ value: inbox.hasMore === false || undefined }}>
+    <Loaded query={{ value: (connection.online && inbox.hasMore === false) || undefined }}>
       <Empty icon={FileX} title={ta.reportGone}><Button href={computer.link('inbox')}>{t.inbox}</Button></Empty>
     </Loaded>
   {/if}

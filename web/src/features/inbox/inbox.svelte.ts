@@ -51,6 +51,13 @@ export class Inbox {
     return this.#connection.call('report_read', { report });
   }
 
+  /** A list can be older than a broadcast that came before it. Reports are only ever added, and only become read. */
+  #merge(fresh: AgentReport[]) {
+    const byId = new Map(fresh.map((report) => [report.id, report]));
+    for (const known of this.reports) if (known.read || !byId.has(known.id)) byId.set(known.id, known);
+    this.reports = [...byId.values()].sort((a, b) => b.at - a.at);
+  }
+
   #hear(frame: ServerFrame) {
     switch (frame.type) {
       case 'hello':
@@ -60,14 +67,13 @@ export class Inbox {
         this.closed = frame.closed;
         return;
       case 'reports':
-        this.reports = frame.reports;
+        this.#merge(frame.reports);
         this.hasMore = frame.reports.length >= this.#limit && this.#limit < MOST_REPORTS;
         // So that the count of unread ones does not stop at the end of a page.
         if (this.hasMore && !frame.reports.at(-1)?.read) this.loadOlder();
         return;
       case 'report_posted':
-        this.reports = [frame.report, ...this.reports.filter(({ id }) => id !== frame.report.id)];
-        return;
+        return this.#merge([frame.report]);
       case 'report_read':
         this.reports = this.reports.map((report) => (report.id === frame.report ? { ...report, read: true } : report));
     }

@@ -39,6 +39,10 @@
   const toggle = (day: number) =>
     change({ days: days.includes(day) ? days.filter((other) => other !== day) : [...days, day].sort() });
 
+  function setMinute({ validity, valueAsNumber }: HTMLInputElement) {
+    if (validity.valid) change({ time: `${time.slice(0, 2) || '00'}:${String(valueAsNumber).padStart(2, '0')}` });
+  }
+
   function finish() {
     draft.value = undefined;
     onclose();
@@ -96,12 +100,7 @@
       {#if repeat === 'weekly'}
         <div class="days" role="group" aria-label={ta.days}>
           {#each WEEK as day (day)}
-            <button
-              type="button"
-              aria-label={dayName(day, 'long')}
-              aria-pressed={days.includes(day)}
-              onclick={() => toggle(day)}
-            >
+            <button type="button" aria-pressed={days.includes(day)} onclick={() => toggle(day)}>
               {dayName(day)}
             </button>
           {/each}
@@ -129,11 +128,7 @@
                 min="0"
                 max="59"
                 value={Number(time.slice(-2))}
-                onchange={({ currentTarget }) =>
-                  currentTarget.validity.valid &&
-                  change({
-                    time: `${time.slice(0, 2) || '00'}:${String(currentTarget.valueAsNumber).padStart(2, '0')}`,
-                  })}
+                oninput={({ currentTarget }) => setMinute(currentTarget)}
               />
             {/snippet}
           </Field>

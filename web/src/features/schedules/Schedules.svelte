@@ -2,6 +2,7 @@
   import { Play, Plus } from 'lucide';
   import { ta } from '../../i18n/agents';
   import { tab } from '../../lib/environment.svelte';
+  import { moment } from '../../lib/format';
   import type { AgentRow, Schedule } from '../../protocol';
   import Button from '../../ui/Button.svelte';
   import Row from '../../ui/Row.svelte';
@@ -10,7 +11,7 @@
   import { attempt, toast } from '../../ui/toasts.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import ScheduleSheet from './ScheduleSheet.svelte';
-  import { fromNow, moment, rhythm } from './times';
+  import { fromNow, rhythm } from './times';
   import ZoneNote from './ZoneNote.svelte';
 
   const { agent }: { agent: AgentRow } = $props();
@@ -32,7 +33,7 @@
     return ta.nextRun(moment(next_run_at * 1000, agents.timeZone), fromNow(next_run_at * 1000, tab.now));
   }
 
-  /** An answer to a second click would be a second run. */
+  /** The second half of a double click would be a second run. */
   const once = (event: MouseEvent, schedule: Schedule) => event.detail < 2 && run(schedule);
 </script>
 

@@ -3,6 +3,7 @@
   import { AlarmClock, X } from 'lucide';
   import { ta } from '../../i18n/agents';
   import { tab } from '../../lib/environment.svelte';
+  import { moment } from '../../lib/format';
   import { Query } from '../../link/query.svelte';
   import type { Timer } from '../../protocol';
   import Button from '../../ui/Button.svelte';
@@ -12,7 +13,7 @@
   import Section from '../../ui/Section.svelte';
   import { attempt } from '../../ui/toasts.svelte';
   import { useComputer } from '../computers/computer.svelte';
-  import { fromNow, moment } from './times';
+  import { fromNow } from './times';
 
   const { agent }: { agent: string } = $props();
   const computer = useComputer();
@@ -20,13 +21,12 @@
   const list = new Query(connection, () => connection.call('timer_list', { agent }));
   let cancelling = $state.raw<Timer>();
 
-  $effect(() => connection.listen((frame) => frame.type === 'timers' && (list.value = frame)));
+  $effect(() => connection.listen((frame) => frame.type === 'timers' && frame.id === undefined && list.refresh()));
 </script>
 
 <Section title={ta.timers}>
   <Loaded query={list}>
-    {#snippet children({ timers: all })}
-      {const timers = $derived(all.filter((timer) => timer.agent === agent))}
+    {#snippet children({ timers })}
       {#if timers.length}
         <div class="card">
           {#each timers as timer (timer.timer)}

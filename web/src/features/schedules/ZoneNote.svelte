@@ -2,8 +2,8 @@
 <script lang="ts">
   import { ta } from '../../i18n/agents';
   import { tab } from '../../lib/environment.svelte';
+  import { moment } from '../../lib/format';
   import { useComputer } from '../computers/computer.svelte';
-  import { moment } from './times';
 
   const computer = useComputer();
   const zone = $derived(computer.agents.timeZone);

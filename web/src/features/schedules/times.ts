@@ -6,14 +6,6 @@ import type { Schedule } from '../../protocol';
 
 /** Monday first; 0 is Sunday, as on the wire. */
 export const WEEK = [1, 2, 3, 4, 5, 6, 0];
-const MOMENT = {
-  weekday: 'short',
-  month: 'short',
-  day: 'numeric',
-  hour: '2-digit',
-  minute: '2-digit',
-  hourCycle: 'h23',
-} as const;
 
 /** How long until a time, such as "in 3 hours". */
 export function fromNow(time: number, now: number): string {
@@ -26,18 +18,8 @@ export function fromNow(time: number, now: number): string {
     : words.format(Math.round(minutes / 1440), 'day');
 }
 
-/** A day and a time in a zone, or in the browser's if it does not know that one. */
-export function moment(time: number, timeZone?: string): string {
-  try {
-    return new Date(time).toLocaleString(t.locale, { ...MOMENT, timeZone });
-  } catch {
-    return new Date(time).toLocaleString(t.locale, MOMENT);
-  }
-}
-
 /** 4 January 1970 was a Sunday. */
-export const dayName = (day: number, weekday: 'short' | 'long' = 'short') =>
-  new Date(1970, 0, 4 + day).toLocaleDateString(t.locale, { weekday });
+export const dayName = (day: number) => new Date(1970, 0, 4 + day).toLocaleDateString(t.locale, { weekday: 'short' });
 
 /** When a task runs, such as "Weekdays at 09:00". */
 export function rhythm({ repeat, time, days, date }: Schedule): string {

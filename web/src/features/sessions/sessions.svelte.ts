@@ -4,6 +4,9 @@ import type { ServerFrame, SessionRow } from '../../protocol';
 
 const PAGE_ROWS = 200;
 
+/** Until it has a title of its own, a scheduled task's session is named after a line that is always in Chinese. */
+const named = (row: SessionRow) => ({ ...row, title: row.title?.replace(/^定时任务「(.+)」：$/, '$1') ?? null });
+
 /** A computer's sessions: the newest at once, and older ones when they are asked for. */
 export class Sessions {
   /** Whether the first list has come. */
@@ -39,11 +42,11 @@ export class Sessions {
   }
 
   #hear(frame: ServerFrame) {
-    if (frame.type === 'session_updated') this.#rows.set(frame.row.session, frame.row);
+    if (frame.type === 'session_updated') this.#rows.set(frame.row.session, named(frame.row));
     if (frame.type === 'session_removed') this.#rows.delete(frame.session);
     if (frame.type !== 'sessions') return;
     if (frame.id === undefined) this.#rows.clear();
-    for (const row of frame.sessions) this.#rows.set(row.session, row);
+    for (const row of frame.sessions) this.#rows.set(row.session, named(row));
     this.#cursor = frame.next_cursor;
     this.loaded = true;
   }

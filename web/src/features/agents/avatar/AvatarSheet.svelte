@@ -86,8 +86,7 @@
     />
   {:else}
     <Field label={ta.svgMarkup} hint={ta.svgHint}>
-      {#snippet children(field)}<textarea {...field} class="field mono" spellcheck="false" bind:value={markup}
-        ></textarea>{/snippet}
+      {#snippet children(field)}<textarea {...field} spellcheck="false" bind:value={markup}></textarea>{/snippet}
     </Field>
     {#if fault}<Notice tone="danger">{fault}</Notice>{/if}
   {/if}

@@ -20,6 +20,7 @@
     onchange(): void;
   }
 
+  const LONGEST_TOPIC_BYTES = 100;
   const { agent, brief, memory, onchange }: Props = $props();
   const edits = new Edits(`${useComputer().saved.id}.agent.${untrack(() => agent)}.file.`);
   /** A draft stays within reach when its note is new, or was removed. */
@@ -29,7 +30,8 @@
 
   function name(typed: string) {
     const stem = typed.replace(/\.md$/, '').replace(/\s+/g, '-');
-    if (!/^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,59}$/u.test(stem)) throw new Error(ta.badNoteName);
+    if (!/^[\p{L}\p{N}_-]+$/u.test(stem) || new Blob([stem]).size > LONGEST_TOPIC_BYTES)
+      throw new Error(ta.badNoteName);
     [naming, open] = [false, `memory/${stem}.md`];
   }
 </script>
@@ -43,7 +45,7 @@
     {#each BRIEF as file (file)}
       <Row title={titleOf(file)} onclick={() => (open = file)}>
         {#snippet detail()}<span class="lines">
-            {brief[file]?.trim().slice(0, 400) || ta.briefHints[file]}
+            {brief[file]?.trim().slice(0, 400) || `${ta.empty} · ${ta.briefHints[file]}`}
           </span>{/snippet}
         {@render mark(file)}
       </Row>

@@ -3,6 +3,7 @@
   import { untrack } from 'svelte';
   import { ta } from '../../../i18n/agents';
   import { t } from '../../../i18n/index.svelte';
+  import { causeOf } from '../../../lib/format';
   import { Refused } from '../../../link/errors';
   import { Query } from '../../../link/query.svelte';
   import Button from '../../../ui/Button.svelte';
@@ -25,7 +26,7 @@
   const text = $derived(edit?.text ?? stored.value);
   /** The file as it is now, if that is not what the edit began from. */
   const theirs = $derived(edit && stored.value !== edit.base && stored.value !== edit.text ? stored.value : undefined);
-  const removes = $derived(!inBrief && Boolean(stored.value) && (!edit || !edit.text));
+  const removes = $derived(!inBrief && Boolean(stored.value) && !edit?.text.trim());
   let busy = $state(false);
 
   async function read() {
@@ -45,15 +46,16 @@
   /** Tells whether it was saved. After a conflict the other version is fetched, and so shown. */
   async function store(content: string) {
     busy = true;
-    const saved = await attempt(async () => {
-      try {
-        await connection.call('agent_file_save', { agent, file, content, base: stored.value ?? edit?.base });
-      } catch (error) {
-        if (!(error instanceof Refused && error.code === 'conflict')) throw error;
-        stored.refresh();
-        throw new Error(ta.notSavedOver, { cause: error });
-      }
-    });
+    const saved = await connection
+      .call('agent_file_save', { agent, file, content, base: stored.value ?? edit?.base })
+      .then(
+        () => true,
+        (error) => {
+          if (error instanceof Refused && error.code === 'conflict') stored.refresh();
+          else toast(causeOf(error));
+          return false;
+        },
+      );
     busy = false;
     onchange();
     return saved;
@@ -96,7 +98,7 @@
 <Sheet title={titleOf(file)} large {onclose}>
   <Loaded query={{ value: text, error: stored.error }}>
     {#if edit && theirs !== undefined}
-      <Notice tone="warn">{ta.changedMeanwhile}</Notice>
+      <div role="alert"><Notice tone="warn">{ta.changedMeanwhile}</Notice></div>
       <div class="card"><Diff diff={changeBetween(edit.base, theirs)} rows={10} /></div>
     {/if}
     <textarea

@@ -105,6 +105,5 @@
     padding-inline: 6px;
     border-radius: var(--radius-s);
     background: var(--sunken);
-    font-size: var(--text-s);
   }
 </style>
