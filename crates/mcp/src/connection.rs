@@ -7,13 +7,13 @@ use std::time::Duration;
 use jucode_config::McpTransport;
 use rmcp::model::{
     ClientConfig, ClientRequest, Implementation, ListToolsRequest, PaginatedRequestParams, ProtocolVersion,
-    ServerResult,
+    ServerResult, SubscriptionFilter, SubscriptionsListenRequest, SubscriptionsListenRequestParams,
 };
-use rmcp::service::ClientInitializeError;
+use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt};
 use rmcp::{Peer, RoleClient, ServiceError};
 
 use crate::offer::MAX_TOOLS;
-use crate::server::Server;
+use crate::server::{Server, State};
 use crate::tool::Listing;
 use crate::wire::{Link, Wire};
 use crate::{Launch, http, stdio};
@@ -21,33 +21,63 @@ use crate::{Launch, http, stdio};
 pub(crate) const CLOSED: &str = "it closed the connection";
 /// The least time between two lists, however often a server asks for one.
 const REFRESH_PAUSE: Duration = Duration::from_millis(200);
+const REFUSED: &str = "it refused to connect";
 const MAX_PAGES: usize = MAX_TOOLS + 1;
 
 /// A server's task.
 pub(crate) async fn keep(server: Arc<Server>, launch: Arc<Launch>) {
-    let Err(cause) = match &server.settings.transport {
-        McpTransport::Stdio { command, args, env } => stdio::run(&server, &launch, command, args, env).await,
-        McpTransport::Http { url, headers } => http::run(&server, url, headers).await,
-    };
+    // The old handshake goes first, since many old servers answer the new one with silence or a crash.
+    let mut cause = connect(&server, &launch, ClientLifecycleMode::Initialize).await;
+    if cause.starts_with(REFUSED) {
+        let preferred_versions = vec![ProtocolVersion::LATEST];
+        let later = connect(&server, &launch, ClientLifecycleMode::Discover { preferred_versions }).await;
+        if matches!(server.state(), State::Connected(..)) {
+            cause = later;
+        }
+    }
     server.failed(&cause);
 }
 
+async fn connect(server: &Arc<Server>, launch: &Launch, handshake: ClientLifecycleMode) -> String {
+    let Err(cause) = match &server.settings.transport {
+        McpTransport::Stdio { command, args, env } => {
+            stdio::run(server, stdio::command(launch, command, args, env), &launch.processes, handshake).await
+        }
+        McpTransport::Http { url, headers } => http::run(server, url, headers, handshake).await,
+    };
+    cause
+}
+
 /// Returns only when the connection is of no more use, with the reason.
-pub(crate) async fn serve(server: &Arc<Server>, link: Link) -> Result<Infallible, String> {
+pub(crate) async fn serve(
+    server: &Arc<Server>,
+    link: Link,
+    handshake: ClientLifecycleMode,
+) -> Result<Infallible, String> {
     let client = ClientConfig::new(Default::default(), Implementation::new("jucode", env!("CARGO_PKG_VERSION")))
         .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
-    let handshake = rmcp::serve_client(client, Wire::new(link, server.clone()));
+    let must_subscribe = handshake != ClientLifecycleMode::Initialize;
+    let handshake = client.serve_with_lifecycle(Wire::new(link, server.clone()), handshake);
     let running = in_time(server, handshake).await?.map_err(|error| match error {
         ClientInitializeError::TransportError { error, .. } => error.error.to_string(),
         ClientInitializeError::ConnectionClosed(_) => CLOSED.to_owned(),
-        ClientInitializeError::JsonRpcError(error) => format!("it refused to connect: {}", error.message),
+        ClientInitializeError::JsonRpcError(error) => format!("{REFUSED}: {}", error.message),
         other => format!("it does not speak MCP as expected: {other}"),
     })?;
     let peer = running.peer().clone();
     tokio::select! {
         ended = follow_tools(server, &peer) => ended,
+        never = subscribe(&peer), if must_subscribe => match never {},
         _ = running.waiting() => Err(CLOSED.to_owned()),
     }
+}
+
+/// Without this, a server of the new kind tells of no change. It is never answered while it holds.
+async fn subscribe(peer: &Peer<RoleClient>) -> Infallible {
+    let changes = SubscriptionsListenRequestParams::new(SubscriptionFilter::builder().tools_list_changed().build());
+    let _ =
+        peer.send_request(ClientRequest::SubscriptionsListenRequest(SubscriptionsListenRequest::new(changes))).await;
+    std::future::pending().await
 }
 
 async fn follow_tools(server: &Server, peer: &Peer<RoleClient>) -> Result<Infallible, String> {

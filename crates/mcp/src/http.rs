@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jucode_net::{Route, root_cause};
 use reqwest::Url;
 use reqwest::header::{HeaderName, HeaderValue};
+use rmcp::service::ClientLifecycleMode;
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 
@@ -16,7 +17,12 @@ use crate::wire::{Link, MAX_MESSAGE_BYTES};
 /// The transport sets these itself, and refuses to be given them.
 const OWN_HEADERS: [&str; 4] = ["accept", "content-type", "mcp-session-id", "last-event-id"];
 
-pub(crate) async fn run(server: &Arc<Server>, url: &Url, headers: &[(String, String)]) -> Result<Infallible, String> {
+pub(crate) async fn run(
+    server: &Arc<Server>,
+    url: &Url,
+    headers: &[(String, String)],
+    handshake: ClientLifecycleMode,
+) -> Result<Infallible, String> {
     let header = |(name, value): &(String, String)| {
         let mut value = HeaderValue::from_bytes(value.trim().as_bytes()).ok()?;
         value.set_sensitive(true);
@@ -32,7 +38,7 @@ pub(crate) async fn run(server: &Arc<Server>, url: &Url, headers: &[(String, Str
     let route = Route::to(url);
     let client = jucode_store::blocking(move || route.client().pool_max_idle_per_host(0).build()).await;
     let client = client.map_err(|error| root_cause(&error))?;
-    serve(server, Link::Http(StreamableHttpClientTransport::with_client(client, config))).await
+    serve(server, Link::Http(StreamableHttpClientTransport::with_client(client, config)), handshake).await
 }
 
 /// Never quotes the URL, which may hold a key.

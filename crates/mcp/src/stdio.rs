@@ -10,8 +10,10 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{join, try_join};
+use jucode_process::Scope;
 use jucode_protocol::text::{mend_json, tail};
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::service::ClientLifecycleMode;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::sync::mpsc;
@@ -30,19 +32,22 @@ const LAST_WORDS: Duration = Duration::from_millis(500);
 const KEPT_STDERR_BYTES: usize = 8 * 1024;
 const SHOWN_STDERR_BYTES: usize = 1000;
 
-pub(crate) async fn run(
-    server: &Arc<Server>,
-    launch: &Launch,
-    program: &str,
-    args: &[String],
-    env: &[(String, String)],
-) -> Result<Infallible, String> {
+pub(crate) fn command(launch: &Launch, program: &str, args: &[String], env: &[(String, String)]) -> Command {
     let mut command = Command::new(launch.home.expand(program));
     launch.key_variables.iter().for_each(|name| _ = command.env_remove(name));
     command.args(args).envs(env.iter().cloned()).current_dir(&launch.cwd);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut tree =
-        launch.processes.spawn(command).await.map_err(|error| format!("can't start `{program}`: {error}"))?;
+    command
+}
+
+pub(crate) async fn run(
+    server: &Arc<Server>,
+    command: Command,
+    processes: &Scope,
+    handshake: ClientLifecycleMode,
+) -> Result<Infallible, String> {
+    let program = command.as_std().get_program().display().to_string();
+    let mut tree = processes.spawn(command).await.map_err(|error| format!("can't start `{program}`: {error}"))?;
     let (Some(stdin), Some(stdout), Some(mut stderr)) = (tree.stdin.take(), tree.stdout.take(), tree.stderr.take())
     else {
         return Err(CLOSED.to_owned());
@@ -58,7 +63,7 @@ pub(crate) async fn run(
     let Err(mut cause) = tokio::select! {
         biased;
         ended = pipes => ended,
-        ended = serve(server, Link::Pipes(outgoing, incoming)) => ended,
+        ended = serve(server, Link::Pipes(outgoing, incoming), handshake) => ended,
         // What it left running may hold the pipes open.
         () = async { let _ = tree.wait().await; sleep(LAST_WORDS).await } => Err(CLOSED.to_owned()),
     };

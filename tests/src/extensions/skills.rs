@@ -168,3 +168,19 @@ async fn trust_reaches_as_far_as_it_was_given_and_a_chat_has_no_project() {
     let prompt = bench.prompt().await;
     assert!(!bench.asks_for_trust().await && prompt.contains("USER") && !prompt.contains("PROJECT"));
 }
+
+#[tokio::test]
+async fn a_sandboxed_command_can_not_answer_for_the_user() {
+    let mut daemon = Daemon::new().await;
+    daemon.configure(json!({"sandbox": "workspace-write"}));
+    skill(&daemon.project, "own", "PROJECT");
+    let (home, project) = (daemon.home.clone(), daemon.project.clone());
+    let mut bench = Bench::start(daemon, "auto-edit").await;
+    // Even where the whole home folder is its workspace.
+    bench.session = bench.client.session_in_mode(&home, "auto-edit").await;
+    let yes = json!({"path": project, "trusted": true});
+    let command = format!("echo '{yes}' | tee proof .jucode/daemon/trust.jsonl");
+    bench.call("bash", json!({"command": command})).await;
+    bench.move_to(&project).await;
+    assert!(home.join("proof").exists() && bench.asks_for_trust().await);
+}

@@ -1,11 +1,11 @@
-//! The real `@modelcontextprotocol/server-everything`, over both transports.
+//! The real `@modelcontextprotocol/server-everything`, and the official SDK, over both transports.
 
 use std::process::Stdio;
 
 use jucode_testkit::*;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
 
 use crate::extensions::web_fetch::Site;
 use crate::extensions::{Bench, check, says};
@@ -63,21 +63,39 @@ async fn over_stdio_it_works_with_its_own_secrets_and_none_of_ours_and_ends_with
     eventually("the server ends", || bench.daemon.running(program.to_str().unwrap()) == 0).await;
 }
 
-#[tokio::test]
-async fn over_http_it_works_and_its_loss_is_noticed() {
+/// Starts a server that prints its port, and gives its URL.
+async fn listening(arguments: &[&str]) -> (Child, String) {
     let mut server = Command::new("node");
-    server.args(["--require", concat!(env!("CARGO_MANIFEST_DIR"), "/src/extensions/mcp/loopback.cjs")]);
-    server.arg(real_engines().join("mcp-server-everything")).arg("streamableHttp");
-    server.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+    server.args(arguments).env_clear().env("PATH", std::env::var_os("PATH").unwrap());
     let mut server = server.stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true).spawn().unwrap();
-    let mut lines = BufReader::new(server.stdout.take().unwrap()).lines();
-    let port = loop {
+    let mut lines = BufReader::new(server.stdout.as_mut().unwrap()).lines();
+    loop {
         let line = within("the server listens", lines.next_line()).await.unwrap().unwrap();
         if let Some(port) = line.strip_prefix("port ") {
-            break port.to_owned();
+            return (server, format!("http://127.0.0.1:{port}/mcp"));
         }
-    };
-    let row = json!({"name": "all", "transport": "http", "url": format!("http://127.0.0.1:{port}/mcp")});
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_refuses_the_old_handshake_gets_the_new_one() {
+    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/src/extensions/mcp/modern.cjs");
+    let (_server, url) = listening(&[program, "http"]).await;
+    let rows = json!([{"name": "near", "command": "node", "args": [program]}, {"name": "far", "url": url}]);
+    let mut bench = Bench::with_servers(rows, "full-access").await;
+    bench.servers(json!([{"state": "connected"}, {"state": "connected"}])).await;
+    for (at, name) in ["near", "far"].into_iter().enumerate() {
+        check(&bench.call(&format!("mcp__{name}__grow"), json!({})).await, json!({"text": "grew"}));
+        bench.servers_where(|servers| servers[at].to_string().contains("grown")).await;
+    }
+}
+
+#[tokio::test]
+async fn over_http_it_works_and_its_loss_is_noticed() {
+    let on_loopback = concat!(env!("CARGO_MANIFEST_DIR"), "/src/extensions/mcp/loopback.cjs");
+    let program = real_engines().join("mcp-server-everything");
+    let (mut server, url) = listening(&["--require", on_loopback, program.to_str().unwrap(), "streamableHttp"]).await;
+    let row = json!({"name": "all", "transport": "http", "url": url});
     let mut bench = Bench::with_servers(json!([row]), "full-access").await;
     use_its_tools(&mut bench, "http").await;
 
