@@ -61,6 +61,12 @@ fn definition(limits: &Limits) -> String {
     for (paths, access) in [(policy.writable(), "write"), (policy.read_only(), "read"), (policy.unreadable(), "deny")] {
         places.extend(paths.into_iter().filter(|path| path.parent().is_some()).map(|path| (path, access)));
     }
+    // Codex would have to make it first, in a folder that it has just made read-only.
+    let can_t_be_hidden = |secret: &&PathBuf| {
+        let mut is_open = secret.ancestors().skip(1).map(|folder| policy.access(folder).is_writable());
+        is_open.next() == Some(false) && is_open.any(|open| open)
+    };
+    limits.missing_secrets.iter().filter(can_t_be_hidden).for_each(|secret| _ = places.remove(secret.as_path()));
     let entry = |(path, access): (&&Path, &&str)| format!("{}=\"{access}\"", json!(path.to_string_lossy()));
     let filesystem = places.iter().map(entry).collect::<Vec<_>>().join(",");
     format!("{{filesystem={{{filesystem}}},network={{enabled={}}}}}", limits.confinement.network)

@@ -1,8 +1,10 @@
 //! Claude Code, Codex and ACP agents: the real programs, and a puppet for what those can't be made to do.
 
 mod acp;
+mod agents;
 mod claude;
 mod codex;
 mod driver;
 mod support;
 mod table;
+mod tui;

@@ -10,7 +10,7 @@ use jucode_protocol::{AlwaysScope, ApprovalRequest};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Claude, elicitation::Elicitation};
+use super::{Claude, elicitation::Elicitation, guard::Decided};
 use crate::cards::Call;
 
 /// A further request is refused while so many are open.
@@ -73,11 +73,11 @@ fn is_set(flag: &Value) -> bool {
 
 impl Claude {
     pub(super) fn ask_permission(&mut self, id: Value, request: Permission) {
-        if self.lending.has(&request.tool_name) {
+        let decided = self.guard.as_mut().and_then(|guard| guard.take(&request.tool_use_id));
+        if self.lending.has(&request.tool_name) || decided == Some(Decided::Cleared) {
             return self.respond(&id, allow(request.input, Vec::new(), None, BTreeMap::new()));
         }
-        let by_rule = self.guard.as_mut().is_some_and(|guard| guard.needs_person(&request.tool_use_id));
-        let for_person = request.for_person() || by_rule;
+        let for_person = request.for_person() || decided == Some(Decided::ForPerson);
         // Only an agent's settings give it lasting rights.
         let rules = if self.guard.is_some() { Vec::new() } else { request.rules() };
         let call = Call { tool: request.tool_name, input: request.input };

@@ -1,6 +1,6 @@
 //! Holds an agent to its limits through a hook, which Claude Code calls over the control channel before every tool.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use jucode_engine::child::{Act, Judgement, Output, json::text};
 use serde_json::{Value, json};
@@ -12,8 +12,16 @@ const EVENT: &str = "PreToolUse";
 /// There is one only in an agent's session.
 #[derive(Default)]
 pub(super) struct Guard {
-    /// The calls about which only a person may decide.
-    for_person: HashSet<String>,
+    /// By the call's id, until it ends.
+    decided: HashMap<String, Decided>,
+}
+
+/// What holds if Claude Code asks about a call after the hook.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Decided {
+    /// The command may run. Claude Code asks about every escalation, whatever the hook has said.
+    Cleared,
+    ForPerson,
 }
 
 impl Guard {
@@ -22,8 +30,8 @@ impl Guard {
         json!({EVENT: [{"hookCallbackIds": ["limits"]}]})
     }
 
-    pub(super) fn needs_person(&mut self, call_id: &str) -> bool {
-        self.for_person.remove(call_id)
+    pub(super) fn take(&mut self, call_id: &str) -> Option<Decided> {
+        self.decided.remove(call_id)
     }
 }
 
@@ -51,6 +59,14 @@ impl Claude {
     }
 
     pub(super) fn judged(&mut self, mut token: Value, judgement: Judgement) {
+        let decided = match judgement {
+            Judgement::Run | Judgement::RunInstead(_) if token["input"].is_object() => Some(Decided::Cleared),
+            Judgement::AskPerson => Some(Decided::ForPerson),
+            _ => None,
+        };
+        if let Some((guard, decided)) = self.guard.as_mut().zip(decided) {
+            guard.decided.insert(text(&token["call"]).to_owned(), decided);
+        }
         let mut answer = match judgement {
             Judgement::Review => return self.respond(&token["request"], json!({})),
             Judgement::Run => json!({"permissionDecision": "allow"}),
@@ -61,11 +77,7 @@ impl Claude {
                 }
                 Err(error) => json!({"permissionDecision": "deny", "permissionDecisionReason": error.to_string()}),
             },
-            Judgement::Ask => json!({"permissionDecision": "ask"}),
-            Judgement::AskPerson => {
-                self.guard.iter_mut().for_each(|guard| _ = guard.for_person.insert(text(&token["call"]).to_owned()));
-                json!({"permissionDecision": "ask"})
-            }
+            Judgement::Ask | Judgement::AskPerson => json!({"permissionDecision": "ask"}),
             Judgement::Refuse(reason) => json!({"permissionDecision": "deny", "permissionDecisionReason": reason}),
         };
         answer["hookEventName"] = EVENT.into();

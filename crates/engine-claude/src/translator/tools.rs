@@ -61,6 +61,7 @@ impl Claude {
     }
 
     fn call_ended(&mut self, call_id: String, output: &str, details: &Value, is_error: bool) {
+        self.guard.iter_mut().for_each(|guard| _ = guard.take(&call_id));
         let Some((call, subagent)) = self.tools.running.remove(&call_id) else { return };
         let result = call.result(call_id, output, details, is_error);
         if subagent.is_some() {

@@ -28,6 +28,8 @@ pub struct Limits {
     pub policy: Policy,
     /// The variables that commands must not see.
     pub secret_variables: Vec<String>,
+    /// The secrets that were not there then. An engine may be unable to hide such a one.
+    pub missing_secrets: Vec<PathBuf>,
     site: Site,
 }
 
@@ -76,7 +78,9 @@ impl Limits {
         let inherited = env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         let own = setup.options.program.env.iter().flatten().map(|(name, _)| name.clone());
         let secret_variables = inherited.chain(own).filter(|name| is_secret(name)).collect();
-        let limits = Self { policy: site.policy(&confinement), confinement, secret_variables, site };
+        let policy = site.policy(&confinement);
+        let missing_secrets = policy.unreadable().into_iter().filter(|it| !it.exists()).map(Path::to_owned).collect();
+        let limits = Self { policy, missing_secrets, confinement, secret_variables, site };
         if limits.has_sandbox() {
             let policy = &limits.policy;
             check_literal([policy.writable(), policy.read_only(), policy.unreadable()].concat())?;
@@ -88,6 +92,11 @@ impl Limits {
     /// Whether commands run in a sandbox.
     pub fn has_sandbox(&self) -> bool {
         self.confinement.sandbox != SandboxMode::FullAccess
+    }
+
+    /// Whether a process under these limits still keeps to the settings. Blocks.
+    pub(super) fn hold(&self, now: &Confinement) -> bool {
+        *now == self.confinement && !(self.has_sandbox() && self.missing_secrets.iter().any(|secret| secret.exists()))
     }
 
     fn sandbox(&self) -> Result<Sandbox> {

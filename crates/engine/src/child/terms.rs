@@ -64,12 +64,16 @@ impl Driver {
         if !mem::take(&mut self.terms_are_due) {
             return false;
         }
-        let (brief, confinement) = (brief(&self.setup).await, self.setup.confinement.as_ref().map(|now| now()));
+        let limits = self.process.as_ref().and_then(|process| process.limits.clone());
+        if let Some((limits, now)) = limits.zip(self.setup.confinement.as_ref().map(|now| now()))
+            && !blocking(move || limits.hold(&now)).await
+        {
+            return true;
+        }
+        let brief = brief(&self.setup).await;
         let Some(process) = &self.process else { return false };
         let has_old_brief = self.program.fixes_brief() && brief.as_ref().is_some_and(|it| *it != process.brief);
-        if confinement.as_ref() != process.limits.as_ref().map(|limits| &limits.confinement)
-            || (has_old_brief && !self.is_at_work() && process.can_rest())
-        {
+        if has_old_brief && !self.is_at_work() && process.can_rest() {
             return true;
         }
         if let Some(brief) = brief {

@@ -3,7 +3,7 @@
 mod approvals;
 mod history;
 mod mcp;
-mod puppet;
+pub(super) mod puppet;
 mod settings;
 mod subagents;
 mod turns;

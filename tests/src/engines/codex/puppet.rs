@@ -33,7 +33,7 @@ fn turn(event: &str, status: &str) -> Value {
 }
 
 /// `open` is `thread/start` or `thread/resume`.
-async fn shake_hands(puppet: &mut Puppet, open: &str) -> PuppetProcess {
+pub(crate) async fn shake_hands(puppet: &mut Puppet, open: &str) -> PuppetProcess {
     let mut codex = puppet.started().await;
     respond(&mut codex, "initialize", json!({})).await;
     respond(&mut codex, "config/read", json!({"config": {}})).await;
