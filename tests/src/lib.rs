@@ -15,6 +15,8 @@ mod extensions;
 #[cfg(test)]
 mod files;
 #[cfg(test)]
+mod fronts;
+#[cfg(test)]
 mod git;
 #[cfg(test)]
 mod page;

@@ -3,11 +3,11 @@
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use futures_util::FutureExt;
-use jucode_outbox::{Client, Closing};
+use jucode_outbox::{Call, Client, Closing};
 use jucode_protocol::{Envelope, Error, Subscribe};
 use tokio::sync::Semaphore;
 
-use crate::{app::App, call::Call, dispatch::dispatch};
+use crate::{app::App, dispatch::dispatch};
 
 /// Slow ops that one client may have under way. Its next op waits for one of them to end.
 const SLOW_OPS: usize = 16;

@@ -5,13 +5,13 @@
 
 use std::sync::Arc;
 
-use jucode_outbox::{Closing, Reply};
+use jucode_outbox::{Call, Closing, Reply};
 use jucode_protocol::{Done, Error, Frame, ItemKind, Pong, Request, Result, SessionDelete};
 use jucode_store::now_ms;
 use jucode_workspace::UploadReply;
 use tokio::sync::Semaphore;
 
-use crate::{app::App, call::Call, push, worktrees};
+use crate::{app::App, push, worktrees};
 
 pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_ops: &Arc<Semaphore>) {
     let (sessions, client, role) = (&app.sessions, call.client.clone(), call.client.role());

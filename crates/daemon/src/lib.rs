@@ -2,7 +2,6 @@
 
 mod agents;
 mod app;
-mod call;
 mod connection;
 mod devices;
 mod dispatch;

@@ -1,6 +1,11 @@
 //! Finds the conversations on disk, whoever ran them. Every function blocks.
 
-use std::{cmp::Reverse, collections::HashMap, fs, path::Path};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+    fs,
+    path::Path,
+};
 
 use jucode_config::Home;
 use jucode_engine::{Folder, Record, SavedConversation};
@@ -87,19 +92,21 @@ pub(crate) fn history(shared: &Shared, asked: &str) -> Result<Vec<HistoryRow>> {
         let title = title.as_deref().and_then(titles::first_line);
         found.insert(session.clone(), HistoryRow { title, updated_at, ..blank_row(session, engine) });
     }
+    let mut other_ids = HashSet::new();
     for folder in fs::read_dir(home.sessions()).into_iter().flatten().flatten() {
         let Some(session) = folder.file_name().to_str().and_then(|name| name.parse().ok()) else { continue };
         let place = shared.listing.place(&session).or_else(|| place(home, &session, None));
         if let Some(place) = place.filter(|place| Path::new(&place.cwd) == Path::new(&cwd)) {
             let row = found.remove(&session).unwrap_or_else(|| blank_row(session.clone(), &place.engine));
             let (row, aliases) = describe(&Folder::of(home, &session), row);
-            // What its engine saved under a later id is this session too.
-            found.retain(|other, _| !aliases.iter().any(|alias| alias == other.as_str()));
+            other_ids.extend(aliases.into_iter().filter(|alias| alias != session.as_str()));
             found.insert(session, row);
         }
     }
 
     let catalog = shared.listing.catalog();
+    // What a session's engine saved under another id is that session too, even in a journal of ours (`jucode acp`).
+    found.retain(|id, _| !other_ids.contains(id.as_str()) || catalog.hosted.contains_key(id));
     let mut rows: Vec<_> = found.into_values().filter(|row| !catalog.meta(&row.session).hidden).collect();
     for row in &mut rows {
         let meta = catalog.meta(&row.session);

@@ -75,7 +75,7 @@ impl Agent {
             let Some(session) = self.sessions.get_mut(&id) else { continue };
             let outs = match event {
                 Some(event) => session.event(*event),
-                None => session.closed(),
+                None => vec![Out::Check],
             };
             self.send(&id, outs);
         }

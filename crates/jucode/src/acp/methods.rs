@@ -14,7 +14,7 @@ use serde_json::{Value, json, value::RawValue};
 use super::{
     agent::Agent,
     prompt::{Content, Message},
-    session::{Prompt, Session},
+    session::Session,
     settings::{self, McpServer},
 };
 
@@ -206,7 +206,7 @@ impl Agent {
             let (content, images) = (message.text.clone(), Some(message.image_paths()));
             self.front.ask(UserMessage { session: session.clone(), content, images, dedupe_key: None }).await?;
         }
-        self.session(&session)?.prompt = Some(Prompt::new(request, is_command));
+        self.session(&session)?.begin(request, is_command);
         self.check(&session);
         Ok(())
     }

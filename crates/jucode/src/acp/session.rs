@@ -32,12 +32,6 @@ pub(super) struct Prompt {
     failure: Option<Error>,
 }
 
-impl Prompt {
-    pub(super) fn new(request: Value, is_command: bool) -> Self {
-        Self { request, is_command, is_cancelled: false, outcome: None, failure: None }
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Session {
     pub(super) settings: Settings,
@@ -50,7 +44,6 @@ pub(super) struct Session {
     cwd: PathBuf,
     /// Its first settings have come. The answer that opens it tells those.
     is_open: bool,
-    is_compacting: bool,
     /// The last update was part of the agent's message, which more text would run on from.
     is_mid_message: bool,
     /// The calls that the client knows and has not seen end.
@@ -99,9 +92,9 @@ impl Session {
         std::mem::take(&mut self.outs)
     }
 
-    pub(super) fn closed(&mut self) -> Vec<Out> {
-        self.is_compacting = false;
-        vec![Out::Check]
+    pub(super) fn begin(&mut self, request: Value, is_command: bool) {
+        self.prompt = Some(Prompt { request, is_command, is_cancelled: false, outcome: None, failure: None });
+        self.is_mid_message = false;
     }
 
     pub(super) fn cancel(&mut self) -> Vec<Out> {
@@ -116,7 +109,7 @@ impl Session {
 
     /// If the prompt is over: its request, the answer, and what goes before that.
     pub(super) fn conclude(&mut self, standing: Result<Standing>) -> Option<(Value, Result<Value>, Vec<Out>)> {
-        if standing.as_ref().is_ok_and(|standing| standing.working || self.is_compacting) {
+        if standing.as_ref().is_ok_and(|standing| standing.working) {
             return None;
         }
         let Prompt { request, is_cancelled, outcome, failure, .. } = self.prompt.take()?;
@@ -128,7 +121,6 @@ impl Session {
                 Ok(if outcome == Some(Outcome::Interrupted) { "cancelled" } else { "end_turn" })
             }
         };
-        self.is_mid_message = false;
         Some((request, answer.map(|reason| json!({"stopReason": reason})), std::mem::take(&mut self.outs)))
     }
 
@@ -155,14 +147,6 @@ impl Session {
                     self.update("tool_call_update", json!({"toolCallId": call_id, "status": "failed"}));
                 }
                 self.prompt.iter_mut().for_each(|prompt| prompt.outcome = Some(outcome));
-                self.outs.push(Out::Check);
-            }
-            Event::CompactionStart => self.is_compacting = true,
-            Event::CompactionEnd | Event::CompactionFailed { .. } => {
-                if let Event::CompactionFailed { error } = event {
-                    self.tell("error", &error);
-                }
-                self.is_compacting = false;
                 self.outs.push(Out::Check);
             }
             Event::ActionDecided { .. } => self.outs.push(Out::Check),

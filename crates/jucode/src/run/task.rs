@@ -37,11 +37,10 @@ pub(super) struct Task<'a> {
     /// With `--json`, these are printed in place of the view.
     records: Option<Records>,
     has_run_a_turn: bool,
-    is_compacting: bool,
     /// The latest `error` event.
     failure: Option<Error>,
-    /// What the latest compaction did.
-    compaction: String,
+    /// The latest `info` event.
+    notice: String,
 }
 
 impl<'a> Task<'a> {
@@ -53,9 +52,8 @@ impl<'a> Task<'a> {
             approvals: Approvals::new(keyboard),
             records,
             has_run_a_turn: false,
-            is_compacting: false,
             failure: None,
-            compaction: String::new(),
+            notice: String::new(),
         }
     }
 
@@ -107,7 +105,7 @@ impl<'a> Task<'a> {
                 self.front.ask(UserMessage { session, content, images: Some(work.images), dedupe_key: None }).await?;
                 standing = self.settle().await?;
             }
-            (None, _) if work.compact => return Ok(Ending::new(Status::Compacted, &self.compaction).shown()),
+            (None, _) if work.compact => return Ok(Ending::new(Status::Compacted, &self.notice).shown()),
             (None, Some(Outcome::Failed | Outcome::Interrupted)) if !self.has_run_a_turn => {
                 self.front.sessions.retry(&session).await?;
                 standing = self.settle().await?;
@@ -126,7 +124,7 @@ impl<'a> Task<'a> {
         loop {
             let standing = self.front.sessions.standing(&self.session).await?;
             let has_changed = self.hear(self.front.waiting());
-            if !standing.working && !self.is_compacting {
+            if !standing.working {
                 return Ok(standing);
             }
             while !has_changed && !self.next().await.map_err(|error| Error::unavailable(error.to_string()))? {}
@@ -143,7 +141,6 @@ impl<'a> Task<'a> {
                 Ok(frames) => return Ok(self.hear(frames)),
                 Err(_) => {
                     self.front.rejoin();
-                    self.is_compacting = false;
                     self.view.warn("Some of the output is left out here, since it was read too slowly.");
                     self.act_on(Answer::Later).await;
                     return Ok(true);
@@ -180,7 +177,7 @@ impl<'a> Task<'a> {
                     has_changed |= self.observe(&event);
                     self.show(&event);
                 }
-                Heard::Closed(_) => (self.is_compacting, has_changed) = (false, true),
+                Heard::Closed(_) => has_changed = true,
             }
         }
         if let Some(records) = &mut self.records {
@@ -192,14 +189,9 @@ impl<'a> Task<'a> {
     fn observe(&mut self, event: &Event) -> bool {
         match event {
             Event::TurnStarted { .. } => self.has_run_a_turn = true,
-            Event::CompactionStart => self.is_compacting = true,
-            Event::CompactionEnd => self.is_compacting = false,
-            Event::CompactionFailed { error } => {
-                (self.is_compacting, self.failure) = (false, Some(Error::unavailable(error)));
-            }
             Event::Error { message, code, .. } => self.failure = Some(Error { code: *code, message: message.clone() }),
             Event::Info { message } => {
-                self.compaction.clone_from(message);
+                self.notice.clone_from(message);
                 return false;
             }
             Event::TurnEnded { .. } | Event::ActionDecided { .. } => {}

@@ -7,8 +7,8 @@ use std::{
 };
 
 use jucode_protocol::{
-    ApprovalMode, CommandInfo, Entry, Error, Event, ModelStatus, Page, PlanStep, Request, Resolution, Result,
-    SessionId, SlashCommand, Steer,
+    ApprovalMode, CommandInfo, Entry, Error, Event, ModelStatus, Page, PlanStep, Request, Result, SessionId,
+    SlashCommand, Steer,
 };
 
 use super::{
@@ -213,12 +213,7 @@ impl Session {
             Event::ApprovalRequest(request) => {
                 self.ask(dialogs::approval(&self.id, &request), Some(Card::asked(&request)))
             }
-            Event::ApprovalResolved { call_id, outcome } => {
-                if outcome != Resolution::Deferred {
-                    self.conversation.follow();
-                }
-                self.withdraw(&call_id);
-            }
+            Event::ApprovalResolved { call_id, .. } => self.withdraw(&call_id),
             Event::ActionDeferred(action) => {
                 self.ask(
                     dialogs::action(&action),
@@ -274,7 +269,9 @@ impl Session {
         if let Some(card) = card {
             self.conversation.push(Block::Proposal { id: question.topic.clone(), card });
         }
-        self.questions.push(question);
+        self.conversation.follow();
+        let overtaken = self.questions.iter().position(|other| question.holds_turn && !other.holds_turn);
+        self.questions.insert(overtaken.unwrap_or(self.questions.len()), question);
     }
 
     fn track_activity(&mut self, event: &Event) {

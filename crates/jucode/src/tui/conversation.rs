@@ -46,10 +46,12 @@ impl Conversation {
         self.laid.is_empty()
     }
 
-    /// Shows a transcript in place of what was there. Notices that nothing has followed yet stay, below it.
+    /// Shows a transcript in place of what was there. Open cards stay below it, and so do the notices of the start.
     pub(super) fn replace(&mut self, items: Vec<Item>, older: Option<String>) {
-        let is_news = |laid: &Laid| matches!(laid.block, Block::Notice(..) | Block::Proposal { .. });
-        let news = self.laid.split_off(self.laid.iter().rposition(|laid| !is_news(laid)).map_or(0, |at| at + 1));
+        let mut news = std::mem::take(&mut self.laid);
+        if !news.iter().all(|laid| matches!(laid.block, Block::Notice(..))) {
+            news.retain(|laid| matches!(laid.block, Block::Proposal { .. }));
+        }
         self.laid = items.into_iter().flat_map(Block::of).map(Laid::from).chain(news).collect();
         (self.top, self.older, self.is_streaming) = (None, older, false);
     }

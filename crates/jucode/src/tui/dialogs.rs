@@ -38,7 +38,9 @@ pub(super) fn approval(session: &SessionId, request: &ApprovalRequest) -> Menu {
     }
     choices.push(Choice::op("No", Request::Approve(answer(Decision::Deny, None))));
     let asker = if request.subagent_id.is_some() { " for a subagent" } else { "" };
-    Menu::new(format!("Allow {name}{asker}? {}", subject(&request.summary)), choices).about(&request.call_id)
+    Menu::new(format!("Allow {name}{asker}? {}", subject(&request.summary)), choices)
+        .about(&request.call_id)
+        .holding_turn()
 }
 
 pub(super) fn action(action: &Action) -> Menu {

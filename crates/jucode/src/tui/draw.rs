@@ -61,16 +61,20 @@ fn panel(chat: &mut Chat, columns: usize, height: usize) -> (Vec<Row>, Option<(u
         ]);
         return (rows, None);
     }
-    if let Some(question) = chat.session.questions.first() {
-        rows.extend(question.rows(columns, height / 3, chat.question_has_focus()));
+    let has_focus = chat.question_has_focus();
+    for (at, question) in chat.session.questions.iter_mut().enumerate() {
+        question.is_seen = at == 0 && has_focus;
     }
+    rows.extend(
+        chat.session.questions.first().into_iter().flat_map(|first| first.rows(columns, height / 3, has_focus)),
+    );
     rows.push(rule());
     rows.extend(chat.images.iter().map(|path| wrap::fitted(&[(DIM, "  image: "), (DIM, path)], columns)));
 
     let (ranges, row, column) = chat.editor.lay_out(columns.saturating_sub(DRAFT_MARGINS));
     let shown = DRAFT_ROWS.min(height / 3).max(1);
     let first = (row + 1).saturating_sub(shown);
-    let cursor = (!chat.question_has_focus()).then_some((column + 2, rows.len() + row - first));
+    let cursor = (!has_focus).then_some((column + 2, rows.len() + row - first));
     for (number, range) in ranges.into_iter().enumerate().skip(first).take(shown) {
         let mark = if number == 0 { "› " } else { "  " };
         rows.push(wrap::fitted(&[(CYAN, mark), (PLAIN, &chat.editor.text()[range])], columns));
@@ -107,7 +111,7 @@ fn plan(steps: &[PlanStep], columns: usize) -> Vec<Row> {
 }
 
 fn activity(session: &Session, columns: usize) -> Option<Row> {
-    let (doing, since) = session.activity.filter(|_| session.questions.is_empty())?;
+    let (doing, since) = session.activity.filter(|_| !session.questions.iter().any(|question| question.holds_turn))?;
     let spinner = SPINNER[(since.elapsed().as_millis() / 120) as usize % SPINNER.len()];
     let seconds = since.elapsed().as_secs();
     let time = if seconds < 60 { format!("{seconds}s") } else { format!("{}m {}s", seconds / 60, seconds % 60) };

@@ -180,7 +180,7 @@ mod tests {
         editor.up();
         editor.erase(Reach::Right);
         editor.erase(Reach::Right);
-        assert_eq!((editor.text(), editor.lay_out(20).2), ("项x\nabc", 2));
+        assert_eq!((editor.lay_out(20).2, editor.text()), (2, "项x\nabc"));
     }
 
     #[test]

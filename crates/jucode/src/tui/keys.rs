@@ -106,9 +106,10 @@ impl Chat {
         match key.code {
             KeyCode::Up => question.step(-1),
             KeyCode::Down | KeyCode::Tab => question.step(1),
-            KeyCode::Enter if key.modifiers.is_empty() => {
+            // A key that was pressed before the question showed is no answer to it.
+            KeyCode::Enter if key.modifiers.is_empty() && question.is_seen => {
                 let (topic, Some(pick)) = (question.topic.clone(), question.pick()) else { return true };
-                if !matches!(pick, Pick::Open(_)) {
+                if !question.holds_turn {
                     self.session.withdraw(&topic);
                 }
                 self.act(pick);

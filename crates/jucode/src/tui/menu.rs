@@ -11,10 +11,14 @@ use super::{
 const SHOWN_CHOICES: usize = 8;
 const WIDEST_LABEL: usize = 44;
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Menu {
     /// What a question is about, so that it can be withdrawn.
     pub(super) topic: String,
+    /// The turn waits for its answer, and the session withdraws it.
+    pub(super) holds_turn: bool,
+    /// It was on the screen, and had the keys, when that was last drawn.
+    pub(super) is_seen: bool,
     title: String,
     choices: Vec<Choice>,
     /// Counts the choices that match the filter.
@@ -62,11 +66,15 @@ impl Choice {
 
 impl Menu {
     pub(super) fn new(title: impl Into<String>, choices: Vec<Choice>) -> Self {
-        Self { topic: String::new(), title: title.into(), choices, selected: 0, filter: String::new() }
+        Self { title: title.into(), choices, ..Self::default() }
     }
 
     pub(super) fn about(self, topic: &str) -> Self {
         Self { topic: topic.to_owned(), ..self }
+    }
+
+    pub(super) fn holding_turn(self) -> Self {
+        Self { holds_turn: true, ..self }
     }
 
     pub(super) fn starting_at(self, selected: Option<usize>) -> Self {
