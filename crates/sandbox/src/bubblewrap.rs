@@ -25,7 +25,8 @@ pub(crate) fn arguments(policy: &Policy, lease: Option<&Path>, own_users: bool) 
     }
     line.words(&["--ro-bind", "/", "/"]);
     // A mount point can't be renamed, even under later mounts. Lying under them, these split no file system in two.
-    policy.pinned().into_iter().for_each(|folder| line.bind("--ro-bind-try", folder));
+    let is_mounted_anyway = |folder: &Path| !policy.by_place(folder).is_writable();
+    policy.pinned().into_iter().filter(|it| !is_mounted_anyway(it)).for_each(|it| line.bind("--ro-bind-try", it));
     if policy.by_place(Path::new("/")).is_writable() {
         line.words(&["--bind", "/", "/", "--ro-bind-try", "/sys", "/sys"]);
     }
@@ -74,8 +75,11 @@ impl Line {
         self.0.extend(paths.iter().map(OsString::from));
     }
 
+    /// Bubblewrap passes over a path that has just gone, but not one that leads through a file or a closed folder.
     fn bind(&mut self, how: &str, path: &Path) {
-        self.option(how, &[path, path]);
+        if path.exists() {
+            self.option(how, &[path, path]);
+        }
     }
 }
 

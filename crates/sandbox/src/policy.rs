@@ -39,8 +39,6 @@ pub struct Policy {
     /// `~/.jucode`.
     pub(crate) state: PathBuf,
     pub(crate) network: bool,
-    /// Repositories are writable, but for their settings and hooks.
-    pub(crate) for_git: bool,
 }
 
 impl Policy {

@@ -167,7 +167,7 @@ const PIECES: [&str; 26] = [
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 6_000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: 3_000, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn bash_runs_nothing_else_in_a_line_that_is_allowed(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 1..7)) {

@@ -75,6 +75,15 @@ async fn so_it_is_in_a_worktree_whose_repository_is_writable() {
 }
 
 #[tokio::test]
+async fn no_rule_opens_a_repository_that_is_set_read_only() {
+    let mut bench = Bench::with_repository().await;
+    bench.daemon.configure(json!({"sandbox_directories": [{"path": "~/project", "mode": "ro"}]}));
+    bench.move_to("hooks", "auto-edit").await;
+    bench.succeeds(write("new")).await;
+    bench.fails(escalate("git add new"), "Read-only").await;
+}
+
+#[tokio::test]
 async fn a_git_directory_under_another_name_is_protected_too() {
     let mut bench = Bench::new("auto-edit", json!({})).await;
     bench.git("init -q --separate-git-dir store");

@@ -134,7 +134,7 @@ async fn a_protected_symlink_guards_its_target_and_is_put_back() {
 async fn a_command_cannot_widen_the_next_ones_sandbox() {
     let directories = json!([{"path": "~/tmp/later", "mode": "rw"}]);
     let mut bench = Bench::new("auto-edit", json!({"sandbox_directories": directories})).await;
-    bench.succeeds(bash("ln -s ~ ~/tmp/later")).await;
+    bench.succeeds(bash("ln -s ~ ~/tmp/later && mkdir odd && touch file && ln -s ../file/x odd/.claude")).await;
     bench.fails(bash("touch ~/tmp/later/escaped"), "Read-only").await;
     bench.fails(write("~/tmp/later/escaped"), "not writable").await;
 }

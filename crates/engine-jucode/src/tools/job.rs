@@ -68,10 +68,11 @@ impl Job {
         let (announce, ending) = watch::channel(None);
         let (stdin, kill) = (Mutex::new(tree.stdin.take()), CancellationToken::new());
         let ([out, err], killed, undone) = (streams.clone(), kill.clone(), mended.clone());
+        let is_confined = confined.is_some();
         let task = tokio::spawn(async move {
             let (stdout, stderr, over) = (tree.stdout.take(), tree.stderr.take(), CancellationToken::new());
             let supervised = async {
-                let ending = supervise(tree, limit, &killed).await;
+                let ending = supervise(tree, limit, &killed, is_confined).await;
                 over.cancel();
                 ending
             };
@@ -144,11 +145,12 @@ impl Job {
     }
 }
 
-async fn supervise(mut tree: Tree, limit: Option<Duration>, killed: &CancellationToken) -> Ending {
+async fn supervise(mut tree: Tree, limit: Option<Duration>, killed: &CancellationToken, is_confined: bool) -> Ending {
     let ending = tokio::select! {
         biased;
         Ok(status) = tree.wait() => {
-            tree.release().await;
+            // A sandbox's first process is always still there, and looking for it takes as long as a short command.
+            if is_confined { drop(tokio::spawn(tree.release())) } else { tree.release().await }
             return Ending::Exited(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(-1));
         }
         () = killed.cancelled() => Ending::Killed,

@@ -31,9 +31,10 @@ fn collect(script: &Script, depth: usize, found: &mut Vec<Vec<Word>>) {
     for words in &script.commands {
         let is_wrapper =
             words.first().is_some_and(|first| WRAPPERS.contains(&name(first)) || first.text().contains('='));
+        let mut is_read = false;
         for start in 0..words.len().min(if is_wrapper { MAX_WRAPPER_WORDS } else { 1 }) {
             let (program, arguments) = (name(&words[start]), &words[start + 1..]);
-            if SHELLS.contains(&program) {
+            if SHELLS.contains(&program) && !std::mem::replace(&mut is_read, true) {
                 has_shell = true;
                 let lines = arguments.iter().map(Word::text).skip_while(|word| word.starts_with('-'));
                 inner.push(lines.collect::<Vec<_>>().join(if program == "eval" { " " } else { "\n" }));

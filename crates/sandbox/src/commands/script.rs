@@ -66,7 +66,14 @@ impl Script {
         let written = text(node, line);
         match node.kind() {
             "file_redirect" if PLAIN_REDIRECTS.contains(&written.replace(' ', "").as_str()) => return Vec::new(),
-            "command" => self.commands.extend(Some(words(node, line)).filter(|words| !words.is_empty())),
+            // The parser takes the arguments after a redirection for more of its targets.
+            "file_redirect" if let Some(command) = self.commands.last_mut() => {
+                command.extend(words(node, &["destination"], line).into_iter().skip(1));
+            }
+            "command" => {
+                let words = words(node, &["name", "argument"], line);
+                self.commands.extend((!words.is_empty()).then_some(words));
+            }
             "declaration_command" | "unset_command" => self.guess(written),
             "heredoc_body" => self.inputs.push(written.to_owned()),
             "herestring_redirect" => self.inputs.push(Word::read(written.trim_start_matches('<')).text().to_owned()),
@@ -89,17 +96,13 @@ fn text<'a>(node: Node, line: &'a str) -> &'a str {
     line.get(node.byte_range()).unwrap_or_default()
 }
 
-fn words(command: Node, line: &str) -> Vec<Word> {
-    let field = |node: Node<'_>, name| -> Vec<_> {
-        node.children_by_field_name(name, &mut node.walk()).map(|child| child.byte_range()).collect()
-    };
-    let mut parts = [field(command, "name"), field(command, "argument")].concat();
-    // The parser takes the words after a redirection for more of its targets.
-    let redirects = std::iter::successors(command.next_named_sibling(), Node::next_named_sibling);
-    for redirect in redirects.take_while(|node| node.kind() == "file_redirect") {
-        parts.extend(field(redirect, "destination").into_iter().skip(1));
+/// The words in these fields of a node.
+fn words(node: Node, fields: &[&str], line: &str) -> Vec<Word> {
+    let mut parts = Vec::new();
+    for field in fields {
+        parts.extend(node.children_by_field_name(field, &mut node.walk()).map(|child| child.byte_range()));
     }
-    // It also splits a word where a backslash continues the line.
+    // The parser splits a word where a backslash continues the line.
     parts.dedup_by(|next, word| {
         let is_one = line.get(word.end..next.start).is_some_and(|gap| gap.replace("\\\n", "").is_empty());
         word.end = if is_one { next.end } else { word.end };

@@ -14,6 +14,8 @@ impl Word {
     /// Takes off quotes and backslashes.
     pub(super) fn read(written: &str) -> Self {
         let (mut text, mut known, mut rest) = (String::new(), true, written.chars());
+        // Braces expand only around a comma or a range, so those of `HEAD@{1}` are text.
+        let has_list = written.contains(',') || written.contains("..");
         while let Some(next) = rest.next() {
             match next {
                 '\'' => text.extend(rest.by_ref().take_while(|it| *it != '\'')),
@@ -21,10 +23,7 @@ impl Word {
                 '\\' => text.extend(rest.next().filter(|it| *it != '\n')),
                 '$' if rest.as_str().starts_with(['\'', '"']) => known = false,
                 _ => {
-                    known &= !"$`*?[(<>".contains(next)
-                        && (next != '{'
-                            || rest.as_str().starts_with('}')
-                            || text.ends_with('@') && !rest.as_str().contains([',', '.']));
+                    known &= !"$`*?[(<>".contains(next) && (next != '{' || !has_list);
                     text.push(next);
                 }
             }

@@ -51,20 +51,23 @@ impl Site {
         let directories =
             |mode| confinement.directories.iter().filter(move |it| it.mode == mode).map(|it| PathBuf::from(&it.path));
         let (user, state) = (real(self.home.user()), real(&self.home.root()));
-        let mut policy = Policy { user, state, network: confinement.network, for_git, ..Policy::default() };
+        let mut policy = Policy { user, state, network: confinement.network, ..Policy::default() };
 
         let own = [self.cwd.clone()].into_iter().chain(self.extra_dirs.clone()).chain(directories(DirectoryMode::Rw));
-        policy.open(usual::scratch(&self.home), own.collect());
+        policy.open(usual::scratch(&self.home), own.filter(|path| path.exists()).collect());
         policy.close_state(&self.home);
         directories(DirectoryMode::Ro).for_each(|directory| policy.guard(&directory));
-        let repositories = policy.guard_names();
+        let closed: Vec<_> = directories(DirectoryMode::Ro).map(|directory| real(&directory)).collect();
+        let is_closed = |policy: &Policy, repository: &Path| {
+            !policy.inherited(repository).is_writable() && closed.iter().any(|it| repository.starts_with(it))
+        };
+        let mut repositories = policy.guard_names();
+        repositories.retain(|repository| for_git && !is_closed(&policy, repository));
         if confinement.sandbox == SandboxMode::ReadOnly {
             policy.places.retain(|_, access| *access != Access::Scratch);
             policy.places.values_mut().for_each(|access| *access = Access::ReadOnly);
         }
-        if for_git {
-            repositories.iter().for_each(|repository| policy.open_repository(repository));
-        }
+        repositories.iter().for_each(|repository| policy.open_repository(repository));
         policy.hide_secrets(self);
         let links = std::mem::take(&mut policy.links);
         policy.links = links.into_iter().filter(|(link, _)| policy.inherited(link).is_writable()).collect();
