@@ -1,6 +1,8 @@
 //! End-to-end tests of the built binary.
 
 #[cfg(test)]
+mod agents;
+#[cfg(test)]
 mod cli;
 #[cfg(test)]
 mod devices;

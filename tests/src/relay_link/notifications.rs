@@ -67,6 +67,33 @@ async fn a_session_that_nobody_watches_tells_when_it_finishes_fails_or_waits() {
 }
 
 #[tokio::test]
+async fn an_agent_that_woke_by_itself_tells_only_of_its_questions_and_reports() {
+    let mut it = Subscribed::start().await;
+    it.client.call("agent_create", json!({"agent": "ops", "name": "Owl", "cwd": it.linked.daemon.project})).await;
+    let steps = |title: &str| [tool("question", json!({"title": title})), tool("report", json!({"title": title}))];
+    let watched = it.client.call("session_create", json!({"agent": "ops"})).await["session"].take();
+    it.client.transcript(watched.as_str().unwrap()).await;
+    it.client.turn(watched.as_str().unwrap(), &steps("Seen")).await;
+
+    // Notifications keep their order, so one for a run's end would come before the next run's.
+    for (title, outcome) in [("First", "completed"), ("Second", "failed"), ("Third", "completed")] {
+        let end = if outcome == "failed" { fail(400) } else { say("done") };
+        let prompt = script("look", &[steps(title).to_vec(), vec![end]].concat());
+        let task = json!({"agent": "ops", "name": title, "prompt": prompt, "repeat": "once", "date": "2020-01-01", "time": "04:00"});
+        let saved = it.client.call("schedule_save", json!({"schedule": task})).await;
+        it.client.call("schedule_run", json!({"schedule": saved["schedule"]["id"]})).await;
+        let session = it.client.take(json!({"type": "message_delivered"})).await["session"].take();
+        it.client.take(json!({"type": "turn_ended", "session": session, "outcome": outcome})).await;
+        let session = session.as_str().unwrap();
+        assert_eq!(it.told("question", session).await, format!("Asks: {title}"));
+        assert_eq!(it.told("report", session).await, format!("Report: {title}"));
+        if outcome == "failed" {
+            assert_eq!(it.told("report", session).await, "Report: The scheduled task \"Second\" failed");
+        }
+    }
+}
+
+#[tokio::test]
 async fn the_longest_text_still_fits_a_notification() {
     let mut it = Subscribed::start().await;
     let session = it.unwatched("manual").await;
