@@ -9,7 +9,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use jucode_config::Home;
@@ -17,6 +17,9 @@ use jucode_store::random_hex;
 use rustix::fs::{FlockOperation, fcntl_lock};
 
 use crate::Policy;
+
+/// The sticky bit tells a stand-in from a folder that merely is empty.
+const MARK: u32 = 0o1000;
 
 /// What one sandbox needs of the disk. Keep it until the program has ended. Dropping it releases it.
 #[derive(Debug, Default)]
@@ -42,6 +45,13 @@ pub fn sweep(home: &Home) {
     if let Ok(_alone) = File::open(folder(home)).and_then(Locked::wait_for) {
         settle(&folder(home));
     }
+}
+
+/// The nearest folder that has a `.git` which is no stand-in (blocking).
+pub fn repository_of(folder: &Path) -> Option<&Path> {
+    let is_empty = |path: &Path| fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
+    let is_real = |git: &Path| git.metadata().is_ok_and(|found| found.mode() & MARK == 0 || !is_empty(git));
+    folder.ancestors().find(|folder| is_real(&folder.join(".git")))
 }
 
 impl Lease {
@@ -137,7 +147,7 @@ fn is_missing(path: &Path) -> bool {
 /// Where we may not make one, neither may a command.
 fn make_folder(path: &Path) -> io::Result<()> {
     use ErrorKind::{AlreadyExists, NotADirectory, NotFound, PermissionDenied, ReadOnlyFilesystem};
-    fs::create_dir(path).or_else(|error| match error.kind() {
+    fs::DirBuilder::new().mode(MARK | 0o777).create(path).or_else(|error| match error.kind() {
         AlreadyExists | NotADirectory | NotFound | PermissionDenied | ReadOnlyFilesystem => Ok(()),
         kind => Err(io::Error::new(kind, format!("cannot protect {}: {error}", path.display()))),
     })

@@ -13,6 +13,6 @@ mod survey;
 
 pub use commands::{Ruling, is_read_only, judge};
 pub use launch::{Sandbox, find_program};
-pub use lease::{Lease, sweep};
+pub use lease::{Lease, repository_of, sweep};
 pub use policy::{Access, PROTECTED_NAMES, Policy};
 pub use survey::Site;

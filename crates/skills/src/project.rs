@@ -40,7 +40,7 @@ struct Answer {
 impl Project {
     /// The project of a working directory.
     pub fn at(cwd: &Path) -> Self {
-        let repository = cwd.ancestors().find(|folder| folder.join(".git").exists());
+        let repository = jucode_sandbox::repository_of(cwd);
         Self { cwd: cwd.to_owned(), repository: repository.map(Path::to_owned) }
     }
 

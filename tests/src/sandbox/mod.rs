@@ -122,6 +122,10 @@ impl Bench {
     }
 }
 
+fn system_prompt(bench: &Bench) -> String {
+    bench.daemon.model.turn_requests().pop().unwrap().body["messages"][0]["content"].as_str().unwrap().to_owned()
+}
+
 fn allow() -> Value {
     json!({"decision": "allow"})
 }

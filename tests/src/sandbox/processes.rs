@@ -60,6 +60,7 @@ async fn a_running_command_keeps_its_limits_while_others_come_and_go() {
     eventually("the shell is up", || bench.at("up").exists()).await;
     bench.move_to(".", "auto-edit").await;
     bench.succeeds(bash("true")).await;
+    assert!(!system_prompt(&bench).contains("Git repository"), "a stand-in is no repository");
     bench.put("../.jucode/saved", "{}");
     fs::rename(bench.at("../.jucode/saved"), bench.at("../.jucode/auth.json")).unwrap();
 

@@ -15,10 +15,6 @@ async fn without_sandbox() -> Daemon {
     daemon
 }
 
-fn system_prompt(bench: &Bench) -> String {
-    bench.daemon.model.turn_requests().pop().unwrap().body["messages"][0]["content"].as_str().unwrap().to_owned()
-}
-
 #[tokio::test]
 async fn the_slash_command_shows_and_sets_the_mode_which_outlasts_a_restart() {
     let mut bench = Bench::new("auto-edit", json!({"sandbox_network": false})).await;

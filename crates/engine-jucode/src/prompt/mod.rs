@@ -32,7 +32,7 @@ impl Prompt {
         if let Some(text) = read_instructions(home, &home.prompt(), MAX_FILE_BYTES) {
             instructions = format!("\n# The user's instructions\n\nThese take precedence over the above.\n\n{text}\n");
         }
-        let repository = cwd.ancestors().find(|folder| folder.join(".git").exists()).filter(|_| !chat);
+        let repository = jucode_sandbox::repository_of(cwd).filter(|_| !chat);
         if include_project && !chat {
             instructions.push_str(&project_instructions(home, repository.unwrap_or(cwd), cwd));
         }
