@@ -10,6 +10,7 @@ use jucode_engine::{Engine, Folder, Record, ToolCall};
 use jucode_outbox::{Clients, Reply};
 use jucode_protocol::{Action, Done, Error, Outcome, Result, SessionId, SessionOptions};
 use jucode_store::blocking;
+use serde::Deserialize;
 use tokio::sync::oneshot;
 
 use crate::{
@@ -66,6 +67,15 @@ pub struct Standing {
     pub failure: Option<String>,
 }
 
+/// What a turn left.
+#[derive(Debug, Default)]
+pub struct LastTurn {
+    /// Its last words, or why it paused.
+    pub answer: String,
+    /// The ids of the actions that its calls became.
+    pub put_off: Vec<String>,
+}
+
 impl Embedded {
     /// Recovers nothing and ends no process: a session is settled when it is resumed.
     pub async fn start(
@@ -113,22 +123,30 @@ impl Embedded {
         self.ask(session, self.0.hosted(session), FrontOp::Standing).await
     }
 
-    /// The last words of the session's last turn, or why it paused.
-    pub async fn answer(&self, session: &SessionId) -> Result<String> {
-        let (folder, mut answer) = (Folder::of(&self.0.0.home, session), String::new());
+    /// What the session's last turn left.
+    pub async fn last_turn(&self, session: &SessionId) -> Result<LastTurn> {
+        #[derive(Deserialize)]
+        struct PutOff {
+            action: String,
+        }
+        let (folder, mut last) = (Folder::of(&self.0.0.home, session), LastTurn::default());
         blocking(move || {
-            folder.walk_back(None, |stored| match stored.record {
-                Record::Reply(reply) => {
-                    answer = reply.text;
-                    answer.is_empty()
+            folder.walk_back(None, |stored| {
+                match stored.record {
+                    Record::Reply(jucode_engine::Reply { text, .. }) | Record::Paused { message: text }
+                        if last.answer.is_empty() =>
+                    {
+                        last.answer = text;
+                    }
+                    Record::ToolFinished(result) => {
+                        last.put_off.extend(serde_json::from_str(&result.text).ok().map(|it: PutOff| it.action));
+                    }
+                    Record::TurnStarted(_) => return false,
+                    _ => {}
                 }
-                Record::Paused { message } => {
-                    answer = message;
-                    false
-                }
-                other => !matches!(other, Record::TurnStarted(_) | Record::User(_)),
+                true
             })?;
-            Ok(answer)
+            Ok(last)
         })
         .await
     }

@@ -32,7 +32,7 @@ mod unfinished;
 
 pub use actor::SessionOp;
 pub use actor::tui::{OpenTerminal, TuiStart};
-pub use embedded::{Embedded, Recap, Resume, Standing};
+pub use embedded::{Embedded, LastTurn, Recap, Resume, Standing};
 pub use for_agents::{Bill, Delivery, Taken};
 pub use news::{Happening, News};
 pub use policy::{AgentTerms, SessionPolicy};

@@ -123,6 +123,8 @@ async fn commands_complete_and_open_their_views() {
     screen.shows("type to filter").await;
     screen.press("oth\r\x1b[Z");
     screen.shows("auto-edit · other").await;
+    screen.press("/help\rkey\r");
+    screen.shows("Next approval mode").await;
     screen.press("/nonsense\r");
     screen.shows("unknown command `/nonsense`").await;
 

@@ -121,6 +121,9 @@ async fn a_call_that_nobody_can_approve_waits() {
     let ran = run(&daemon, &[&script("please", &[bash("echo x >> ran")])]).await;
     assert_eq!((ran.outcome(), file(&daemon, "ran").as_str()), ((2, "needs_input"), ""));
     assert!(contains(&ran.result()["actions"], &json!([{"tool": "bash", "target": "echo x >> ran"}])));
+    let again = run(&daemon, &["--session", "last", &script("please", &[bash("echo x >> ran")])]).await;
+    assert_eq!((again.outcome(), &again.result()["actions"]), ((2, "needs_input"), &ran.result()["actions"]));
+    assert_eq!(run(&daemon, &["--session", "last", "never mind"]).await.outcome(), (0, "completed"));
 }
 
 #[tokio::test]

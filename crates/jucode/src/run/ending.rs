@@ -4,7 +4,7 @@ use std::path::Path;
 
 use jucode_engine::{Folder, ToolCall};
 use jucode_protocol::{Action, Error, Outcome, SessionId};
-use jucode_sessions::Standing;
+use jucode_sessions::{LastTurn, Standing};
 use serde::Serialize;
 use serde_json::json;
 
@@ -79,13 +79,14 @@ impl Ending {
         Self { uncertain, ..Self::new(Status::Blocked, summary) }
     }
 
-    /// For a session at rest, whose last turn gave this answer.
-    pub(super) fn after(standing: Standing, answer: String) -> Self {
+    /// For a session at rest. What only an earlier turn put off does not keep a later one from completing.
+    pub(super) fn after(standing: Standing, LastTurn { answer, put_off }: LastTurn) -> Self {
+        let waits = standing.undecided.iter().any(|action| put_off.contains(&action.id));
         let status = match standing.outcome.map(Status::from) {
             None if answer.is_empty() => {
                 return Self::failed(&Error::bad_request("the session is empty: give a prompt"));
             }
-            None | Some(Status::Completed) if !standing.undecided.is_empty() => Status::NeedsInput,
+            None | Some(Status::Completed) if waits => Status::NeedsInput,
             status => status.unwrap_or(Status::Completed),
         };
         Self { undecided: standing.undecided, ..Self::new(status, &standing.failure.unwrap_or(answer)) }

@@ -115,7 +115,7 @@ impl<'a> Task<'a> {
         if standing.queued > 0 {
             return Err(self.failure.take().unwrap_or_else(|| Error::internal("the session closed with work undone")));
         }
-        let ending = Ending::after(standing, self.front.sessions.answer(&self.session).await?);
+        let ending = Ending::after(standing, self.front.sessions.last_turn(&self.session).await?);
         Ok(if self.has_run_a_turn { ending.shown() } else { ending })
     }
 

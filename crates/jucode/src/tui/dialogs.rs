@@ -106,13 +106,13 @@ pub(super) fn saved(items: &[ResumeItem]) -> Menu {
 }
 
 /// The commands that begin with what was typed, one of just that name first.
-pub(super) fn commands<'a>(commands: impl Iterator<Item = &'a CommandInfo>, typed: &str) -> Menu {
+pub(super) fn commands<'a>(title: &str, commands: impl Iterator<Item = &'a CommandInfo>, typed: &str) -> Menu {
     let mut matching: Vec<_> = commands.filter(|known| known.command.starts_with(typed)).collect();
     matching.sort_by_key(|known| known.command != typed);
     let choice = |CommandInfo { command, args, description, .. }: &CommandInfo| {
         Choice::new(format!("{command} {args}"), Pick::Command(command.clone())).with_detail(description)
     };
-    Menu::new("", matching.into_iter().map(choice).collect())
+    Menu::new(title, matching.into_iter().map(choice).collect())
 }
 
 /// Enough to tell which card a question is about. The card has the whole.

@@ -161,7 +161,7 @@ fn facts(Session { model, context_tokens, cost_usd, .. }: &Session) -> String {
     if !model.reasoning_efforts.is_empty() {
         facts += &format!(" {}", model.reasoning_effort);
     }
-    if let Some(percent) = (context_tokens * 100).checked_div(model.context_window).filter(|_| *context_tokens > 0) {
+    if let Some(percent) = (context_tokens * 100).checked_div(model.context_window).filter(|percent| *percent > 0) {
         facts += &format!(" · {percent}% of context");
     }
     if *cost_usd > 0.0 {

@@ -239,18 +239,17 @@ impl Chat {
         }
         let content = self.editor.take();
         self.session.conversation.follow();
-        let (name, rest) = content.trim_end().split_once(char::is_whitespace).unwrap_or((content.trim_end(), ""));
         // A path such as /etc/hosts begins a message.
-        if name.strip_prefix('/').is_some_and(|name| !name.is_empty() && !name.contains('/')) {
-            return self.run_command(name, rest.trim(), &content);
+        if split(&content).0.strip_prefix('/').is_some_and(|name| !name.is_empty() && !name.contains('/')) {
+            return self.run_command(&content);
         }
         let images = std::mem::take(&mut self.images);
         self.order(Order::Send { content, images, steer });
     }
 
-    fn run_command(&mut self, name: &str, argument: &str, whole: &str) {
+    fn run_command(&mut self, whole: &str) {
         let session = self.session.id.clone();
-        match (name, argument) {
+        match split(whole) {
             ("/keys", _) => self.session.conversation.notice(DIM, KEYS),
             ("/mode", "") => self.picker = Some(dialogs::modes(&session, self.session.mode)),
             ("/mode", mode) => match mode.parse() {
@@ -265,13 +264,7 @@ impl Chat {
                 self.session.withdraw(dialogs::BLOCKED);
                 self.command(whole);
             }
-            ("/help", _) => {
-                let own = OWN_COMMANDS
-                    .iter()
-                    .map(|it| format!("{:<24}{}\n", format!("{} {}", it.command, it.args), it.description));
-                self.session.conversation.notice(DIM, &own.collect::<String>());
-                self.command(whole);
-            }
+            ("/help", _) => self.picker = Some(dialogs::commands("Commands", self.known_commands(), "/")),
             _ => self.command(whole),
         }
     }
@@ -279,7 +272,7 @@ impl Chat {
     fn act(&mut self, pick: Pick) {
         match pick {
             Pick::Op(request) => self.order(Order::Op(request)),
-            Pick::Command(input) => self.command(&input),
+            Pick::Command(input) => self.run_command(&input),
             Pick::Open(menu) => self.picker = Some(*menu),
             Pick::Hunk { .. } | Pick::ApplyHunks(_) | Pick::Later => {}
         }
@@ -288,8 +281,12 @@ impl Chat {
     fn suggest(&mut self) {
         let typed = self.editor.text();
         let is_command = typed.starts_with('/') && !typed.contains(char::is_whitespace) && !self.editor.is_browsing();
-        let known = self.session.commands.iter().chain(OWN_COMMANDS.iter());
-        self.suggestions = is_command.then(|| dialogs::commands(known, typed)).filter(|menu| !menu.is_empty());
+        self.suggestions =
+            is_command.then(|| dialogs::commands("", self.known_commands(), typed)).filter(|menu| !menu.is_empty());
+    }
+
+    fn known_commands(&self) -> impl Iterator<Item = &CommandInfo> {
+        self.session.commands.iter().chain(OWN_COMMANDS.iter())
     }
 
     fn scroll(&mut self, rows: isize) {
@@ -297,6 +294,11 @@ impl Chat {
             self.order(Order::ReadOlder(before));
         }
     }
+}
+
+/// The first word, and the rest.
+fn split(input: &str) -> (&str, &str) {
+    input.split_once(char::is_whitespace).map_or((input, ""), |(name, rest)| (name, rest.trim()))
 }
 
 /// AltGr arrives as Control and Alt together.

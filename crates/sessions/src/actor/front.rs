@@ -40,7 +40,8 @@ impl Actor {
                 self.apply_reports(reports).await;
                 self.advance().await;
                 self.stream.flush();
-                return reply.send(Ok(self.standing()));
+                // A session that a failure has closed must not look as if nothing had happened.
+                return reply.send(self.peek_if_closed().await.map(|()| self.standing()));
             }
         };
         self.answer(reply, done.map(|()| Done {})).await;
