@@ -83,9 +83,16 @@ async fn search_times(messages: usize) -> f64 {
         "{messages} messages in {sessions} sessions: indexed by the first search in {first:.0} ms, {megabytes:.1} MB"
     );
     let mut worst: f64 = 0.0;
-    for (query, hits) in
-        [("the", 20), ("word1", 20), ("the word7 word12", 20), ("迁移", 20), ("库", 20), ("only3", 20), ("absent", 0)]
-    {
+    for (query, hits) in [
+        ("the", 20),
+        ("word1", 20),
+        ("the word7 word12", 20),
+        ("迁移", 20),
+        ("库", 20),
+        ("only3", 20),
+        ("onl", 20),
+        ("absent", 0),
+    ] {
         let mut times = Vec::new();
         for _ in 0..SEARCHES {
             times.push(search_ms(&mut client, query, hits).await);

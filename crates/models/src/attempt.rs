@@ -37,7 +37,9 @@ pub(crate) struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     pub(crate) async fn start(outgoing: &Outgoing<'a>) -> Result<Self, Error> {
         let settings = outgoing.settings;
-        let (body, decoder) = outgoing.encode().map(|(body, decoder)| (Bytes::from(body.to_string()), decoder))?;
+        // `to_string` would pass each piece through a formatter.
+        let written = |(body, decoder)| (Bytes::from(serde_json::to_vec(&body).unwrap_or_default()), decoder);
+        let (body, decoder) = outgoing.encode().map(written)?;
         if let Some(advice) = settings.missing_key() {
             return Err(Error::fatal(&advice));
         }

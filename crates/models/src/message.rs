@@ -119,6 +119,8 @@ pub struct Request {
     pub tools: Vec<ToolSpec>,
     /// Whether the reply must be one call of the first tool.
     pub forced: bool,
+    /// The tool whose arguments are streamed as they are written.
+    pub streamed_tool: Option<&'static str>,
     /// The same for every request of a conversation, so that the provider caches their common start.
     pub cache_key: Option<String>,
 }

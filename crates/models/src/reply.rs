@@ -15,6 +15,8 @@ pub enum Progress {
     Text(String),
     /// More of the model's thinking.
     Reasoning(String),
+    /// More of the JSON of a call of [`Request::streamed_tool`](crate::Request::streamed_tool).
+    Arguments(String),
     /// The request failed and starts over after `delay`, so what was streamed before is cut off.
     Retrying { attempt: u32, delay: Duration, cause: String },
     /// The whole reply; nothing follows.
@@ -107,9 +109,9 @@ fn new_call_id() -> String {
     format!("call_{}", jucode_store::random_hex(12))
 }
 
-/// Deltas that wait for the caller, with neighbours of one kind merged.
+/// Deltas that wait for the caller, with neighbours of one kind merged; and the tool whose arguments are some.
 #[derive(Default)]
-pub(crate) struct Deltas(pub(crate) VecDeque<Progress>);
+pub(crate) struct Deltas(pub(crate) VecDeque<Progress>, pub(crate) Option<&'static str>);
 
 impl Deltas {
     pub(crate) fn text(&mut self, delta: &str) {
@@ -117,6 +119,14 @@ impl Deltas {
             Some(Progress::Text(text)) => text.push_str(delta),
             _ if delta.is_empty() => {}
             _ => self.0.push_back(Progress::Text(delta.to_owned())),
+        }
+    }
+
+    pub(crate) fn arguments(&mut self, tool: &str, delta: &str) {
+        match self.0.back_mut() {
+            _ if self.1 != Some(tool) || delta.is_empty() => {}
+            Some(Progress::Arguments(json)) => json.push_str(delta),
+            _ => self.0.push_back(Progress::Arguments(delta.to_owned())),
         }
     }
 

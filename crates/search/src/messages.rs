@@ -46,7 +46,13 @@ pub fn search(
     jucode_store::create_private_dir(&home.daemon())?;
     let mut hits = index::with(&path(home), |database| {
         catch_up(database, &sessions, Depth::Messages, wanted)?;
-        Query::of(query).map_or(Ok(Vec::new()), |query| find(database, &query, limit + 1, &shown))
+        let Some(query) = Query::of(query) else { return Ok(Vec::new()) };
+        let whole_words = find(database, (&query, query.all()), limit + 1, &shown)?;
+        // FTS5 reads all of a prefix's matches before it yields one, which is slow for a common word.
+        match query.all_as_prefix().filter(|_| whole_words.len() <= limit) {
+            Some(prefix) => find(database, (&query, prefix), limit + 1, &shown),
+            None => Ok(whole_words),
+        }
     })?;
     let has_more = hits.len() > limit;
     hits.truncate(limit);
@@ -78,7 +84,7 @@ struct Source {
 
 fn find(
     database: &Connection,
-    query: &Query,
+    (query, expression): (&Query, String),
     most: usize,
     shown: impl Fn(&SessionId) -> bool,
 ) -> Result<Vec<Hit>, Fault> {
@@ -87,7 +93,7 @@ fn find(
          WHERE words MATCH ? ORDER BY words.rowid DESC",
     )?;
     let mut text_of = database.prepare("SELECT text FROM pages WHERE id = ?")?;
-    let (mut rows, mut sources, mut hits) = (matches.query([query.all()])?, HashMap::new(), Vec::new());
+    let (mut rows, mut sources, mut hits) = (matches.query([expression])?, HashMap::new(), Vec::new());
     while hits.len() < most
         && let Some(row) = rows.next()?
     {

@@ -47,7 +47,8 @@ impl Recall<'_> {
         let Some(query) = Query::of(query) else { return Ok(Vec::new()) };
         let scope = Scope { seqs: seq.map_or((0, u64::MAX), |seq| (seq, seq)), only_tools: false };
         self.with_index(|database, abandoned| {
-            let exact = find(database, abandoned, (&query, query.all()), &scope, most)?;
+            let all = query.all_as_prefix().unwrap_or_else(|| query.all());
+            let exact = find(database, abandoned, (&query, all), &scope, most)?;
             let loose = query.loosened();
             if exact.is_empty() { find(database, abandoned, (&loose, loose.any()), &scope, most) } else { Ok(exact) }
         })
@@ -133,4 +134,41 @@ fn find(
         }
     }
     Ok(passages)
+}
+
+#[cfg(test)]
+mod tests {
+    use jucode_config::Home;
+    use jucode_engine::{Input, Record};
+    use jucode_store::{Durability, Journal};
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 8, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn paging_gives_back_the_whole_text_and_a_phrase_is_found_across_pages(
+            start in "[a项😀 \n]{0,3000}",
+            bytes in 700..5000_usize,
+        ) {
+            let (home, session) = (tempfile::tempdir().unwrap(), "s".parse().unwrap());
+            let folder = Folder::of(&Home::at(home.path()), &session);
+            std::fs::create_dir_all(folder.path()).unwrap();
+            let text = format!("{start:.2040} left.right {start}");
+            let mut journal = Journal::open::<Record>(folder.journal(), session, |line| line.into(), drop).unwrap();
+            journal.append(&[Record::User(Input::imported(text.clone()))], Durability::Written).unwrap();
+
+            let (recall, mut read) = (Recall { folder: &folder, wanted: &|| true }, String::new());
+            while read.len() < text.len() {
+                let (page, size) = recall.read(1, read.len() as u64, bytes).unwrap().unwrap();
+                prop_assert!(size == text.len() as u64 && (1..=bytes).contains(&page.text.len()));
+                read += &page.text;
+            }
+            prop_assert_eq!(&read, &text);
+            let found = recall.search("left.right", None, 8).unwrap();
+            prop_assert!(found[0].text.contains("left.right") && text[found[0].offset as usize..].starts_with(&found[0].text));
+        }
+    }
 }

@@ -72,11 +72,15 @@ impl<'a> Query<'a> {
         self.terms.iter().flat_map(|term| term.split(|character| !is_in_word(character))).filter(|it| !it.is_empty())
     }
 
-    /// Matches text with every term, of which the last may be unfinished.
+    /// Matches text with every term.
     pub(crate) fn all(&self) -> String {
-        let last_word = self.words().last().unwrap_or_default();
-        let letters = last_word.chars().rev().take_while(|&character| !is_solitary(character)).count();
-        self.phrases(" AND ") + if letters >= MIN_PREFIX_CHARS { "*" } else { "" }
+        self.phrases(" AND ")
+    }
+
+    /// The same with the last word unfinished, if it is long enough for that.
+    pub(crate) fn all_as_prefix(&self) -> Option<String> {
+        let letters = self.words().last()?.chars().rev().take_while(|&character| !is_solitary(character)).count();
+        (letters >= MIN_PREFIX_CHARS).then(|| self.all() + "*")
     }
 
     /// Matches text with any term.

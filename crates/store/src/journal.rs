@@ -114,7 +114,7 @@ impl JournalReader {
     fn wants(&self, line: &[u8]) -> bool {
         let is_listed = |kinds: &[&str], kind| kinds.iter().any(|listed| listed.as_bytes() == kind);
         !line.trim_ascii().is_empty()
-            && self.kinds.is_none_or(|kinds| kind_of(line).is_none_or(|kind| is_listed(kinds, kind)))
+            && self.kinds.is_none_or(|kinds| split_at_kind(line).is_none_or(|(_, kind)| is_listed(kinds, kind)))
     }
 
     /// The records from this offset on, oldest first.
@@ -153,30 +153,36 @@ impl JournalReader {
     }
 }
 
-/// The kind of a line that is laid out as [`Journal::append`] does it: in the envelope, before any inner object.
-fn kind_of(line: &[u8]) -> Option<&[u8]> {
+/// What comes before the kind, and the kind, of a line that is laid out as [`Journal::append`] does it.
+fn split_at_kind(line: &[u8]) -> Option<(&[u8], &[u8])> {
     const KEY: &[u8] = b",\"kind\":\"";
-    let envelope = line.get(1..)?;
-    let envelope = &envelope[..memchr::memchr(b'{', envelope).unwrap_or(envelope.len())];
+    let envelope = &line[..memchr::memchr_iter(b'{', line).nth(1).unwrap_or(line.len())];
     let key = memchr::memchr_iter(b',', envelope).find(|&at| envelope[at..].starts_with(KEY))?;
     let rest = &envelope[key + KEY.len()..];
-    Some(&rest[..memchr::memchr(b'"', rest)?])
+    Some((&line[..key], &rest[..memchr::memchr(b'"', rest)?]))
 }
 
 fn decode<T: DeserializeOwned>(offset: u64, line: &[u8]) -> serde_json::Result<Stored<T>> {
     #[derive(Deserialize)]
-    struct Envelope {
+    struct Header {
         version: u32,
         seq: u64,
         time: f64,
+    }
+    #[derive(Deserialize)]
+    struct Kind {
         kind: Box<RawValue>,
     }
-    let Envelope { version, seq, time, kind } = crate::log::parse(line)?;
+    // Spares a second pass over the data.
+    let header = split_at_kind(line).and_then(|(start, _)| serde_json::from_slice(&[start, b"}"].concat()).ok());
+    let Header { version, seq, time } = header.map_or_else(|| crate::log::parse(line), Ok)?;
     if version != VERSION {
         return Err(serde_json::Error::custom(format!("format version {version} needs a newer jucode")));
     }
-    let record = crate::log::parse(line)
-        .or_else(|error| serde_json::from_str(&format!(r#"{{"kind":{kind}}}"#)).map_err(|_| error))?;
+    let record = crate::log::parse(line).or_else(|error| {
+        let Kind { kind } = crate::log::parse(line)?;
+        serde_json::from_str(&format!(r#"{{"kind":{kind}}}"#)).map_err(|_| error)
+    })?;
     Ok(Stored { seq, offset, end: offset + line.len() as u64, at: (time * 1000.0).round() as u64, record })
 }
 

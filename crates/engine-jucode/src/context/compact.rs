@@ -56,7 +56,7 @@ impl Overflow {
 
 impl Context {
     pub(crate) fn is_under_pressure(&self, budget: Budget) -> bool {
-        self.is_too_large(budget) || self.inputs().count() > MAX_LIVE_TURNS
+        self.is_too_large(budget) || self.overdue() > 0
     }
 
     pub(super) fn is_too_large(&self, budget: Budget) -> bool {
@@ -77,7 +77,7 @@ impl Context {
         self.archive_turns(self.overdue(), rows_bytes);
         self.thin_results(goal, &self.snapshots());
         self.archive_turns(self.turns_to_reach(goal, self.recent_start(cause), rows_bytes), rows_bytes);
-        self.archive_steps(target, RECENT_RESULTS, rows_bytes);
+        self.archive_steps(target.max(self.size_without_old_steps() + target / 4), RECENT_RESULTS, rows_bytes);
         self.cut_down(target, ROOMY_BYTES, false);
         self.archive_turns(self.turns_to_reach(target, self.current_start(), rows_bytes), rows_bytes);
         self.squeeze(budget.limit);
@@ -234,13 +234,13 @@ impl Context {
         }
         let (recent, steps) = (self.recent(kept), self.current_steps());
         let last = self.live.len().saturating_sub(1);
-        let is_snapshot = |exchange: &Exchange| exchange.results.iter().any(|result| result.form == Form::Snapshot);
         let (mut rows, mut staying) = (Rows::default(), Vec::new());
         size += rows_bytes;
         for (at, mut entry) in steps.clone().zip(self.live.drain(steps)) {
             let is_recent = (at == last && kept > 0) || recent.iter().any(|(recent, _)| *recent == at);
+            let stays = size <= goal || is_recent || holds_snapshot(&entry);
             match &mut entry {
-                Entry::Exchange(exchange) if size <= goal || is_recent || is_snapshot(exchange) => {
+                Entry::Exchange(_) if stays => {
                     staying.push(entry);
                     continue;
                 }
@@ -255,6 +255,13 @@ impl Context {
         }
         rows.trim(rows_bytes);
         self.live.extend((!rows.is_empty()).then_some(Entry::Steps(rows)).into_iter().chain(staying));
+    }
+
+    /// Steps that are already rows go only once they are many, since that frees little for large recent results.
+    fn size_without_old_steps(&self) -> usize {
+        let recent = self.recent(RECENT_RESULTS).last().map_or(self.live.len(), |(at, _)| *at);
+        let old = self.current_steps().take_while(|at| *at < recent).map(|at| &self.live[at]);
+        self.size() - old.filter(|entry| !holds_snapshot(entry)).map(Entry::size).sum::<usize>()
     }
 
     fn current_steps(&self) -> Range<usize> {
@@ -297,6 +304,10 @@ impl Context {
             }
         }
     }
+}
+
+fn holds_snapshot(entry: &Entry) -> bool {
+    matches!(entry, Entry::Exchange(it) if it.results.iter().any(|result| result.form == Form::Snapshot))
 }
 
 fn thin_but(exchange: &mut Exchange, at: usize, recent: &[Place]) {

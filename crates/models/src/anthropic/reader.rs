@@ -77,7 +77,11 @@ impl Reader {
                     *signature = Some(signed.to_string());
                 }
             }
-            Some(Block::ToolCall { arguments, .. }) => arguments.push_str(&delta.partial_json.unwrap_or_default()),
+            Some(Block::ToolCall { name, arguments, .. }) => {
+                let more = delta.partial_json.unwrap_or_default();
+                arguments.push_str(&more);
+                deltas.arguments(name, &more);
+            }
             Some(Block::RedactedReasoning { .. }) | None => {}
         }
     }

@@ -95,7 +95,7 @@ impl Reader {
             self.is_refusal = true;
             self.say(&refusal, deltas);
         }
-        delta.tool_calls.into_iter().flatten().for_each(|call| self.call(call));
+        delta.tool_calls.into_iter().flatten().for_each(|call| self.call(call, deltas));
         Ok(())
     }
 
@@ -118,7 +118,7 @@ impl Reader {
         }
     }
 
-    fn call(&mut self, delta: CallDelta) {
+    fn call(&mut self, delta: CallDelta, deltas: &mut Deltas) {
         let Function { name, arguments } = delta.function.unwrap_or_default();
         let (id, name) = (delta.id.unwrap_or_default(), name.unwrap_or_default());
         let at = self.continued_call(delta.index, &id, &name).unwrap_or_else(|| {
@@ -133,7 +133,10 @@ impl Reader {
             call.name = name;
         }
         match arguments {
-            Some(Value::String(piece)) => call.arguments.push_str(&piece),
+            Some(Value::String(piece)) => {
+                call.arguments.push_str(&piece);
+                deltas.arguments(&call.name, &piece);
+            }
             Some(whole) => call.arguments = whole.to_string(),
             None => {}
         }

@@ -79,7 +79,8 @@ fn assistant(outgoing: &Outgoing, blocks: &[Block]) -> Option<Value> {
             Block::Reasoning { signature: Some(signature), .. } => extra_content = serde_json::from_str(signature).ok(),
             Block::ToolCall { id, name, arguments } => {
                 let function = json!({"name": safe_name(name), "arguments": arguments_object(arguments).to_string()});
-                let mut call = json!({"id": id, "type": "function", "function": function});
+                let mut call = json!({"id": id, "type": "function"});
+                call["function"] = function;
                 if let Some(extra) = extra_content.take() {
                     call["extra_content"] = extra;
                 }

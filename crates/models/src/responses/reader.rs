@@ -41,6 +41,8 @@ struct Item {
 pub(crate) struct Reader {
     origin: Origin,
     items: Vec<Item>,
+    /// The tool of the call that is being written, if any tool's arguments are streamed.
+    open_tool: String,
     is_refusal: bool,
     tokens: Tokens,
     stop: Option<Stop>,
@@ -48,7 +50,14 @@ pub(crate) struct Reader {
 
 impl Reader {
     pub(crate) fn new(origin: Origin) -> Self {
-        Self { origin, items: Vec::new(), is_refusal: false, tokens: Tokens::default(), stop: None }
+        Self {
+            origin,
+            items: Vec::new(),
+            open_tool: String::new(),
+            is_refusal: false,
+            tokens: Tokens::default(),
+            stop: None,
+        }
     }
 
     /// The unfinished text or reasoning at this index, started if need be.
@@ -171,6 +180,12 @@ impl Decoder for Reader {
             "response.reasoning_summary_part.added" => {
                 let open = self.open(index, true);
                 open.append(if open.text().is_empty() { "" } else { PARAGRAPH }, deltas);
+            }
+            "response.output_item.added" if deltas.1.is_some() => {
+                parse_part::<Value>(event.item)?["name"].as_str().unwrap_or_default().clone_into(&mut self.open_tool);
+            }
+            "response.function_call_arguments.delta" if deltas.1 == Some(&self.open_tool) => {
+                deltas.arguments(&self.open_tool, &parse_part::<Str>(event.delta)?);
             }
             "response.output_item.done" => self.item_done(index, &parse_part(event.item)?, deltas),
             "response.completed" => self.end(parse_part(event.response)?, true, deltas)?,

@@ -84,6 +84,7 @@ fn request(steps: &[Step]) -> Request {
         messages: vec![user(&script("please", steps))],
         tools: vec![ToolSpec { name: "read".into(), description: "Reads a file.".into(), schema }],
         forced: false,
+        streamed_tool: None,
         cache_key: Some("session".into()),
     }
 }
