@@ -1,3 +1,4 @@
+import { t } from '../../i18n/index.svelte';
 import type { Item, SubagentItem } from '../../protocol';
 
 let lastKey = 0;
@@ -73,5 +74,9 @@ function entryOf(item: Item | SubagentItem): Entry | undefined {
       });
     case 'branch':
       return new Entry('branch', item.label);
+    case 'compaction':
+      return new Entry('branch', t.compacted);
+    case 'notice':
+      return new Entry('info', item.content);
   }
 }
