@@ -23,6 +23,8 @@ mod git;
 #[cfg(test)]
 mod page;
 #[cfg(test)]
+mod planning;
+#[cfg(test)]
 mod projects;
 #[cfg(test)]
 mod relay_link;

@@ -26,6 +26,8 @@ pub struct Config {
     pub confinement: Confinement,
     /// Set if sessions run the routed loop.
     pub router: Option<RouterSettings>,
+    /// The name and description of each model that a subagent may be given.
+    pub subagent_models: Vec<(String, String)>,
     provider: Provider,
     models: Vec<ModelRow>,
     context_windows: Vec<(String, u64)>,
@@ -86,6 +88,7 @@ impl Config {
             include_project_instructions: file.get("include_project_instructions", Field::flag)?.unwrap_or(true),
             confinement: crate::confinement::read(file, home)?,
             router: None,
+            subagent_models: file.get("subagent_models", |models| models.list(subagent_model))?.unwrap_or_default(),
             provider,
             context_windows: windows.unwrap_or_default(),
             title_model: file.get("title_model", Field::text)?,
@@ -163,6 +166,15 @@ impl Config {
         let is_likely = |effort: &&str| USUAL_EFFORTS.contains(effort) || *effort == self.reasoning_effort;
         EFFORTS.into_iter().filter(|effort| family.reasons && is_likely(effort)).map(str::to_owned).collect()
     }
+}
+
+fn subagent_model(field: Field) -> Result<(String, String), Error> {
+    if let Ok(name) = field.text() {
+        return Ok((name, String::new()));
+    }
+    let row = field.table()?;
+    let name = row.get("name", Field::text)?.ok_or_else(|| field.invalid("has a row with no `name`"))?;
+    Ok((name, row.get("description", Field::text)?.unwrap_or_default()))
 }
 
 fn approval_mode(field: Field) -> Result<ApprovalMode, Error> {

@@ -6,6 +6,8 @@ use jucode_engine::{Host, Step, Usage};
 use jucode_models::{Error, Model, Progress, Reply, Request};
 use jucode_protocol::Event;
 
+use crate::plan_draft::PlanDraft;
+
 /// What a request is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stage {
@@ -25,15 +27,21 @@ pub(crate) struct Answered {
 
 pub(crate) async fn ask(model: &Model, host: &Host, request: &Request, stage: Stage) -> Result<Answered, Error> {
     let (began, mut stream) = (Instant::now(), model.stream(request));
+    let mut draft = PlanDraft::default();
     let reply = loop {
         match stream.next().await? {
             Progress::Text(_) | Progress::Reasoning(_) if stage == Stage::Arguments => {}
             Progress::Text(delta) => host.text(delta).await,
             Progress::Reasoning(delta) => host.reasoning(delta).await,
-            Progress::Retrying { attempt, delay, cause } => retrying(host, attempt, delay, &cause).await,
+            Progress::Arguments(piece) => show(host, draft.extend(&piece)).await,
+            Progress::Retrying { attempt, delay, cause } => {
+                draft = PlanDraft::default();
+                retrying(host, attempt, delay, &cause).await;
+            }
             Progress::Done(reply) => break reply,
         }
     };
+    show(host, draft.flush()).await;
     let stage = match stage {
         Stage::Reply => "reply",
         Stage::Arguments => "arguments",
@@ -48,6 +56,12 @@ pub(crate) async fn ask(model: &Model, host: &Host, request: &Request, stage: St
         step: Some(step(stage, began)),
     };
     Ok(Answered { reply, usage })
+}
+
+async fn show(host: &Host, event: Option<Event>) {
+    if let Some(event) = event {
+        host.emit(event).await;
+    }
 }
 
 pub(crate) async fn retrying(host: &Host, attempt: u32, delay: std::time::Duration, cause: &str) {

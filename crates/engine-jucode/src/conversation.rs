@@ -17,6 +17,7 @@ use crate::calls::Caller;
 use crate::context::Gauges;
 use crate::extensions::Extensions;
 use crate::prompt::Prompt;
+use crate::subagents::Models;
 use crate::tools::Toolbox;
 use crate::{slash, turn};
 
@@ -31,6 +32,7 @@ pub(crate) struct Agent {
     pub(crate) extensions: Extensions,
     /// Set for the routed loop.
     pub(crate) router: Option<Box<Router>>,
+    pub(crate) subagent_models: Models,
     pub(crate) gauges: Gauges,
 }
 
@@ -69,7 +71,7 @@ impl Agent {
                 }
                 Some(()) = running.next() => continue,
             };
-            let caller = Caller { tools: &self.tools, host, cancel: cancel.clone() };
+            let caller = Caller { tools: &self.tools, host, cancel: cancel.clone(), team: None };
             match command {
                 Some(Command::Turn(_)) => running.push(Box::pin(turn::run(self, caller))),
                 Some(Command::RunAction(action)) => running.push(Box::pin(caller.run_action(action))),

@@ -34,6 +34,8 @@ pub(crate) enum Place {
     Inside(Sandbox),
     /// Inside, with the repositories writable.
     ForGit(Sandbox),
+    /// Inside, with nothing writable, whatever the settings say.
+    ReadOnly(Sandbox),
     Outside,
 }
 
@@ -101,6 +103,11 @@ impl Limits {
             (None, _) => (Place::Outside, Effect::Escalated),
         };
         Ok(Placement { place, effect: if ruling == Ruling::Ask { Effect::AlwaysAsks } else { effect }, escalates })
+    }
+
+    /// Where a command runs in plan mode; `None` if no sandbox can run (blocking).
+    pub(crate) fn read_only_place(&self) -> Option<Place> {
+        self.find_sandbox(&Confinement { sandbox: SandboxMode::ReadOnly, ..self.current() }).ok().map(Place::ReadOnly)
     }
 
     /// What it amounts to if a running command gets input, which it may run as a shell would (blocking).

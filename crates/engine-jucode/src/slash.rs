@@ -12,22 +12,9 @@ use crate::context;
 use crate::conversation::Agent;
 use crate::start::{choose_model, status};
 
-const HELP: &str = "Type a request, and the agent reads, edits and runs what it takes.\n\
-    /help                   Show this help\n\
-    /model [name [effort]]  List the models, or use another from the next turn\n\
-    /context                Show what fills the model's context\n\
-    /compact                Shorten the context now\n\
-    /unpin [n]              Stop keeping your requests word for word, but for the latest one or n\n\
-    /sandbox [mode]         Show the sandbox, or set it: read-only, workspace-write, full-access\n\
-    /mcp [reconnect name]   Show the MCP servers, or connect to one again\n\
-    /skills [name [text]]   List the skills and commands, or use one\n\
-    /trust [yes|no|repo]    Say whether this project's skills and commands may be loaded\n\
-    /ack                    Go on after a crash left a tool call's outcome unknown\n\
-    /quit                   Close the session";
-
+/// The session adds its own, and makes `/help` of them all.
 pub(crate) fn commands() -> Vec<CommandInfo> {
     let commands = [
-        ("/help", "", "Show the commands"),
         ("/model", "[name [effort]]", "List the models, or use another"),
         ("/context", "", "Show what fills the model's context"),
         ("/compact", "", "Shorten the context now"),
@@ -47,7 +34,6 @@ pub(crate) fn commands() -> Vec<CommandInfo> {
 
 pub(crate) async fn run(agent: &Agent, host: &Host, input: &str) {
     let answer = match input.split_whitespace().collect::<Vec<_>>()[..] {
-        ["/help", ..] => Ok(Event::info(HELP)),
         ["/model"] => list_models(agent).await,
         ["/model", name] => switch_model(agent, host, name, None).await,
         ["/model", name, effort] => switch_model(agent, host, name, Some(effort)).await,

@@ -23,6 +23,9 @@ impl Engine for BuiltIn {
         let ops = &[
             "steer",
             "decide_action",
+            "approve_plan",
+            "agent_runs",
+            "subagent_transcript",
             "session_tui",
             "mcp_list",
             "mcp_set",
@@ -30,7 +33,7 @@ impl Engine for BuiltIn {
             "mcp_toggle",
             "mcp_reconnect",
         ];
-        Abilities { ops, agents: true, ..Abilities::default() }
+        Abilities { ops, plan_mode: true, lives_in_journal: true, agents: true, ..Abilities::default() }
     }
 
     fn describe(&self, home: &Home) -> EngineInfo {
@@ -93,6 +96,7 @@ fn open(setup: Setup) -> Result<Started> {
         tools,
         extensions,
         router: config.router.clone().map(|router| Box::new(Router::new(router))),
+        subagent_models: crate::subagents::Models::of(&config),
         gauges: Default::default(),
     };
     let mode = options.approval_mode.unwrap_or(config.approval_mode);

@@ -2,17 +2,20 @@
 //!
 //! A [`Turn`] asks its model about whatever its [`Memory`] holds, and reports to its caller's host.
 
-use jucode_engine::{Host, Record};
+use jucode_engine::{Record, ToolStatus};
 use jucode_models::{Block, Model, Reply, Request, Stop, ToolSpec};
-use jucode_protocol::{Error, Event, Outcome, Result};
+use jucode_protocol::{ApprovalMode, Error, Event, Outcome, Result};
 
 use crate::ask::{self, Answered, Stage};
 use crate::calls::Caller;
 use crate::context::{BYTES_PER_TOKEN, Budget, Cause, Memory, Overflow, Shown, tool_bytes};
 use crate::conversation::Agent;
 use crate::repeats::Repeats;
+use crate::subagents::Team;
+use crate::tools::PROPOSE_PLAN;
 use crate::{history, images, routed};
 
+const PLAN_MODE: &str = include_str!("prompt/plan.md");
 const OUT_OF_ROOM: &str = "The reply reached the model's output limit and was cut off; no tool call in it was run. \
     Ask the model to go on, or raise max_output_tokens in config.json.";
 const REFUSED: &str = "The model, or its provider's filter, declined to go on.";
@@ -25,6 +28,8 @@ pub(crate) enum Halt {
     Interrupted,
     /// A person is needed, for this reason.
     Paused(String),
+    /// A plan waits for a person.
+    Proposed,
     Failed(Error),
 }
 
@@ -53,18 +58,25 @@ pub(crate) async fn run<'a>(agent: &'a Agent, caller: Caller<'a>) {
     let (host, model) = (caller.host, agent.model());
     let limits = agent.tools.limits.prompt(host).await;
     let skills = agent.extensions.begin_turn(host, &caller.cancel).await;
-    let added = skills + &limits + &agent.tools.borrowed.prompt().await;
+    let for_all = skills + &limits + &agent.subagent_models.prompt();
+    let team = Team::new(model.clone(), agent.subagent_models.clone(), agent.prompt.text() + &for_all);
+    let caller = Caller { team: Some(&team), ..caller };
+    let mode = if host.mode().await == ApprovalMode::Plan { PLAN_MODE } else { "" };
+    let added = for_all + &agent.tools.borrowed.prompt().await + mode;
     agent.gauges.note_added(added.len());
     let (system, cache_key) = (agent.prompt.text() + &added, Some(agent.session.as_str().to_owned()));
-    let request = Request { system, cache_key, ..Request::default() };
+    let request = Request { system, cache_key, streamed_tool: Some(PROPOSE_PLAN), ..Request::default() };
     let outcome = match caller.cancel.run_until_cancelled(Memory::of_session(host, &agent.gauges)).await {
         None => Ok(Outcome::Interrupted),
         Some(Err(error)) => Err(error),
         Some(Ok(memory)) => {
             let mut turn = Turn::new(&model, caller, memory, request);
             match &agent.router {
-                None => turn.run_direct().await,
-                Some(router) => conclude(host, Box::pin(routed::run(&mut turn, router)).await).await,
+                None => team.lead(&agent.tools, turn.run_direct()).await,
+                Some(router) => {
+                    let ended = team.lead(&agent.tools, Box::pin(routed::run(&mut turn, router))).await;
+                    turn.conclude(ended).await
+                }
             }
         }
     };
@@ -96,6 +108,8 @@ pub(crate) struct Turn<'a> {
     pub(crate) memory: Memory<'a>,
     /// Its messages are made anew from the memory for each request.
     pub(crate) request: Request,
+    /// Why it last paused.
+    pub(crate) pause: Option<String>,
     repeats: Repeats,
     /// A refused image stays in the journal, and would otherwise fail every later request as well.
     images_refused: bool,
@@ -103,12 +117,13 @@ pub(crate) struct Turn<'a> {
 
 impl<'a> Turn<'a> {
     pub(crate) fn new(model: &'a Model, caller: Caller<'a>, memory: Memory<'a>, request: Request) -> Self {
-        Self { model, caller, memory, request, repeats: Repeats::default(), images_refused: false }
+        Self { model, caller, memory, request, pause: None, repeats: Repeats::default(), images_refused: false }
     }
 
     /// Runs the direct loop. Ending the turn is left to the caller.
     pub(crate) async fn run_direct(&mut self) -> Result<Outcome> {
-        conclude(self.caller.host, self.direct().await).await
+        let ended = self.direct().await;
+        self.conclude(ended).await
     }
 
     async fn direct(&mut self) -> Result<Outcome, Halt> {
@@ -127,7 +142,9 @@ impl<'a> Turn<'a> {
 
     /// They may change from one request to the next.
     pub(crate) async fn offered_tools(&self) -> Vec<ToolSpec> {
-        self.caller.tools.current_definitions(&self.caller.cancel).await
+        let mut tools = self.caller.tools.current_definitions(&self.caller.cancel).await;
+        tools.retain(|tool| self.caller.may_use(&tool.name));
+        tools
     }
 
     /// Brings the memory up to date, and within the budget.
@@ -205,13 +222,17 @@ impl<'a> Turn<'a> {
 
     /// Runs the calls of the reply that was just recorded.
     pub(crate) async fn answer_calls(&mut self, blocks: &[Block]) -> Result<(), Halt> {
-        let mut pause = None;
+        let (mut pause, mut has_proposed) = (None, false);
         for block in blocks {
             if let Block::ToolCall { id, name, arguments } = block {
                 let result = self.caller.answer(id, name, arguments).await?.ok_or(Halt::Interrupted)?;
+                has_proposed |= name == PROPOSE_PLAN && result.status == ToolStatus::Ok;
                 pause = self.repeats.note(arguments, &result);
                 self.memory.context.observe(None, result);
             }
+        }
+        if has_proposed {
+            return Err(Halt::Proposed);
         }
         pause.filter(|_| !self.caller.cancel.is_cancelled()).map_or(Ok(()), |reason| Err(Halt::Paused(reason)))
     }
@@ -226,18 +247,20 @@ impl<'a> Turn<'a> {
         }
         Ok(Outcome::Completed)
     }
-}
 
-async fn conclude(host: &Host, ended: Result<Outcome, Halt>) -> Result<Outcome> {
-    match ended {
-        Ok(outcome) => Ok(outcome),
-        Err(Halt::Interrupted) => Ok(Outcome::Interrupted),
-        Err(Halt::Failed(error)) => Err(error),
-        Err(Halt::Paused(message)) => {
-            // If the disk refuses this, the turn's end fails too, and says so.
-            let _ = host.keep(Record::Paused { message: message.clone() }).await;
-            host.emit(Event::info(message)).await;
-            Ok(Outcome::NeedsInput)
+    async fn conclude(&mut self, ended: Result<Outcome, Halt>) -> Result<Outcome> {
+        let host = self.caller.host;
+        match ended {
+            Ok(outcome) => Ok(outcome),
+            Err(Halt::Interrupted) => Ok(Outcome::Interrupted),
+            Err(Halt::Proposed) => Ok(Outcome::NeedsInput),
+            Err(Halt::Failed(error)) => Err(error),
+            Err(Halt::Paused(message)) => {
+                // If the disk refuses this, the turn's end fails too, and says so.
+                let _ = host.keep(Record::Paused { message: message.clone() }).await;
+                host.emit(Event::info(self.pause.insert(message).clone())).await;
+                Ok(Outcome::NeedsInput)
+            }
         }
     }
 }

@@ -52,12 +52,15 @@ pub trait Engine: Send + Sync {
 /// What sets an engine apart.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Abilities {
-    /// The ops that it takes beyond those of every engine: `steer`, `decide_action`, `session_tui`, and those of [`EngineOp`].
+    /// The ops that it takes beyond those of every engine: `steer`, `decide_action`, `approve_plan`, `session_tui`,
+    /// and those of [`EngineOp`].
     pub ops: &'static [&'static str],
     /// It has the approval mode `plan`.
     pub plan_mode: bool,
     /// It decides by itself what to ask, so a mode is in force only once it reports that.
     pub own_approvals: bool,
+    /// The journal is all that it knows of a conversation, so the session branches it, and keeps its plans and subagents.
+    pub lives_in_journal: bool,
     /// Starting it runs whatever program a client names.
     pub local_only: bool,
     /// It honours [`Setup::confinement`] and [`Setup::lent`]. No other engine is asked to start an agent's session.

@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use jucode_protocol::{AlwaysScope, ApprovalRequest, Error, Event, Outcome, Result, SessionId, SessionOptions};
+use jucode_protocol::{
+    AlwaysScope, ApprovalMode, ApprovalRequest, Error, Event, Hunk, Outcome, PlanStep, Result, SessionId,
+    SessionOptions,
+};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::{Folder, Input, Record, ToolCall, ToolResult, Usage};
+use crate::{Folder, Input, Record, Subagent, ToolCall, ToolResult, Usage};
 
 /// Reports that may wait for the session. When they are that many, the engine waits.
 const WAITING_REPORTS: usize = 256;
 
 /// What a tool call can do, which decides whether it needs approval.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Effect {
     /// It changes nothing.
+    #[default]
     Read,
     /// It acts only inside the daemon, as a lent tool does.
     Internal,
@@ -35,7 +39,7 @@ pub enum Effect {
 }
 
 /// A tool call that the model has asked for.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Call {
     /// Unique in the session.
     pub id: String,
@@ -47,6 +51,14 @@ pub struct Call {
     pub summary: String,
     /// What it can do.
     pub effect: Effect,
+    /// It is a command that is known to change nothing, which plan mode lets run.
+    pub only_looks: bool,
+    /// What an edit would change, as a unified diff.
+    pub diff: Option<String>,
+    /// The parts of an edit that can be allowed one by one.
+    pub hunks: Vec<Hunk>,
+    /// The subagent that asks. The session fills it in.
+    pub subagent: Option<String>,
 }
 
 /// Whether a call may run.
@@ -56,6 +68,12 @@ pub enum Verdict {
     Allow,
     /// Run it, though only a command rule says so.
     AllowByRule,
+    /// Make only the hunks with these ids.
+    AllowHunks(Vec<String>),
+    /// Run it, in a sandbox where nothing is writable.
+    AllowReadOnly,
+    /// Plan mode forbids it.
+    Refuse,
     /// A person said no.
     Deny,
     /// Run it if the safety model clearly says yes. Otherwise ask again, as [`Effect::Unsandboxed`].
@@ -127,6 +145,16 @@ pub enum Report {
     MayRest(oneshot::Sender<bool>),
     /// See [`Host::keep`].
     Keep(Option<Box<Record>>, oneshot::Sender<Result<()>>),
+    /// See [`Host::mode`].
+    Mode(oneshot::Sender<ApprovalMode>),
+    /// See [`Host::steps`].
+    Steps(Vec<PlanStep>),
+    /// See [`Host::propose_plan`].
+    ProposePlan { title: String, markdown: String, kept: oneshot::Sender<Result<()>> },
+    /// See [`Host::start_subagent`].
+    SubagentStarted(Box<Subagent>),
+    /// A report of the subagent with this id.
+    OfSubagent(String, Box<Report>),
     /// See [`Host::failure`].
     Failure(Error),
     /// The engine began a turn by itself. If a message's turn is running, that one shows what it says.
@@ -142,13 +170,15 @@ pub enum Report {
 pub struct Host {
     reports: mpsc::Sender<Report>,
     folder: Folder,
+    /// Whose reports these are, if not those of the session's own conversation.
+    subagent: Option<String>,
 }
 
 impl Host {
     /// A handle, and the session's end of it.
     pub fn new(folder: Folder) -> (Self, mpsc::Receiver<Report>) {
         let (reports, receiver) = mpsc::channel(WAITING_REPORTS);
-        (Self { reports, folder }, receiver)
+        (Self { reports, folder, subagent: None }, receiver)
     }
 
     /// The session's folder.
@@ -237,6 +267,28 @@ impl Host {
         self.report(Report::Message(text)).await;
     }
 
+    /// The approval mode in force.
+    pub async fn mode(&self) -> ApprovalMode {
+        self.ask(Report::Mode).await.unwrap_or_default()
+    }
+
+    /// Shows and keeps the model's list of steps.
+    pub async fn steps(&self, plan: Vec<PlanStep>) {
+        self.report(Report::Steps(plan)).await;
+    }
+
+    /// Puts a plan before the user, under the id of the latest `plan_draft`. It is on disk when this returns.
+    pub async fn propose_plan(&self, title: String, markdown: String) -> Result<()> {
+        self.ask(|kept| Report::ProposePlan { title, markdown, kept }).await?
+    }
+
+    /// Announces a subagent, and gives the handle for its own conversation, whose [`Host::end_turn`] ends only its run.
+    pub async fn start_subagent(&self, subagent: Subagent) -> Self {
+        let host = Self { subagent: Some(subagent.id.clone()), ..self.clone() };
+        let _ = self.reports.send(Report::SubagentStarted(Box::new(subagent))).await;
+        host
+    }
+
     /// Tells the user of a failure that ends no turn, such as an unknown command.
     pub async fn failure(&self, error: Error) {
         self.report(Report::Failure(error)).await;
@@ -254,6 +306,10 @@ impl Host {
     }
 
     pub(crate) async fn report(&self, report: Report) {
+        let report = match &self.subagent {
+            Some(id) => Report::OfSubagent(id.clone(), Box::new(report)),
+            None => report,
+        };
         // A session that no longer listens has closed the commands too, which ends the engine.
         let _ = self.reports.send(report).await;
     }

@@ -20,7 +20,7 @@ pub use folder::Folder;
 pub use host::{Answer, Ask, Call, Effect, Host, Report, Verdict};
 pub use lent::{Lent, LentCall, LentTool, Preview};
 pub use record::{
-    AgentRef, Chain, Compaction, Image, Input, Origin, Record, Reply, Step, ToolCall, ToolResult, ToolStatus, Turn,
-    Usage,
+    AgentRef, Chain, Compaction, Image, Input, Origin, Record, Reply, Step, Subagent, ToolCall, ToolResult, ToolStatus,
+    Turn, Usage,
 };
 pub use tui::{Handover, TuiCommand};

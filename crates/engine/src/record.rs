@@ -1,6 +1,8 @@
 //! The records of a session's journal. This is a stored format: it only ever gains kinds and optional fields.
 
-use jucode_protocol::{Action, Outcome, Resolution, SessionId, SessionOptions, Tokens};
+use jucode_protocol::{
+    Action, ApprovalMode, Outcome, PlanStatus, PlanStep, Resolution, SessionId, SessionOptions, Tokens,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -80,6 +82,23 @@ pub enum Record {
     ArgumentOffload { backend: String, tool: String, policy: String, generation_call_skipped: bool, generator: String },
     /// Why the turn stops for a person.
     Paused { message: String },
+    /// The model's list of steps, which replaces the one before.
+    PlanSteps { plan: Vec<PlanStep> },
+    /// A plan waits for a person.
+    PlanProposed { id: String, title: String, markdown: String },
+    /// A plan waits no longer. A person's answer also sets `mode` and queues `message`: all of it happens, or none.
+    PlanDecided {
+        id: String,
+        status: PlanStatus,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        mode: Option<ApprovalMode>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        message: Option<Input>,
+    },
+    /// A subagent began.
+    SubagentStarted(Subagent),
+    /// A record of a subagent's own conversation, made `at` so many milliseconds since 1970.
+    Subagent { agent: String, at: u64, record: Box<Record> },
     /// A kind that a later version writes.
     #[serde(other, skip_serializing)]
     Unknown,
@@ -97,6 +116,23 @@ pub struct AgentRef {
     pub id: String,
     /// How many agents with this id were deleted before it. A later one has no claim to its sessions.
     pub generation: u32,
+}
+
+/// A subagent of the built-in engine.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Subagent {
+    pub id: String,
+    pub label: String,
+    /// The subagent that started it, if the session's own model did not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// The call that started it.
+    pub call_id: String,
+    pub model: String,
+    pub effort: Option<String>,
+    pub prompt: String,
+    /// Milliseconds since 1970.
+    pub started_at: u64,
 }
 
 /// A message to the model.

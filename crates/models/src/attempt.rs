@@ -47,7 +47,7 @@ impl<'a> Attempt<'a> {
         if !response.status().is_success() {
             return Err(refusal(settings, response).await);
         }
-        let (splitter, deltas) = Default::default();
+        let (splitter, deltas) = (Splitter::default(), Deltas(Default::default(), outgoing.request.streamed_tool));
         Ok(Self {
             settings,
             response,

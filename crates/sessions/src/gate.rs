@@ -12,6 +12,10 @@ pub(crate) enum Needs {
     /// A clear yes from the safety model, or else a person.
     Review,
     Person,
+    /// A sandbox where nothing is writable.
+    ReadOnly,
+    /// Another mode than `plan`.
+    OtherMode,
 }
 
 /// How far a grant reaches, from least to most, as the ending of its name. One covers those before it.
@@ -19,6 +23,9 @@ const REACHES: [&str; 3] = ["", " in the sandbox", " outside the sandbox"];
 
 /// `is_granted` says whether a person has given the session the [`grant`] of that name.
 pub(crate) fn needs(mode: ApprovalMode, call: &Call, is_granted: impl Fn(&str) -> bool) -> Needs {
+    if mode == ApprovalMode::Plan {
+        return while_planning(call);
+    }
     let mut covering = reach(call.effect).into_iter().flat_map(|reach| &REACHES[reach..]);
     if covering.any(|ending| is_granted(&format!("{}{ending}", call.name))) {
         return Needs::Nothing;
@@ -37,6 +44,15 @@ fn reach(effect: Effect) -> Option<usize> {
         Effect::AllowedByRule | Effect::Escalated | Effect::Unsandboxed => Some(2),
         Effect::Sandboxed => Some(1),
         Effect::Read | Effect::Internal | Effect::Edit | Effect::Mcp { .. } => Some(0),
+    }
+}
+
+/// No grant and no rule reaches into plan mode.
+fn while_planning(call: &Call) -> Needs {
+    match call.effect {
+        Effect::Read | Effect::Internal | Effect::Mcp { read_only: true } => Needs::Nothing,
+        Effect::Sandboxed | Effect::AllowedByRule | Effect::Escalated if call.only_looks => Needs::ReadOnly,
+        _ => Needs::OtherMode,
     }
 }
 
@@ -71,7 +87,7 @@ mod tests {
     use super::*;
 
     fn call(effect: Effect) -> Call {
-        Call { id: String::new(), name: "tool".into(), arguments: String::new(), summary: String::new(), effect }
+        Call { name: "tool".into(), effect, ..Call::default() }
     }
 
     #[test]
@@ -90,6 +106,19 @@ mod tests {
         ] {
             let needed = [Manual, AutoEdit, Auto, FullAccess].map(|mode| needs(mode, &call(effect), |_| false));
             assert_eq!(needed, row, "{effect:?}");
+        }
+    }
+
+    #[test]
+    fn plan_mode_lets_only_looking_through_whatever_was_granted() {
+        let needed = |effect, only_looks| needs(ApprovalMode::Plan, &Call { only_looks, ..call(effect) }, |_| true);
+        assert_eq!([Effect::Read, Effect::Mcp { read_only: true }].map(|effect| needed(effect, false)), [Nothing; 2]);
+        assert_eq!(
+            [needed(Effect::Sandboxed, true), needed(Effect::AlwaysAsks, true)],
+            [Needs::ReadOnly, Needs::OtherMode]
+        );
+        for effect in [Effect::Edit, Effect::Sandboxed, Effect::AllowedByRule, Effect::Mcp { read_only: false }] {
+            assert_eq!(needed(effect, false), Needs::OtherMode, "{effect:?}");
         }
     }
 

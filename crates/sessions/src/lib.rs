@@ -5,6 +5,7 @@
 mod actions;
 mod activity;
 mod actor;
+mod board;
 mod catalog;
 mod embedded;
 mod for_agents;
@@ -27,7 +28,9 @@ mod shared;
 mod state;
 mod stream;
 mod titles;
+mod trace;
 mod transcript;
+mod tree;
 mod unfinished;
 
 pub use actor::SessionOp;

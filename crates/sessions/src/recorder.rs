@@ -6,7 +6,7 @@ use jucode_engine::{Folder, Record};
 use jucode_protocol::{Error, Result, SessionId};
 use jucode_store::{Durability, Journal, JournalReader, Stored, blocking, create_private_dir};
 
-use crate::state::State;
+use crate::{board::Board, state::State};
 
 #[derive(Debug, Default)]
 pub(crate) struct Recorder {
@@ -28,7 +28,7 @@ impl Recorder {
                 Err(jucode_store::Error::Locked { .. }) => return Err(in_use(&session)),
                 opened => opened?,
             };
-            Ok(Self { journal: Some(journal), unwritten: Vec::new(), state })
+            Self { journal: Some(journal), unwritten: Vec::new(), state }.on_its_branch(&folder)
         })
         .await
     }
@@ -45,9 +45,16 @@ impl Recorder {
                     }
                 }
             }
-            Ok(recorder)
+            recorder.on_its_branch(&folder)
         })
         .await
+    }
+
+    fn on_its_branch(mut self, folder: &Folder) -> Result<Self> {
+        if self.state.board.is_stale {
+            self.state.board = Board::of_branch(folder, mem::take(&mut self.state.board.decided))?;
+        }
+        Ok(self)
     }
 
     /// Records what has already happened, and so can't be refused. The next write carries it.

@@ -8,6 +8,8 @@ use jucode_protocol::{
     Action, AdmissionState, Outcome, Resolution, SessionId, SessionOptions, SessionState, Tokens, text,
 };
 
+use crate::board::Board;
+
 /// How much of a request or reply the title model sees.
 const EXCERPT_BYTES: usize = 1000;
 const REMEMBERED_CARDS: usize = 64;
@@ -41,8 +43,19 @@ pub(crate) struct State {
     pub(crate) turns: u64,
     pub(crate) last_outcome: Option<Outcome>,
     pub(crate) last_error: Option<String>,
-    pub(crate) cost_usd: f64,
+    /// On every branch.
+    pub(crate) spent: Spent,
     pub(crate) excerpts: Excerpts,
+    pub(crate) board: Board,
+    /// By the id of a subagent that is running.
+    pub(crate) subagent_calls: IndexMap<String, SubagentCalls>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct SubagentCalls {
+    pub(crate) running: Option<ToolCall>,
+    /// As [`RunningTurn::unfinished_wait`].
+    pub(crate) unfinished_wait: Option<ToolCall>,
 }
 
 #[derive(Debug, Clone)]
@@ -60,6 +73,17 @@ pub(crate) struct Spent {
     pub(crate) unpriced_requests: u64,
     pub(crate) tokens: Tokens,
     pub(crate) cost_usd: Option<f64>,
+}
+
+impl Spent {
+    fn add(&mut self, usage: &Usage) {
+        self.requests += 1;
+        self.tokens += usage.usage;
+        match usage.cost_usd {
+            Some(cost) => *self.cost_usd.get_or_insert(0.0) += cost,
+            None => self.unpriced_requests += 1,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -93,6 +117,7 @@ pub(crate) struct Excerpts {
 
 impl State {
     pub(crate) fn apply(&mut self, record: &Record) {
+        self.board.apply(record);
         match record {
             Record::Session { .. } => self.begun = true,
             Record::Options(change) => self.options.merge(change),
@@ -133,6 +158,12 @@ impl State {
                 self.move_action(action, || if *allow { Stage::Allowed } else { Stage::Denied });
             }
             Record::TurnEnded { outcome, error, .. } => self.end_turn(*outcome, error.clone()),
+            Record::PlanDecided { mode, message, .. } => {
+                self.options.approval_mode = mode.or(self.options.approval_mode);
+                message.iter().for_each(|message| self.admit(message));
+            }
+            Record::Subagent { agent, record, .. } => self.follow_subagent(agent, record),
+            Record::PlanSteps { .. } | Record::PlanProposed { .. } | Record::SubagentStarted(_) => {}
             Record::Compaction(_) | Record::Unpinned { .. } | Record::Paused { .. } => {}
             Record::Route { .. } | Record::ArgumentOffload { .. } => {}
             Record::Branch { .. } | Record::Unknown => {}
@@ -205,13 +236,20 @@ impl State {
     }
 
     fn count(&mut self, usage: &Usage) {
-        self.cost_usd += usage.cost_usd.unwrap_or(0.0);
-        let Some(RunningTurn { spent, .. }) = &mut self.turn else { return };
-        spent.requests += 1;
-        spent.tokens += usage.usage;
-        match usage.cost_usd {
-            Some(cost) => *spent.cost_usd.get_or_insert(0.0) += cost,
-            None => spent.unpriced_requests += 1,
+        self.spent.add(usage);
+        self.turn.iter_mut().for_each(|turn| turn.spent.add(usage));
+    }
+
+    fn follow_subagent(&mut self, agent: &str, record: &Record) {
+        match (record, self.subagent_calls.get_mut(agent)) {
+            (Record::ToolStarted(call), _) => {
+                self.subagent_calls.entry(agent.to_owned()).or_default().running = Some(call.clone());
+            }
+            (Record::ToolFinished(result), Some(calls)) => {
+                calls.unfinished_wait = calls.running.take().filter(|_| result.status == ToolStatus::Running);
+            }
+            (Record::ToolUncertain(_) | Record::TurnEnded { .. }, _) => drop(self.subagent_calls.shift_remove(agent)),
+            _ => {}
         }
     }
 

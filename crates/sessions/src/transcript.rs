@@ -1,14 +1,14 @@
 //! A conversation's items, read backwards from its journal, so that a page costs what it holds.
 
-use std::{fmt, fs, str::FromStr};
+use std::{collections::HashMap, fmt, fs, str::FromStr};
 
 use jucode_engine::{Folder, Record, Reply, ToolStatus, cut_card};
 use jucode_protocol::{
-    Entry, Error, Item, Result,
+    Entry, Error, Item, PlanStatus, Result,
     limits::{ITEM_BYTES, PAGE_BYTES},
     text,
 };
-use jucode_store::Stored;
+use jucode_store::{JournalReader, Stored};
 
 use crate::{images, outputs::OutputId, state::Draft};
 
@@ -75,8 +75,33 @@ pub(crate) fn read(folder: &Folder, query: Query) -> Result<(Vec<Item>, Option<S
         }
         !more
     })?;
+    add_plan_decisions(folder, &mut page.items)?;
     page.items.reverse();
     Ok((page.items, more.then(|| cursor.to_string())))
+}
+
+/// A decision comes after its plan, so it may lie on a later page or another branch.
+fn add_plan_decisions(folder: &Folder, items: &mut [Item]) -> Result<()> {
+    let plans = items.iter_mut().filter_map(|item| match &mut item.entry {
+        Entry::Plan { id, status, .. } => Some((id.as_str(), status)),
+        _ => None,
+    });
+    let mut undecided: HashMap<_, _> = plans.collect();
+    if undecided.is_empty() {
+        return Ok(());
+    }
+    for stored in JournalReader::open(&folder.journal())?.only(&["plan_proposed", "plan_decided"]).backward(None)? {
+        let (id, decided) = match stored?.record {
+            Record::PlanDecided { id, status, .. } => (id, status),
+            Record::PlanProposed { id, .. } => (id, PlanStatus::Pending),
+            _ => continue,
+        };
+        undecided.remove(id.as_str()).into_iter().for_each(|status| *status = decided);
+        if undecided.is_empty() {
+            break;
+        }
+    }
+    Ok(())
 }
 
 struct Page {
@@ -124,8 +149,7 @@ pub(crate) fn items(folder: &Folder, stored: Stored<Record>) -> Vec<(Item, Outpu
             )
         }
         Record::ToolUncertain(call) => {
-            let error = "JuCode stopped while this ran, so its outcome is unknown.";
-            let output = serde_json::json!({"error": error, "uncertain": true}).to_string();
+            let output = uncertain_card();
             (
                 Entry::Tool {
                     call_id: call.call_id,
@@ -139,10 +163,18 @@ pub(crate) fn items(folder: &Folder, stored: Stored<Record>) -> Vec<(Item, Outpu
         }
         Record::Branch { label, .. } if !label.is_empty() => (Entry::Branch { label }, None),
         Record::Compaction(compaction) => (Entry::Compaction { summary: compaction.summary }, None),
+        Record::PlanProposed { id, title, markdown } => {
+            (Entry::Plan { id, title, content: markdown, status: PlanStatus::Pending }, None)
+        }
         Record::Paused { message } => (Entry::Notice { content: message }, None),
         _ => return Vec::new(),
     };
     vec![(Item { entry, output_id }, own)]
+}
+
+pub(crate) fn uncertain_card() -> String {
+    let error = "JuCode stopped while this ran, so its outcome is unknown.";
+    serde_json::json!({"error": error, "uncertain": true}).to_string()
 }
 
 fn summary(mut target: String) -> String {
@@ -166,7 +198,7 @@ pub(crate) fn text_of(entry: &mut Entry) -> &mut String {
     }
 }
 
-fn size(item: &Item) -> usize {
+pub(crate) fn size(item: &Item) -> usize {
     serde_json::to_string(item).map_or(0, |json| json.len())
 }
 

@@ -31,16 +31,12 @@ async fn each_mode_asks_for_its_own_calls() {
 }
 
 #[tokio::test]
-async fn old_names_of_modes_work_and_plan_is_refused() {
+async fn old_names_of_modes_work() {
     let (_daemon, mut client, session) = in_mode("auto").await;
     for (old, mode) in [("full-auto", "full-access"), ("read-only", "manual")] {
         client.send("set_approval_mode", json!({"session": session, "mode": old})).await;
         client.take(json!({"type": "status", "message": format!("approval mode: {mode}")})).await;
     }
-    assert_eq!(
-        client.refusal("set_approval_mode", json!({"session": session, "mode": "plan"})).await["code"],
-        "unavailable"
-    );
 }
 
 #[tokio::test]

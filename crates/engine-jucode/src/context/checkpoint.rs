@@ -23,6 +23,8 @@ pub(super) fn load(folder: &Folder) -> Result<(Context, u64)> {
         match (stored.record, &checkpoint) {
             (_, Some((_, through))) if stored.seq <= *through => return false,
             (Record::Compaction(it), None) => checkpoint = read(folder, &it.checkpoint).map(|read| (read, it.through)),
+            // The conversation moved to another branch while that checkpoint was being made.
+            (Record::Branch { .. }, Some(_)) => checkpoint = None,
             (record, _) => newest_first.push((stored.seq, record)),
         }
         true

@@ -14,9 +14,16 @@ const RELATED_PASSAGES: usize = 2;
 /// The context of one run of a loop, which adds to it what it reports to its host.
 pub(crate) struct Memory<'a> {
     pub(crate) context: Context,
-    /// `None` for a conversation that is not in the session's journal.
-    journal: Option<&'a Gauges>,
+    source: Source<'a>,
 }
+
+enum Source<'a> {
+    Journal(&'a Gauges),
+    Apart(&'a Inbox),
+}
+
+/// The messages that wait for a conversation apart from the session's own.
+pub(crate) type Inbox = parking_lot::Mutex<Vec<Input>>;
 
 impl<'a> Memory<'a> {
     /// The session's own conversation.
@@ -24,23 +31,31 @@ impl<'a> Memory<'a> {
         gauges.take_rewrite();
         let folder = host.folder().clone();
         let (context, _) = blocking(move || checkpoint::load(&folder)).await?;
-        Ok(Self { context, journal: Some(gauges) })
+        Ok(Self { context, source: Source::Journal(gauges) })
     }
 
-    /// A conversation that lives only here, such as a subagent's. Its task is pinned if its origin is a person.
-    #[allow(dead_code, reason = "for subagents")]
-    pub(crate) fn apart(task: Input) -> Self {
-        let mut context = Context::default();
-        context.receive(None, task);
-        Self { context, journal: None }
+    /// A conversation that lives only here, such as a subagent's. A message is pinned if its origin is a person.
+    pub(crate) fn apart(inbox: &'a Inbox) -> Self {
+        Self { context: Context::default(), source: Source::Apart(inbox) }
     }
 
     /// Takes in what commands and steering have added since the last request. Says whether a message came.
     pub(crate) async fn catch_up(&mut self, host: &Host) -> Result<bool> {
-        if self.journal.is_some_and(Gauges::take_rewrite) {
-            (self.context, _) = read(host).await?;
-        }
-        let steered = host.take_steered().await?;
+        let steered = match self.source {
+            Source::Journal(gauges) => {
+                if gauges.take_rewrite() {
+                    (self.context, _) = read(host).await?;
+                }
+                host.take_steered().await?
+            }
+            Source::Apart(inbox) => {
+                let unread = std::mem::take(&mut *inbox.lock());
+                for input in &unread {
+                    host.keep(Record::User(input.clone())).await?;
+                }
+                unread
+            }
+        };
         let any = !steered.is_empty();
         steered.into_iter().for_each(|input| self.context.receive(None, input));
         Ok(any)
@@ -53,7 +68,7 @@ impl<'a> Memory<'a> {
         cause: Cause,
         cancel: &CancellationToken,
     ) -> Result<Result<(), Overflow>> {
-        if self.journal.is_none() {
+        if let Source::Apart(_) = self.source {
             let mut shorter = self.context.clone();
             return Ok(shorter.compact(budget, cause).map(|()| self.context = shorter));
         }

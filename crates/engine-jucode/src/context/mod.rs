@@ -27,7 +27,7 @@ pub(crate) use self::budget::{BYTES_PER_TOKEN, Budget, tool_bytes};
 pub(crate) use self::compact::{Cause, Overflow};
 pub(crate) use self::excerpt::excerpt;
 pub(crate) use self::gauges::Gauges;
-pub(crate) use self::memory::Memory;
+pub(crate) use self::memory::{Inbox, Memory};
 pub(crate) use self::project::Shown;
 pub(crate) use self::rows::{Rows, row, target_of};
 use crate::history::{self, Entry, Exchange, Observation, Received, Seq, Standing};

@@ -134,6 +134,7 @@ async fn written_call(turn: &mut Turn<'_>, tool: &ToolSpec, budget: Budget) -> R
     let description = format!("The `{}` tool, which has been chosen as the next step. {}", tool.name, tool.description);
     let function = ToolSpec { name: SELECTED_ACTION.to_owned(), description, schema: tool.schema.clone() };
     (turn.request.tools, turn.request.forced) = (vec![function], true);
+    turn.request.streamed_tool = (tool.name == crate::tools::PROPOSE_PLAN).then_some(SELECTED_ACTION);
     let mut answered = turn.ask(budget, Stage::Arguments, None).await?;
     let mut called = false;
     answered.reply.blocks.retain_mut(|block| match block {

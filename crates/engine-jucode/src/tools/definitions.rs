@@ -15,6 +15,10 @@ pub(super) fn names(tools: &[ToolSpec]) -> String {
 mod tests {
     #[test]
     fn the_definitions_parse() {
-        assert_eq!(super::names(&super::DEFINITIONS), "read, write, str_replace, bash, write_stdin, ls, ripgrep, recall, web_fetch");
+        assert_eq!(
+            super::names(&super::DEFINITIONS),
+            "read, write, str_replace, bash, write_stdin, ls, ripgrep, recall, web_fetch, update_plan, propose_plan, \
+             spawn_agent, wait_agent, list_agents, send_message, close_agent"
+        );
     }
 }

@@ -2,26 +2,24 @@
 
 use std::fs::Metadata;
 use std::io::{self, Read};
-use std::time::Duration;
 
 use jucode_config::{MASK, redact};
 use jucode_engine::Effect;
-use jucode_protocol::text::head;
+use jucode_protocol::Hunk;
 use jucode_store::encoding::Spelling;
 use serde::Deserialize;
 use serde_json::json;
-use similar::TextDiff;
 
 use super::access::{Access, Allowed};
 use super::arguments::list;
+use super::hunks::Diff;
 use super::output::Output;
 use super::real_path;
 use super::replace::{self, Replacement};
 
 const MAX_FILE_MIB: u64 = 16;
-const MAX_DIFF_BYTES: usize = 256 * 1024;
-/// Past this, the diff is still right but no longer the shortest.
-const DIFF_TIME: Duration = Duration::from_millis(500);
+/// How much the model is shown of the hunks that were left out.
+const REJECTED_BYTES: usize = 16 * 1024;
 
 #[derive(Debug, Deserialize)]
 pub(super) struct WriteFile {
@@ -43,6 +41,15 @@ pub(super) enum Edit {
     Replace(ReplaceText),
 }
 
+/// An edit as a person may be asked about it.
+pub(super) struct Offer {
+    edit: Edit,
+    pub(super) seen: Change,
+    pub(super) diff: Diff,
+    /// The ids of the hunks that were allowed, if the edit was not allowed as a whole.
+    pub(super) chosen: Option<Vec<String>>,
+}
+
 /// A change that is known to apply.
 pub(super) struct Change {
     pub(super) file: Allowed,
@@ -59,19 +66,66 @@ struct Previous {
 }
 
 impl Edit {
-    pub(super) fn plan(&self, access: &Access) -> Result<Change, String> {
-        let change = match self {
-            Self::Write(write) => write.plan(access)?,
-            Self::Replace(replace) => replace.plan(access)?,
-        };
-        if change.writes_mask_over_key() {
-            return Err(format!(
-                "{} holds a key that you see as {MASK}, and writing that back would destroy it. Nothing was changed. \
-                 Use `str_replace` on the text around it.",
-                change.file.shown
-            ));
+    pub(super) fn offer(self, access: &Access) -> Result<Box<Offer>, String> {
+        let seen = self.plan(access)?;
+        Ok(Box::new(Offer { edit: self, diff: seen.diff(), seen, chosen: None }))
+    }
+
+    fn plan(&self, access: &Access) -> Result<Change, String> {
+        match self {
+            Self::Write(write) => write.plan(access)?.sparing_keys(),
+            Self::Replace(replace) => replace.plan(access)?.sparing_keys(),
         }
-        Ok(change)
+    }
+}
+
+impl Offer {
+    /// None where the old file is no text, so that a part of the change would mean nothing.
+    pub(super) fn hunks(&self) -> Vec<Hunk> {
+        let is_text = self.seen.previous.as_ref().is_none_or(|previous| previous.text.is_some());
+        self.diff.hunks().filter(|_| is_text).cloned().collect()
+    }
+
+    /// Plans the edit anew, since the file may have changed while a person decided.
+    pub(super) fn make(&self, access: &Access) -> Result<Output, String> {
+        let change = self.edit.plan(access)?;
+        let path = change.file.shown.clone();
+        if change.file.real != self.seen.file.real {
+            return Err(format!("The path now leads to another file, {path}. Nothing was changed."));
+        }
+        match (&self.chosen, &self.edit, change.starts_from_same_file(&self.seen)) {
+            (None, _, true) => change.make(&self.diff),
+            // Its old text is still there exactly once, and what has changed around it stays.
+            (None, Edit::Replace(_), false) => change.make(&change.diff()),
+            (Some(chosen), _, true) => self.make_part(change, chosen),
+            (_, _, false) => {
+                Err(format!("{path} changed while this edit waited, so nothing was written. Read it again."))
+            }
+        }
+    }
+
+    fn make_part(&self, whole: Change, chosen: &[String]) -> Result<Output, String> {
+        let text = self.diff.apply(whole.old_text(), &whole.text, chosen);
+        let spelling =
+            whole.previous.as_ref().and_then(|previous| previous.text.as_ref()).map(|(spelling, _)| spelling);
+        let bytes = spelling.and_then(|spelling| spelling.encode(&text)).unwrap_or_else(|| text.clone().into_bytes());
+        let part = Change { text, bytes, ..whole }.sparing_keys()?;
+        let mut output = part.make(&part.diff())?;
+        let (applied, rejected): (Vec<_>, Vec<_>) = self.diff.hunks().partition(|hunk| chosen.contains(&hunk.id));
+        let ids = |hunks: &[&Hunk]| hunks.iter().map(|hunk| hunk.id.clone()).collect();
+        (output.card["applied_hunks"], output.card["rejected_hunks"]) = (ids(&applied), ids(&rejected));
+        if !rejected.is_empty() {
+            let left_out = rejected.iter().map(|hunk| format!("{}\n{}\n", hunk.header, hunk.lines.join("\n")));
+            let left_out: String = left_out.collect();
+            output.for_model += &format!(
+                "\nThe user allowed only {} of its {} hunks. Those below were rejected and are not in the file; do \
+                 not make them again unasked.\n{}",
+                applied.len(),
+                applied.len() + rejected.len(),
+                crate::context::excerpt(&left_out, REJECTED_BYTES, None)
+            );
+        }
+        Ok(output)
     }
 }
 
@@ -130,12 +184,12 @@ impl Previous {
 }
 
 impl Change {
-    pub(super) fn make(self) -> Result<Output, String> {
+    fn make(&self, diff: &Diff) -> Result<Output, String> {
         let path = &self.file.shown;
         real_path::replace(&self.file.real, &self.bytes, self.previous.as_ref().map(|previous| &previous.metadata))
             .map_err(|error| format!("Cannot write {path}: {error}. Nothing was changed."))?;
         let (size, verb) = (self.bytes.len(), if self.previous.is_some() { "Changed" } else { "Created" });
-        let card = json!({"path": path, "written_bytes": size, "diff": self.diff()});
+        let card = json!({"path": path, "written_bytes": size, "diff": diff.text});
         Ok(Output::new(card, format!("{verb} {path} ({size} bytes).")))
     }
 
@@ -150,16 +204,26 @@ impl Change {
         masks(&self.text) > masks(old) && keys(&self.text) < keys(old)
     }
 
-    fn diff(&self) -> String {
-        let path = self.file.shown.trim_start_matches('/');
-        let old_name = if self.previous.is_some() { format!("a/{path}") } else { "/dev/null".to_owned() };
-        let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(self.old_text(), &self.text);
-        let diff = lines.unified_diff().header(&old_name, &format!("b/{path}")).to_string();
-        match head(&diff, MAX_DIFF_BYTES).rsplit_once('\n') {
-            Some((start, _)) if diff.len() > MAX_DIFF_BYTES => {
-                format!("{start}\n[… the rest of the diff is left out]\n")
-            }
-            _ => diff,
+    fn sparing_keys(self) -> Result<Self, String> {
+        if self.writes_mask_over_key() {
+            return Err(format!(
+                "{} holds a key that you see as {MASK}, and writing that back would destroy it. Nothing was changed. \
+                 Use `str_replace` on the text around it.",
+                self.file.shown
+            ));
         }
+        Ok(self)
+    }
+
+    fn starts_from_same_file(&self, other: &Self) -> bool {
+        let stamp = |it: &Previous| (it.metadata.len(), it.metadata.modified().ok());
+        match (&self.previous, &other.previous) {
+            (Some(Previous { text: Some((_, now)), .. }), Some(Previous { text: Some((_, then)), .. })) => now == then,
+            (now, then) => now.as_ref().map(stamp) == then.as_ref().map(stamp),
+        }
+    }
+
+    fn diff(&self) -> Diff {
+        Diff::new(&self.file.shown, self.previous.as_ref().map(|_| self.old_text()), &self.text)
     }
 }

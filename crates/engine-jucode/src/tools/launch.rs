@@ -3,7 +3,7 @@
 use std::io;
 use std::process::Command;
 
-use jucode_protocol::Confinement;
+use jucode_protocol::{Confinement, SandboxMode};
 use jucode_sandbox::{Lease, find_program};
 
 use crate::limits::{Limits, Place};
@@ -53,10 +53,13 @@ impl Launch {
         let (site, shell) = (&limits.site, find_program("bash").unwrap_or_else(|| "/bin/sh".into()));
         let mut launch = match place {
             Place::Outside => Self { command: Command::new(shell), lease: Lease::default(), confined: None },
-            Place::Inside(sandbox) | Place::ForGit(sandbox) => {
+            Place::Inside(sandbox) | Place::ForGit(sandbox) | Place::ReadOnly(sandbox) => {
                 // Else the working directory would come back, as the folder around the stand-ins.
                 site.cwd.metadata()?;
-                let (by, for_git) = (limits.current(), matches!(place, Place::ForGit(_)));
+                let (mut by, for_git) = (limits.current(), matches!(place, Place::ForGit(_)));
+                if let Place::ReadOnly(_) = place {
+                    by.sandbox = SandboxMode::ReadOnly;
+                }
                 let policy = if for_git { site.policy_for_git(&by) } else { site.policy(&by) };
                 let (command, lease) = sandbox.wrap(&site.home, &policy, shell)?;
                 Self { command, lease, confined: Some(Confined { by, for_git }) }

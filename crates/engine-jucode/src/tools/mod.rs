@@ -6,21 +6,23 @@ mod bulk;
 mod capture;
 mod definitions;
 mod edit;
+mod hunks;
 mod job;
 mod launch;
 mod lent;
 mod ls;
 mod mcp;
 mod output;
+mod plan;
 mod read;
 mod real_path;
 mod recall;
 mod replace;
 mod ripgrep;
 mod shell;
+mod team;
 mod web_fetch;
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jucode_config::redact;
@@ -35,11 +37,14 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use self::access::Access;
-use self::edit::{Change, Edit};
+use self::edit::{Edit, Offer};
 pub(crate) use self::lent::Borrowed;
 pub(crate) use self::output::Output;
+pub(crate) use self::plan::{MAX_PLAN_BYTES, PROPOSE_PLAN};
 use self::shell::Shell;
+use self::team::TeamCall;
 use crate::limits::{Limits, Place};
+use crate::subagents::{MAX_DEPTH, Team};
 
 /// One session's tools.
 pub(crate) struct Toolbox {
@@ -70,13 +75,15 @@ enum Task {
     List(ls::List),
     Search(ripgrep::Search),
     Recall(recall::Lookup),
-    /// With the file that it was approved for.
-    Edit(Edit, PathBuf),
+    Edit(Box<Offer>),
     Bash(shell::Bash, Place),
     WriteStdin(shell::WriteStdin),
     Lent(Arc<dyn Lent>, LentCall),
     Fetch(web_fetch::Fetch),
     Mcp(mcp::McpCall),
+    Steps(plan::Steps),
+    Propose(plan::Proposal),
+    Team(TeamCall),
 }
 
 /// What a running call knows of its session.
@@ -84,9 +91,29 @@ pub(crate) struct Run<'a> {
     pub(crate) host: &'a Host,
     pub(crate) call: &'a Call,
     pub(crate) cancel: &'a CancellationToken,
+    pub(crate) team: Option<&'a Team>,
 }
 
 impl Checked {
+    /// What the session needs to judge it, and a person to see.
+    pub(crate) fn describe(&self) -> Call {
+        let mut call = Call { summary: self.summary.clone(), effect: self.effect, ..Call::default() };
+        match &self.task {
+            Task::Bash(bash, _) => call.only_looks = bash.only_looks(),
+            Task::Edit(offer) => {
+                (call.diff, call.hunks) = (Some(redact(&offer.diff.text).into_owned()), offer.hunks());
+            }
+            _ => {}
+        }
+        call
+    }
+
+    pub(crate) fn keep_hunks(&mut self, chosen: Vec<String>) {
+        if let Task::Edit(offer) = &mut self.task {
+            offer.chosen = Some(chosen);
+        }
+    }
+
     /// Whether its path or URL has come to lead somewhere else since it was summarised so.
     pub(crate) fn has_moved_from(&self, summary: &str) -> bool {
         match &self.task {
@@ -139,6 +166,27 @@ impl Toolbox {
         self.definitions()
     }
 
+    /// Whether a model so many subagents deep may use a tool. What speaks for the whole session is its own model's.
+    pub(crate) fn is_offered(&self, name: &str, depth: usize) -> bool {
+        match name {
+            _ if depth == 0 => true,
+            "recall" | "update_plan" | PROPOSE_PLAN => false,
+            _ if team::NAMES.contains(&name) => depth < MAX_DEPTH,
+            _ => self.borrowed.lent.iter().flat_map(|lent| lent.tools()).all(|tool| tool.name != name),
+        }
+    }
+
+    /// Moves a command into a sandbox where nothing is writable. False if there can be none.
+    pub(crate) async fn make_read_only(&self, checked: &mut Checked) -> bool {
+        let limits = self.limits.clone();
+        let (Task::Bash(_, place), Some(safe)) = (&mut checked.task, blocking(move || limits.read_only_place()).await)
+        else {
+            return false;
+        };
+        *place = safe;
+        true
+    }
+
     /// Changes nothing. An error is worded for the model.
     pub(crate) async fn check(&self, name: &str, arguments: &str) -> Result<Checked, String> {
         let harmless = |summary: String, task| Ok(Checked { summary, effect: Effect::Read, task });
@@ -164,6 +212,19 @@ impl Toolbox {
             "bash" => self.shell.check_bash(parse(name, arguments)?).await,
             "write_stdin" => self.shell.check_input(parse(name, arguments)?).await,
             "web_fetch" => web_fetch::check(parse(name, arguments)?, &self.limits).await,
+            "update_plan" => {
+                let steps: plan::Steps = parse(name, arguments)?;
+                harmless(steps.summary(), Task::Steps(steps))
+            }
+            PROPOSE_PLAN => {
+                let proposal: plan::Proposal = parse(name, arguments)?;
+                harmless(proposal.title(), Task::Propose(proposal))
+            }
+            // What a subagent does is judged and recorded call by call.
+            _ if team::NAMES.contains(&name) => {
+                let call = TeamCall::read(name, arguments)?;
+                harmless(call.summary(), Task::Team(call))
+            }
             _ if name.starts_with("mcp__") => mcp::check(&self.mcp, name, arguments).await,
             _ => self.borrowed.check(name, arguments).unwrap_or_else(|| {
                 Err(format!("There is no tool `{name}`. The tools are {}.", definitions::names(&self.definitions())))
@@ -185,11 +246,14 @@ impl Toolbox {
                 let cancel = run.cancel.clone();
                 look(run, move || lookup.run(&files.folder, &cancel)).await
             }
-            Task::Edit(edit, approved) => blocking(move || files.edit(&edit, &approved)).await,
+            Task::Edit(offer) => blocking(move || files.edit(&offer)).await,
             Task::Bash(bash, place) => self.shell.bash(bash, place, &files.folder.artifacts(), run).await,
             Task::WriteStdin(input) => self.shell.write_stdin(input, run).await,
             Task::Fetch(fetch) => Box::pin(fetch.run(&self.limits, run)).await,
             Task::Mcp(call) => Box::pin(call.run(run)).await,
+            Task::Steps(steps) => steps.run(run.host).await,
+            Task::Propose(proposal) => proposal.run(run.host).await,
+            Task::Team(call) => Box::pin(call.run(run)).await,
             Task::Lent(lent, call) => lent::run(&*lent, call).await,
         };
         outcome.unwrap_or_else(|reason| Output::failure(&reason))
@@ -198,8 +262,8 @@ impl Toolbox {
     async fn check_edit(&self, edit: Edit) -> Result<Checked, String> {
         let files = self.files.clone();
         blocking(move || {
-            let Change { file, effect, .. } = edit.plan(&files.access())?;
-            Ok(Checked { summary: file.shown, effect, task: Task::Edit(edit, file.real) })
+            let offer = edit.offer(&files.access())?;
+            Ok(Checked { summary: offer.seen.file.shown.clone(), effect: offer.seen.effect, task: Task::Edit(offer) })
         })
         .await
     }
@@ -210,14 +274,9 @@ impl Files {
         Access::new(&self.limits)
     }
 
-    /// Plans the edit anew, since the file may have changed while a person decided.
-    fn edit(&self, edit: &Edit, approved: &Path) -> Result<Output, String> {
+    fn edit(&self, offer: &Offer) -> Result<Output, String> {
         let _alone = self.editing.lock();
-        let change = edit.plan(&self.access())?;
-        if change.file.real != approved {
-            return Err(format!("The path now leads to another file, {}. Nothing was changed.", change.file.shown));
-        }
-        change.make()
+        offer.make(&self.access())
     }
 }
 

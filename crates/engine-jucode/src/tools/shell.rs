@@ -68,6 +68,10 @@ pub(super) struct Shell {
 }
 
 impl Bash {
+    pub(super) fn only_looks(&self) -> bool {
+        !self.escalate && jucode_sandbox::is_read_only(&self.command)
+    }
+
     /// Describes the command for whoever approves it.
     fn summary(&self, escalates: bool) -> String {
         let reason = self.justification.as_deref().map(str::trim).filter(|reason| !reason.is_empty());

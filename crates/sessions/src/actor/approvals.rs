@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jucode_engine::{Answer, Ask, Call, Command, Record, Verdict};
 use jucode_protocol::{
     AlwaysScope, ApprovalMode, ApprovalRequest, Approve, Decision, Done, Error, Event, Question, Resolution, Result,
-    SessionOptions, SetApprovalMode,
+    SessionOptions, SetApprovalMode, text::head,
 };
 use jucode_store::Durability;
 use tokio::sync::oneshot;
@@ -27,12 +27,14 @@ enum Waiter {
 }
 
 impl Actor {
-    pub(super) async fn permit(&mut self, call: Call, verdict: oneshot::Sender<Verdict>) {
+    pub(super) async fn permit(&mut self, mut call: Call, verdict: oneshot::Sender<Verdict>) {
         let needs = self.needs(&call);
         let decided = if self.interrupting {
             Verdict::Expired
         } else if needs == Needs::Nothing {
             Verdict::Allow
+        } else if let Some(verdict) = while_planning(needs) {
+            verdict
         } else if needs == Needs::Rule {
             Verdict::AllowByRule
         } else if needs == Needs::Review {
@@ -45,6 +47,9 @@ impl Actor {
                 name: call.name.clone(),
                 summary: call.summary.clone(),
                 arguments: call.arguments.clone(),
+                subagent_id: call.subagent.clone(),
+                hunks: Some(std::mem::take(&mut call.hunks)).filter(|hunks| !hunks.is_empty()),
+                diff: call.diff.take(),
                 scopes: gate::grant(&call).map(|_| AlwaysScope::Session).into_iter().collect(),
                 ..ApprovalRequest::default()
             };
@@ -98,6 +103,11 @@ impl Actor {
             self.peek_if_closed().await?;
             return Err(self.late_answer(op.call_id));
         };
+        if op.hunks.is_some() {
+            let hunks = read_hunks(&self.approvals[at], op)?;
+            self.settle_call(at, Resolution::Allow, Verdict::AllowHunks(hunks));
+            return Ok(Done {});
+        }
         let answer = read_answer(&self.approvals[at].card, op)?;
         if let (Answer::Allow { always: Some(_), .. }, Waiter::Call(call, _)) = (&answer, &self.approvals[at].waiter)
             && let Some(tool) = gate::grant(call)
@@ -145,6 +155,14 @@ impl Actor {
         self.mode = mode;
         self.stream.emit(Event::status(format!("approval mode: {mode}")));
         self.emit_state(Event::ApprovalMode { mode });
+        for at in (0..self.approvals.len()).rev() {
+            if let Waiter::Call(call, _) = &self.approvals[at].waiter
+                && let Some(verdict) = while_planning(self.needs(call))
+            {
+                let outcome = if verdict == Verdict::Refuse { Resolution::Deny } else { Resolution::Allow };
+                self.settle_call(at, outcome, verdict);
+            }
+        }
         self.allow_what_no_longer_asks();
     }
 
@@ -185,6 +203,15 @@ impl Actor {
         approval.answer(answer);
     }
 
+    /// For a card of our own gate.
+    fn settle_call(&mut self, at: usize, outcome: Resolution, verdict: Verdict) {
+        let Approval { card, waiter } = self.approvals.remove(at);
+        self.close_card(card.call_id, outcome);
+        if let Waiter::Call(_, waiting) = waiter {
+            let _ = waiting.send(verdict);
+        }
+    }
+
     fn close_card(&mut self, call_id: String, outcome: Resolution) {
         self.recorder.note(Record::ApprovalResolved { call_id: call_id.clone(), outcome });
         self.stream.emit(Event::ApprovalResolved { call_id, outcome });
@@ -207,11 +234,35 @@ fn allow_once() -> Answer {
     Answer::Allow { always: None, answers: BTreeMap::new() }
 }
 
+/// Plan mode asks nobody.
+fn while_planning(needs: Needs) -> Option<Verdict> {
+    match needs {
+        Needs::ReadOnly => Some(Verdict::AllowReadOnly),
+        Needs::OtherMode => Some(Verdict::Refuse),
+        _ => None,
+    }
+}
+
+/// The ids of the hunks that an answer chooses.
+fn read_hunks(approval: &Approval, op: Approve) -> Result<Vec<String>> {
+    let (Some(offered), Waiter::Call(..)) = (&approval.card.hunks, &approval.waiter) else {
+        return Err(Error::bad_request("that request offers no hunks: allow or deny the whole call"));
+    };
+    let (chosen, ids) = (op.hunks.unwrap_or_default(), offered.iter().map(|hunk| hunk.id.as_str()).collect::<Vec<_>>());
+    if op.decision == Decision::Deny || chosen.is_empty() {
+        return Err(Error::bad_request("`hunks` names the hunks to allow; to apply none, deny without it"));
+    }
+    if op.always == Some(true) || op.always_scope.is_some() {
+        return Err(Error::bad_request("`hunks` can't be combined with `always`"));
+    }
+    match chosen.iter().find(|id| !ids.contains(&id.as_str())) {
+        Some(id) => Err(Error::bad_request(format!("there is no hunk `{}`, only {}", head(id, 64), ids.join(", ")))),
+        None => Ok(chosen),
+    }
+}
+
 /// Checks an answer against its card.
 fn read_answer(card: &ApprovalRequest, op: Approve) -> Result<Answer> {
-    if op.hunks.is_some() {
-        return Err(Error::bad_request("that request offers no hunks: allow or deny the whole call"));
-    }
     if op.decision == Decision::Deny {
         return Ok(Answer::Deny);
     }

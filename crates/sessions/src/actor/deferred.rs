@@ -34,7 +34,7 @@ impl Actor {
             name: call.name.clone(),
             arguments: jucode_config::redact(&call.arguments).into_owned(),
             summary: jucode_config::redact(&call.summary).into_owned(),
-            subagent_id: None,
+            subagent_id: call.subagent.clone(),
             digest,
             created_at: now_ms(),
         };

@@ -24,16 +24,10 @@ engine_ops! {
     mcp_list: McpList,
     mcp_reconnect: McpReconnect { name },
     mcp_login: McpLogin { name },
-    agent_runs: AgentRuns,
-    subagent_transcript: SubagentTranscript { agent_id },
     permission_rules: PermissionRules,
 }
 
 impl Actor {
-    pub(super) async fn approve_plan(&mut self, _: ApprovePlan) -> Result<Done> {
-        self.check_ability(ApprovePlan::NAME).map(|()| Done {})
-    }
-
     pub(super) fn check_ability(&self, op: &str) -> Result<()> {
         match self.abilities.ops.contains(&op) {
             true => Ok(()),

@@ -58,7 +58,10 @@ impl Actor {
         };
         let folder = self.folder.clone();
         let (items, before) = blocking(move || transcript::read(&folder, Query { limit, ..Query::default() })).await?;
-        self.stream.emit(Event::Transcript { items, before });
+        let board = &self.recorder.state.board;
+        for event in board.events().chain([Event::Transcript { items, before }]).chain(board.plan_event()) {
+            self.stream.emit(event);
+        }
         for action in self.shared.actions.open_of(&self.id) {
             self.stream.emit(Event::ActionDeferred(action));
         }

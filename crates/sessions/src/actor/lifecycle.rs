@@ -6,8 +6,7 @@ use futures_util::future::OptionFuture;
 use jucode_engine::{Channel, Command, Host, MessageCheck, Record, Report, Started};
 use jucode_process::Scope;
 use jucode_protocol::{
-    ApprovalMode, CommandInfo, Done, Error, Event, Outcome, ProgramOptions, Result, SessionClose, SessionClosed,
-    SessionOptions,
+    ApprovalMode, Done, Error, Event, Outcome, ProgramOptions, Result, SessionClose, SessionClosed, SessionOptions,
 };
 use jucode_store::{Durability, blocking};
 use tokio::{sync::mpsc, time::Instant};
@@ -189,7 +188,7 @@ impl Actor {
         for mut event in started.state {
             let is_commands = matches!(&event, Event::CommandList { .. });
             if let Event::CommandList { commands } = &mut event {
-                add_own_commands(commands);
+                self.add_own_commands(commands);
             }
             self.emit_state(event);
             if is_commands {
@@ -316,20 +315,5 @@ impl Actor {
         self.marked_unfinished = false;
         self.watchers.clear();
         Ok(())
-    }
-}
-
-pub(super) fn add_own_commands(commands: &mut Vec<CommandInfo>) {
-    for (command, description) in
-        [("/ack", "Go on after a crash left a tool's outcome unknown"), ("/quit", "Close the session")]
-    {
-        if !commands.iter().any(|known| known.command == command) {
-            commands.push(CommandInfo {
-                command: command.into(),
-                marker: None,
-                args: String::new(),
-                description: description.into(),
-            });
-        }
     }
 }

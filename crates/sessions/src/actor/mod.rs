@@ -5,6 +5,8 @@
 
 mod approvals;
 mod archive;
+mod branches;
+mod commands;
 mod deferred;
 mod delivery;
 mod engine_ops;
@@ -13,9 +15,11 @@ mod lifecycle;
 mod mcp;
 mod message;
 mod news;
+mod plans;
 mod queue;
 mod recovery;
 mod reports;
+mod subagents;
 pub(crate) mod tui;
 mod turn;
 mod watch;
@@ -81,6 +85,9 @@ pub(crate) struct Actor {
     unsaved: Draft,
     /// The latest `tool_update` of each running tool.
     tool_updates: HashMap<String, Event>,
+    /// The whole of the plan that is being written, as one `plan_draft`.
+    plan_draft: Option<Box<Event>>,
+    subagents: HashMap<String, subagents::Unsaid>,
     running_action: Option<String>,
     /// The engine began the running turn by itself.
     own_turn: bool,
@@ -123,6 +130,8 @@ impl Actor {
             shown_queue: Vec::new(),
             unsaved: Draft::default(),
             tool_updates: HashMap::new(),
+            plan_draft: None,
+            subagents: HashMap::new(),
             running_action: None,
             own_turn: false,
             interrupting: false,

@@ -2,8 +2,8 @@
 
 use jucode_engine::{Command, Image, Input, Origin, Record};
 use jucode_protocol::{
-    AckInterrupted, Admission, AdmissionGet, AdmissionState, Admitted, Done, Error, Event, Result, SessionClose,
-    SlashCommand, Steer, Unqueue, UserMessage, limits, text,
+    Admission, AdmissionGet, AdmissionState, Admitted, Done, Error, Event, Result, Steer, Unqueue, UserMessage, limits,
+    text,
 };
 use jucode_store::{Durability, blocking};
 
@@ -25,7 +25,7 @@ impl Actor {
         }
         self.reopen().await?;
         self.check_queue_room()?;
-        self.engine.iter().flat_map(|engine| &engine.message_check).try_for_each(|check| check(&op.content))?;
+        self.check_fits(&op.content)?;
         let images = self.attach(paths).await?;
         if images.is_empty() && op.content.trim().is_empty() {
             return Err(Error::bad_request("the message has no text, and none of its images can be attached"));
@@ -35,12 +35,16 @@ impl Actor {
         Ok(Admitted { session, execution_id, duplicate: false, dedupe_key })
     }
 
-    fn check_queue_room(&self) -> Result<()> {
+    pub(super) fn check_queue_room(&self) -> Result<()> {
         let most = limits::QUEUED_MESSAGES;
         match self.recorder.state.queue.len() < most {
             true => Ok(()),
             false => Err(Error::rate_limited(format!("at most {most} messages may be queued in a session"))),
         }
+    }
+
+    pub(super) fn check_fits(&self, text: &str) -> Result<()> {
+        self.engine.iter().flat_map(|engine| &engine.message_check).try_for_each(|check| check(text))
     }
 
     /// Queues a slash command that the engine takes as a message.
@@ -135,23 +139,6 @@ impl Actor {
         Ok(Done {})
     }
 
-    pub(super) async fn command(&mut self, op: SlashCommand) -> Result<Done> {
-        let SlashCommand { session, input } = op;
-        check_message(&input, 0, None)?;
-        match input.split_whitespace().next().unwrap_or_default() {
-            "/ack" => self.ack_interrupted(AckInterrupted { session }).await,
-            "/quit" | "/exit" => self.session_close(SessionClose { session }).await,
-            "/new" | "/resume" => Err(Error::bad_request(
-                "a hosted session keeps one conversation: use `session_create` or `session_open`",
-            )),
-            name if !name.starts_with('/') => Err(Error::bad_request("a command starts with `/`; try /help")),
-            _ => {
-                self.reopen().await?;
-                self.pass_to_engine(Command::Slash(input.trim().to_owned()))
-            }
-        }
-    }
-
     /// The messages that wait for a turn of their own.
     fn pending(&self) -> impl Iterator<Item = &Input> {
         self.recorder.state.queue.iter().filter(|input| !self.steered.contains(&input.execution_id))
@@ -205,7 +192,7 @@ pub(super) fn user_event(input: &Input) -> Event {
     }
 }
 
-fn check_message(text: &str, images: usize, dedupe_key: Option<&str>) -> Result<()> {
+pub(super) fn check_message(text: &str, images: usize, dedupe_key: Option<&str>) -> Result<()> {
     if text.len() > limits::MESSAGE_BYTES {
         return Err(Error::too_large(format!("a message's text may be at most {} MiB", limits::MESSAGE_BYTES >> 20)));
     }

@@ -85,6 +85,7 @@ impl Actor {
         self.cut_off_reply();
         let doubted_before = self.recorder.state.uncertain.len();
         self.settle_tools();
+        self.settle_subagents();
         self.settle_turn().await?;
         self.follow_tui().await?;
         let imported = self.import_saved_turns(written_at).await;

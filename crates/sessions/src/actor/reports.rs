@@ -46,7 +46,7 @@ impl Actor {
             }
             Report::Usage(usage) => self.count(usage),
             Report::Context { tokens, tokenizer } => {
-                let cost = self.recorder.state.cost_usd;
+                let cost = self.recorder.state.spent.cost_usd.unwrap_or(0.0);
                 self.emit_state(Event::ContextUsage { tokens, tokenizer: tokenizer.to_owned(), cost });
             }
             Report::Permit(call, verdict) => self.permit(call, verdict).await,
@@ -71,6 +71,11 @@ impl Actor {
                 let records = record.into_iter().map(|record| *record).collect();
                 drop(kept.send(self.recorder.write(records, Durability::Written).await));
             }
+            Report::Mode(mode) => drop(mode.send(self.mode)),
+            Report::Steps(plan) => self.keep_steps(plan),
+            Report::ProposePlan { title, markdown, kept } => drop(kept.send(self.propose_plan(title, markdown).await)),
+            Report::SubagentStarted(subagent) => self.start_subagent(*subagent),
+            Report::OfSubagent(agent, report) => self.apply_subagent_report(&agent, *report).await,
             Report::Failure(error) => self.stream.emit_error(&error),
             Report::OwnTurnStarted => self.start_own_turn().await,
             Report::OwnTurnEnded(_) if !self.own_turn => {}
@@ -108,9 +113,9 @@ impl Actor {
         change.await.unwrap_or_else(|error| self.stream.emit_error(&error));
     }
 
-    fn pass_on(&mut self, mut event: Event) {
+    pub(super) fn pass_on(&mut self, mut event: Event) {
         if let Event::CommandList { commands } = &mut event {
-            super::lifecycle::add_own_commands(commands);
+            self.add_own_commands(commands);
         }
         match &event {
             Event::Startup(_)
@@ -125,10 +130,11 @@ impl Actor {
                 self.emit_state(event);
                 return self.allow_what_no_longer_asks();
             }
-            // A subagent's calls are not recorded, so nothing else would drop their updates.
+            // A subagent's calls are not the turn's own, so nothing else would drop their updates.
             Event::ToolOutput { call_id, .. } => drop(self.tool_updates.remove(call_id)),
             Event::ToolUpdate { call_id, .. } => drop(self.tool_updates.insert(call_id.clone(), event.clone())),
             Event::TrustDecided { .. } => self.state_events.retain(|it| !matches!(it, Event::TrustPrompt { .. })),
+            Event::PlanDraft { .. } => self.extend_plan_draft(&event),
             Event::Retrying { .. } => self.cut_off_reply(),
             _ => {}
         }
@@ -184,7 +190,7 @@ impl Actor {
         }
     }
 
-    fn count(&mut self, usage: Usage) {
+    pub(super) fn count(&mut self, usage: Usage) {
         if let Some(running) = &self.recorder.state.turn {
             let (billing_turn, billing_gateway) =
                 (running.turn.turn_id.clone(), ledger::is_gateway(&running.turn.channel));

@@ -84,7 +84,8 @@ impl Actor {
 
     pub(super) async fn end_turn(&mut self, outcome: Result<Outcome>) {
         let Some(running) = self.recorder.state.turn.clone() else { return };
-        self.own_turn = false;
+        (self.own_turn, self.plan_draft) = (false, None);
+        self.end_subagents().await;
         // An engine with its own approvals withdraws them itself: a subagent's may outlast the turn.
         let own_approvals = self.abilities.own_approvals;
         self.expire_approvals(|_| !own_approvals);

@@ -83,12 +83,14 @@ impl Actor {
     }
 
     fn events_before_transcript(&self) -> Vec<Event> {
-        match self.is_open() {
+        let mut events = match self.is_open() {
             true => self.state_events.clone(),
             false => {
                 self.recorder.state.options.approval_mode.map(|mode| Event::ApprovalMode { mode }).into_iter().collect()
             }
-        }
+        };
+        events.extend(self.recorder.state.board.events());
+        events
     }
 
     fn events_after_transcript(&self) -> Vec<Event> {
@@ -99,7 +101,10 @@ impl Actor {
                 events.push(start_event(call));
                 events.extend(self.tool_updates.get(&call.call_id).cloned());
             }
+            events.extend(self.subagent_call_events());
+            events.extend(self.plan_draft.as_deref().cloned());
         }
+        events.extend(self.recorder.state.board.plan_event());
         events.extend(self.queue_event());
         events.extend(self.approvals.iter().map(|open| Event::ApprovalRequest(open.card.clone())));
         events.extend(self.blocked_events());
