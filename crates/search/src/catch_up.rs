@@ -14,10 +14,13 @@ use crate::{
 };
 
 /// Makes the index hold exactly these sessions. It writes only if a journal's size has changed.
+///
+/// It stops short of the record with which it would take in more text than its `allowance`.
 pub(crate) fn catch_up(
     database: &Connection,
     sessions: &[(String, Folder)],
     depth: Depth,
+    allowance: usize,
     wanted: StillWanted,
 ) -> Result<(), Fault> {
     let mut sizes = database.prepare("SELECT session, size FROM sources")?;
@@ -36,7 +39,7 @@ pub(crate) fn catch_up(
     }
     let batch = index::write(database)?;
     gone.keys().try_for_each(|session| erase(database, session))?;
-    let reader = Reader { database, depth, wanted };
+    let mut reader = Reader { database, depth, allowance, wanted };
     behind.into_iter().try_for_each(|(session, folder, size)| reader.read(session, folder, size))?;
     batch.commit()?;
     if wanted() { Ok(()) } else { Err(Fault::Unwanted) }
@@ -68,29 +71,28 @@ fn words_of(is_first: bool, label: &str, text: &str) -> String {
 struct Reader<'a> {
     database: &'a Connection,
     depth: Depth,
+    allowance: usize,
     wanted: StillWanted<'a>,
 }
 
 impl Reader<'_> {
     /// A journal that can't be read now is tried again by the next search.
-    fn read(&self, session: &str, folder: &Folder, size: i64) -> rusqlite::Result<()> {
+    fn read(&mut self, session: &str, folder: &Folder, size: i64) -> rusqlite::Result<()> {
         let Ok(journal) = JournalReader::open(&folder.journal()) else { return Ok(()) };
         let journal = journal.only(self.depth.kinds());
         let begun_at = journal.forward::<Record>(0).next().and_then(Result::ok).map_or(0, |first| first.at);
         let (source, mut read) = self.source(session, begun_at.cast_signed(), size)?;
         let mut is_whole = true;
         for stored in journal.forward(read.cast_unsigned()) {
-            match stored {
-                Ok(stored) if (self.wanted)() => {
-                    read = stored.end.cast_signed();
-                    self.add(source, folder, stored)?;
-                }
-                Err(jucode_store::Error::Damaged { .. }) => {}
-                _ => {
-                    is_whole = false;
-                    break;
-                }
+            let end = stored.as_ref().map_or(read, |stored| stored.end.cast_signed());
+            is_whole = match stored {
+                Ok(stored) => (self.wanted)() && self.add(source, folder, stored)?,
+                Err(error) => matches!(error, jucode_store::Error::Damaged { .. }),
+            };
+            if !is_whole {
+                break;
             }
+            read = end;
         }
         let mut update = self.database.prepare_cached("UPDATE sources SET size = ?, read = ? WHERE id = ?")?;
         update.execute([if is_whole { size } else { -1 }, read, source]).map(drop)
@@ -108,27 +110,30 @@ impl Reader<'_> {
         Ok((add.insert(params![session, begun_at])?, 0))
     }
 
-    fn add(&self, source: i64, folder: &Folder, stored: Stored<Record>) -> rusqlite::Result<()> {
+    /// False if the record is too long for what is left of the allowance.
+    fn add(&mut self, source: i64, folder: &Folder, stored: Stored<Record>) -> rusqlite::Result<bool> {
         let (database, seq) = (self.database, stored.seq.cast_signed());
         let document = match stored.record {
             Record::Session { workspace, engine, .. } => {
                 let mut place = database.prepare_cached("UPDATE sources SET cwd = ?, engine = ? WHERE id = ?")?;
-                return place.execute(params![workspace, engine, source]).map(drop);
+                return place.execute(params![workspace, engine, source]).map(|_| true);
             }
             Record::Branch { from, .. } => {
                 let mut branch = database.prepare_cached("INSERT OR REPLACE INTO branches VALUES (?, ?, ?)")?;
-                return branch.execute([source, seq, from.cast_signed()]).map(drop);
+                return branch.execute([source, seq, from.cast_signed()]).map(|_| true);
             }
             record => self.depth.document(folder, record),
         };
-        let Some(Document { role, label, text }) = document else { return Ok(()) };
+        let Some(Document { role, label, text }) = document else { return Ok(true) };
+        let Some(allowance) = self.allowance.checked_sub(text.len()) else { return Ok(false) };
+        self.allowance = allowance;
         let mut add_page = database.prepare_cached("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?)")?;
         let mut add_words = database.prepare_cached("INSERT INTO words (rowid, text) VALUES (?, ?)")?;
         for (id, (start, page)) in (self.free_id(stored.at)?..).zip(self.depth.pages(&text)) {
             add_page.execute(params![id, source, seq, stored.end.cast_signed(), start as i64, role, label, page])?;
             add_words.execute(params![id, words_of(start == 0, &label, page)])?;
         }
-        Ok(())
+        Ok(true)
     }
 
     fn free_id(&self, at: u64) -> rusqlite::Result<i64> {

@@ -45,7 +45,7 @@ pub fn search(
     let sessions: Vec<_> = ids.map(|session| (session.to_string(), Folder::of(home, &session))).collect();
     jucode_store::create_private_dir(&home.daemon())?;
     let mut hits = index::with(&path(home), |database| {
-        catch_up(database, &sessions, Depth::Messages, wanted)?;
+        catch_up(database, &sessions, Depth::Messages, usize::MAX, wanted)?;
         let Some(query) = Query::of(query) else { return Ok(Vec::new()) };
         let whole_words = find(database, (&query, query.all()), limit + 1, &shown)?;
         // FTS5 reads all of a prefix's matches before it yields one, which is slow for a common word.

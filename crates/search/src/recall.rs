@@ -16,6 +16,8 @@ use crate::{
 const PASSAGE_BYTES: usize = 800;
 /// So that one long output does not crowd out the other records.
 const PASSAGES_PER_RECORD: usize = 3;
+/// The most that is indexed for a search that nobody asked for.
+const ASIDE_BYTES: usize = 1 << 20;
 
 /// A part of a record's text.
 #[derive(Debug, Clone, PartialEq)]
@@ -46,7 +48,7 @@ impl Recall<'_> {
     pub fn search(&self, query: &str, seq: Option<u64>, most: usize) -> Result<Vec<Passage>> {
         let Some(query) = Query::of(query) else { return Ok(Vec::new()) };
         let scope = Scope { seqs: seq.map_or((0, u64::MAX), |seq| (seq, seq)), only_tools: false };
-        self.with_index(|database, abandoned| {
+        self.with_index(usize::MAX, |database, abandoned| {
             let all = query.all_as_prefix().unwrap_or_else(|| query.all());
             let exact = find(database, abandoned, (&query, all), &scope, most)?;
             let loose = query.loosened();
@@ -55,15 +57,19 @@ impl Recall<'_> {
     }
 
     /// The passages of tools' results before `seq` that have most to do with a request.
+    ///
+    /// A turn waits for this, so it may leave the index behind, and miss some.
     pub fn related(&self, request: &str, before: u64, most: usize) -> Result<Vec<Passage>> {
         let Some(query) = Query::of(request).map(|query| query.loosened()) else { return Ok(Vec::new()) };
         let scope = Scope { seqs: (0, before.saturating_sub(1)), only_tools: true };
-        self.with_index(|database, abandoned| find(database, abandoned, (&query, query.any()), &scope, most))
+        self.with_index(ASIDE_BYTES, |database, abandoned| {
+            find(database, abandoned, (&query, query.any()), &scope, most)
+        })
     }
 
     /// At most `bytes` of a record from `offset`, and the size of its whole text; `None` if it has no text.
     pub fn read(&self, seq: u64, offset: u64, bytes: usize) -> Result<Option<(Passage, u64)>> {
-        self.with_index(|database, abandoned| {
+        self.with_index(usize::MAX, |database, abandoned| {
             if abandoned.contains(signed(seq)) {
                 return Ok(None);
             }
@@ -87,9 +93,9 @@ impl Recall<'_> {
         })
     }
 
-    fn with_index<T>(&self, work: impl Fn(&Connection, &Abandoned) -> Result<T, Fault>) -> Result<T> {
+    fn with_index<T>(&self, allowance: usize, work: impl Fn(&Connection, &Abandoned) -> Result<T, Fault>) -> Result<T> {
         index::with(&self.folder.path().join("memory.sqlite3"), |database| {
-            catch_up(database, &[(String::new(), self.folder.clone())], Depth::Everything, self.wanted)?;
+            catch_up(database, &[(String::new(), self.folder.clone())], Depth::Everything, allowance, self.wanted)?;
             let source = database.query_row("SELECT coalesce(max(id), 0) FROM sources", [], |row| row.get(0))?;
             work(database, &Abandoned::of(database, source)?)
         })

@@ -65,7 +65,11 @@ impl Archive {
     }
 
     fn is_empty(&self) -> bool {
-        self.requests.is_empty() && self.released == 0 && self.rows.is_empty() && self.previous_reply.is_none()
+        self.requests.is_empty() && self.released == 0 && !self.has_records() && self.previous_reply.is_none()
+    }
+
+    fn has_records(&self) -> bool {
+        !self.rows.is_empty() || self.last_command.is_some()
     }
 
     /// No less than the length of its text.
@@ -94,7 +98,7 @@ impl Archive {
                 None => writeln!(text, "- {request}"),
             };
         }
-        if !self.rows.is_empty() {
+        if self.has_records() {
             text.push_str(RECORDS);
             self.rows.write(&mut text);
             self.last_command.iter().for_each(|command| text.extend([LAST_COMMAND, command, "\n"]));

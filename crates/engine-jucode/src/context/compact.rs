@@ -89,7 +89,7 @@ impl Context {
 
     /// Gives up what the other steps spare.
     fn squeeze(&mut self, limit: usize) {
-        let steps: [&dyn Fn(&mut Self); 6] = [
+        let steps: [&dyn Fn(&mut Self); 7] = [
             &|context| context.cut_down(limit, ROOMY_BYTES, true),
             &|context| context.thin_results(limit, &[]),
             &|context| {
@@ -99,6 +99,7 @@ impl Context {
             &|context| context.cut_down(limit, TIGHT_BYTES, true),
             &|context| context.drop_images(),
             &|context| context.archive_steps(limit, 0, 2 * TIGHT_BYTES),
+            &|context| context.archive.last_command = None,
         ];
         for step in steps {
             if self.size() > limit {

@@ -40,8 +40,20 @@ pub(crate) fn state(context: &Context, room: usize) -> Result<Value, Overflow> {
     if let Some(reply) = live.or_else(|| context.archive.previous_reply.clone().map(|(_, reply)| reply)) {
         state["previous_reply"] = take(&mut spare, 2, |bytes| excerpt(&reply, bytes, None).into());
     }
+    if let Some(command) = last_command(context) {
+        state["last_command"] = take(&mut spare, 3, |_| command.as_str().into());
+    }
     add_records(&mut state, context, spare);
     Ok(state)
+}
+
+/// Whether the work was last seen to pass, however many records have followed.
+fn last_command(context: &Context) -> Option<String> {
+    let in_exchange = |(_, exchange): (_, &Exchange)| {
+        let index = exchange.results.iter().rposition(|result| result.exit_code.is_some())?;
+        Some(row(&with_target(exchange, index), 0))
+    };
+    context.exchanges().rev().find_map(in_exchange).or_else(|| context.archive.last_command.clone())
 }
 
 /// The longest form of something that takes at most one `share`-th of what is `spare`.
