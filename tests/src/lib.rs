@@ -5,6 +5,8 @@ mod agents;
 #[cfg(test)]
 mod cli;
 #[cfg(test)]
+mod context;
+#[cfg(test)]
 mod devices;
 #[cfg(test)]
 mod docs;
