@@ -100,9 +100,6 @@ impl Desk {
     /// Does whatever has become due or possible. `greeted` says that a client has come since the last round.
     pub(crate) fn round(&mut self, greeted: bool) -> Round {
         self.look_at_files(greeted);
-        // Counts of sessions and the age of closed questions change without a word.
-        self.changed.agents |= greeted;
-        self.changed.questions |= greeted;
         self.keep_time();
         Round { jobs: self.pick_deliveries(), errands: mem::take(&mut self.errands), quiet_for: self.quiet_for() }
     }
@@ -112,6 +109,8 @@ impl Desk {
         if now || self.pace.looked_at_files.is_none_or(|then| then.elapsed() >= LOOK_AT_FILES) {
             self.pace.looked_at_files = Some(Instant::now());
             self.refresh_all();
+            // Counts of sessions and the age of closed questions change without a word too.
+            (self.changed.agents, self.changed.questions) = (true, true);
         }
     }
 

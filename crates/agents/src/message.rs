@@ -58,6 +58,7 @@ impl<'a> Sender<'a> {
 
 impl Message {
     pub(crate) fn new(from: String, to: String, body: String) -> Self {
+        let body = jucode_config::redact(&body).into_owned();
         Self { id: timed_id("m"), to, from, body, at: now_ms(), ..Self::default() }
     }
 

@@ -132,7 +132,12 @@ fn row(asked: &Asked) -> AgentQuestion {
 }
 
 fn answered(id: &str, answer: &str, by: &str) -> Line {
-    Line::Answered { id: id.to_owned(), answer: answer.to_owned(), by: by.to_owned(), at: now_ms() }
+    Line::Answered {
+        id: id.to_owned(),
+        answer: jucode_config::redact(answer).into_owned(),
+        by: by.to_owned(),
+        at: now_ms(),
+    }
 }
 
 impl Desk {

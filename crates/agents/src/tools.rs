@@ -124,8 +124,7 @@ impl Desk {
     fn use_tool(&mut self, key: &AgentRef, LentCall { session, tool, mut arguments }: LentCall) -> Result<Value> {
         let own = self.agent(&key.id).ok().filter(|profile| profile.key == *key);
         let own = own.ok_or_else(|| Error::not_found("this session's agent has been deleted"))?;
-        // Some models send every field, and `null` for those that they have no use for.
-        arguments.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        tidy(&mut arguments);
         match tool.as_str() {
             "message_agent" => self.message_agent(&own, session, typed(&arguments)?),
             "timer" => self.timer(&own, session, typed(&arguments)?),
@@ -220,6 +219,17 @@ impl Desk {
             at: now,
         })?;
         Ok(json!({"question": id, "note": "The answer will come as a message. Go on without it."}))
+    }
+}
+
+/// Drops the `null`s that some models send for fields they have no use for, and keeps known keys off the disk.
+fn tidy(arguments: &mut Value) {
+    let Some(fields) = arguments.as_object_mut() else { return };
+    fields.retain(|_, value| !value.is_null());
+    for value in fields.values_mut() {
+        if let Value::String(text) = value {
+            *text = jucode_config::redact(text).into_owned();
+        }
     }
 }
 

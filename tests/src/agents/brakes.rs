@@ -85,7 +85,7 @@ async fn no_run_starts_once_the_days_tokens_are_spent() {
 async fn a_cost_budget_holds_until_it_is_raised_and_says_when_it_knows_no_price() {
     let mut it = Office::open().await;
     it.hire("unpriced", json!({"model": "other", "daily_cost_budget_usd": 1})).await;
-    it.daemon.configure(json!({"models": [{"name": "scripted", "output_cost": 100_000}]}));
+    it.daemon.configure(json!({"models": [{"name": "scripted", "input_cost": 1, "output_cost": 100_000}]}));
     it.update(json!({"daily_cost_budget_usd": 1.5})).await;
     let (_, set) = it.run(&[set_timer(600, "later")]).await;
     it.jump_to("2027-01-04T11:00Z").await;

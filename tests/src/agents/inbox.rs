@@ -53,6 +53,17 @@ async fn a_deadline_sends_the_default_unless_the_question_is_closed() {
 }
 
 #[tokio::test]
+async fn a_providers_key_reaches_none_of_the_logs() {
+    let mut it = Office::open().await;
+    let (_, asked) = it.run(&[ask(json!({"body": API_KEY})), set_timer(600, API_KEY)]).await;
+    it.client.call("question_answer", json!({"question": asked[0]["question"], "answer": API_KEY})).await;
+    for log in ["messages.jsonl", "timers.jsonl", "questions.jsonl"] {
+        let written = json!(it.log(log)).to_string();
+        assert!(written.contains(jucode_config::MASK) && !written.contains(API_KEY), "{written}");
+    }
+}
+
+#[tokio::test]
 async fn reports_are_listed_newest_first_and_stay_read() {
     let mut it = Office::open().await;
     let report = |title: &str| tool("report", json!({"title": title, "body": "Details"}));

@@ -150,6 +150,15 @@ async fn a_message_whose_session_cannot_start_is_kept_and_reported() {
 }
 
 #[tokio::test]
+async fn a_message_that_could_never_fit_is_undeliverable_and_holds_up_none() {
+    let mut it = Office::open().await;
+    let huge = it.send(&[], json!({"body": "word ".repeat(200_000)})).await;
+    it.run(&[]).await;
+    assert_has(&it.list("message_list").await[1], json!({"id": huge, "status": "undeliverable"}));
+    assert_has(&json!(it.list("report_list").await), json!([{"title": "A message was not delivered"}]));
+}
+
+#[tokio::test]
 async fn sessions_that_pile_up_are_closed_oldest_first() {
     let mut it = Office::open().await;
     let (oldest, _) = it.run(&[]).await;

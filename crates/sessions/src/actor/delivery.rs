@@ -18,6 +18,7 @@ impl Actor {
             return Ok(Taken::NoRoom);
         }
         let text = line.map_or_else(|| body.clone(), |line| format!("{line}\n{body}"));
+        self.check_fits(&text)?;
         self.admit(text, Vec::new(), Some(key), origin).await?;
         titles::label(&self.shared, &self.id, &body).await;
         Ok(Taken::Admitted)
