@@ -97,6 +97,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::AgentRuns(op) => call.through(|reply| sessions.agent_runs(role, op, reply)).await,
         Request::SubagentTranscript(op) => call.through(|reply| sessions.subagent_transcript(role, op, reply)).await,
         Request::PermissionRules(op) => call.through(|reply| sessions.permission_rules(role, op, reply)).await,
+        Request::GatewayCatalogGet(_) | Request::SetGateway(_) => call.refuse(&Error::unavailable("no gateway yet")),
 
         Request::TermOpen(op) => call.through(|reply| app.open_terminal(&client, op, reply)).await,
         Request::TermInput(op) => call.answer(app.terminals.input(&client, &op)),

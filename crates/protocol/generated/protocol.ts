@@ -633,6 +633,35 @@ export type FsRead = { path: string, };
  */
 export type Gap = { session: SessionId, };
 
+/**
+ * Both lists are empty when the daemon's computer is signed out, or can't reach the gateway.
+ */
+export type GatewayCatalog = {
+/**
+ * Whether the daemon's computer has a login, which `jucode login` gives it.
+ */
+signed_in: boolean,
+/**
+ * `jucode_models` of config.json.
+ */
+models: Array<GatewayModel>,
+/**
+ * As the gateway gives them: `id`, `name`, `rate_multiplier`, and perhaps `description`, `billing_source` and `models`.
+ */
+groups: Array<JsonValue>,
+/**
+ * Why the lists are empty, if something failed.
+ */
+error?: string | null, };
+
+export type GatewayCatalogGet = object;
+
+export type GatewayModel = { name: string, display_name: string | null,
+/**
+ * 0 when it is unknown.
+ */
+context_window: number, };
+
 export type GitDiff = { path: string,
 /**
  * Only this file or folder, named as in `git_status`.
@@ -1458,7 +1487,7 @@ fast?: boolean | null,
  */
 thinking?: boolean | null,
 /**
- * `true` is refused: this daemon has no gateway, and must not bill another login in its place.
+ * Claude Code and Codex: `true` runs on the JuCode gateway, `false` on the engine's own login.
  */
 jucode_gateway?: boolean | null,
 /**
@@ -1543,6 +1572,16 @@ has_more?: boolean | null, next_cursor?: string | null, };
 export type SetApprovalMode = { session: SessionId, mode: ApprovalMode, };
 
 export type SetAttended = { session: SessionId, attended: boolean, };
+
+export type SetGateway = { session: SessionId,
+/**
+ * `true` for the gateway, `false` for the engine's own login.
+ */
+gateway: boolean,
+/**
+ * The model from then on.
+ */
+model?: string | null, };
 
 export type SlashCommand = { session: SessionId,
 /**
@@ -1967,6 +2006,10 @@ export type Ops = {
   subagent_transcript: { request: SubagentTranscript, reply: Frames["ok"] },
   /** Asks for a `permission_rules` event. */
   permission_rules: { request: PermissionRules, reply: Frames["ok"] },
+  /** Says whether the daemon's computer is signed in to the JuCode gateway, and lists its models and groups. */
+  gateway_catalog: { request: GatewayCatalogGet, reply: Frames["gateway_catalog"] },
+  /** Moves a Claude Code or Codex session onto the gateway or off it, once no turn runs. Its row's `gateway` follows. */
+  set_gateway: { request: SetGateway, reply: Frames["ok"] },
   /** Lists the deferred actions. */
   actions_list: { request: ActionsList, reply: Frames["actions"] },
   /** Runs or declines a deferred action. Reopens a closed session. */
@@ -2089,6 +2132,7 @@ export type Frames = {
   admitted: Admitted,
   admission: Admission,
   engines: Engines,
+  gateway_catalog: GatewayCatalog,
   actions: Actions,
   item_closed: ItemClosed,
   item_reopened: ItemReopened,

@@ -21,6 +21,7 @@ mod engines;
 mod error;
 mod event;
 mod files;
+mod gateway;
 #[cfg(test)]
 mod generate;
 mod image;
@@ -53,6 +54,7 @@ pub use engines::*;
 pub use error::{Error, ErrorCode, ErrorFrame, Result};
 pub use event::*;
 pub use files::*;
+pub use gateway::*;
 pub use image::image_mime;
 pub use inbox::*;
 pub use mcp::*;

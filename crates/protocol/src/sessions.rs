@@ -131,7 +131,7 @@ pub struct SessionOptions {
     pub fast: Option<bool>,
     /// Whether summaries of the reasoning are shown.
     pub thinking: Option<bool>,
-    /// `true` is refused: this daemon has no gateway, and must not bill another login in its place.
+    /// Claude Code and Codex: `true` runs on the JuCode gateway, `false` on the engine's own login.
     pub jucode_gateway: Option<bool>,
     /// The built-in engine: `false` connects to no MCP server until the session closes. It is not remembered.
     pub mcp: Option<bool>,

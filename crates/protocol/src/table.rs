@@ -202,6 +202,10 @@ ops! {
     "subagent_transcript", Any, SubagentTranscript => Done;
     /// Asks for a `permission_rules` event.
     "permission_rules", Any, PermissionRules => Done;
+    /// Says whether the daemon's computer is signed in to the JuCode gateway, and lists its models and groups.
+    "gateway_catalog", Any, GatewayCatalogGet => GatewayCatalog;
+    /// Moves a Claude Code or Codex session onto the gateway or off it, once no turn runs. Its row's `gateway` follows.
+    "set_gateway", Any, SetGateway => Done;
 
     /// Lists the deferred actions.
     "actions_list", Any, ActionsList => Actions;
@@ -331,6 +335,7 @@ frames! {
     "admitted" => Admitted,
     "admission" => Admission,
     "engines" => Engines,
+    "gateway_catalog" => GatewayCatalog,
 
     "actions" => Actions,
     "item_closed" => ItemClosed,
