@@ -110,10 +110,11 @@ fn sandbox<'a>(setup: &Setup, limits: &Limits, secret_variables: impl Iterator<I
 /// folder that has a home in it is left out. It has a temporary folder of its own.
 fn places<'a>(setup: &'a Setup, limits: &'a Limits) -> (Vec<&'a Path>, Vec<&'a Path>) {
     let policy = &limits.policy;
-    let (open, mut read_only) = (policy.writable(), policy.read_only());
+    let open = policy.writable();
+    let mut read_only: Vec<_> = limits.read_only.iter().map(PathBuf::as_path).collect();
     let is_in_the_way = |closed: &&Path| open.iter().any(|inner| inner.starts_with(closed));
     let is_left_out = |root: &Path| {
-        policy.access(root) == jucode_sandbox::Access::Scratch
+        limits.scratch().any(|folder| folder == root)
             && read_only.iter().any(|closed| closed.starts_with(root) && is_in_the_way(closed))
     };
     let writable: Vec<_> = open.iter().copied().filter(|root| !is_left_out(root)).collect();

@@ -77,7 +77,9 @@ pub(crate) fn prepare(setup: &Setup, terms: &Terms) -> Result<(Invocation, Start
 
     let taken_over = env.iter().find(|(name, _)| name == BASE_URL).map(|(_, url)| url.into());
     let base_url = taken_over.or_else(|| variable(&setup.options.program, BASE_URL));
-    env.extend(entry_point(setup.options.approval_mode, base_url.is_some()));
+    // An agent's mode changes with its settings, and nobody is there to reopen its session.
+    let may_be_auto = is_confined || setup.options.approval_mode == Some(ApprovalMode::Auto);
+    env.extend(entry_point(may_be_auto, base_url.is_some()));
     let start = Start {
         runs: archive::saved_runs(&folder.join(conversation.as_str())),
         conversation,
@@ -109,8 +111,8 @@ fn add_dir(directory: &Path) -> String {
 
 /// `claude --resume` lists only conversations with an entry point of their own. But with one, auto mode refuses the
 /// calls that another endpoint can't check, where it would otherwise ask.
-fn entry_point(mode: Option<ApprovalMode>, has_other_endpoint: bool) -> Option<(String, String)> {
-    let must_ask = mode == Some(ApprovalMode::Auto) && has_other_endpoint;
+fn entry_point(may_be_auto: bool, has_other_endpoint: bool) -> Option<(String, String)> {
+    let must_ask = may_be_auto && has_other_endpoint;
     (!must_ask).then(|| ("CLAUDE_CODE_ENTRYPOINT".to_owned(), "jucode".to_owned()))
 }
 

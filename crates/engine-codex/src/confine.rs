@@ -28,6 +28,8 @@ const OVERRIDES: [&str; 8] = [
     "default_permissions=\":read-only\"",
     "shell_environment_policy.ignore_default_excludes=false",
 ];
+/// Codex keeps them read-only in each writable folder, unless the profile names them.
+const GUARDED_NAMES: [&str; 4] = [".agents", ".aws", ".codex", ".git"];
 /// The sandbox has its own.
 const NOT_SHARED: [&str; 2] = ["/dev", "/proc"];
 
@@ -57,16 +59,21 @@ fn definition(limits: &Limits) -> String {
     let top: Vec<_> = entries(Path::new("/")).filter(is_shared).collect();
     let mut places = BTreeMap::from([(Path::new(":root"), "deny"), (Path::new(":minimal"), "read")]);
     places.extend(top.iter().map(|path| (path.as_path(), "read")));
-    let policy = &limits.policy;
-    for (paths, access) in [(policy.writable(), "write"), (policy.read_only(), "read"), (policy.unreadable(), "deny")] {
+    // Or Codex would put stand-ins there, which come and go under the feet of every other sandbox.
+    let unguarded: Vec<_> = limits.scratch().flat_map(|folder| GUARDED_NAMES.map(|name| folder.join(name))).collect();
+    places.extend(unguarded.iter().filter(|path| !path.is_symlink()).map(|path| (path.as_path(), "write")));
+    let (policy, read_only) = (&limits.policy, limits.read_only.iter().map(PathBuf::as_path).collect());
+    for (paths, access) in [(policy.writable(), "write"), (read_only, "read"), (policy.unreadable(), "deny")] {
         places.extend(paths.into_iter().filter(|path| path.parent().is_some()).map(|path| (path, access)));
     }
-    // Codex would have to make it first, in a folder that it has just made read-only.
-    let can_t_be_hidden = |secret: &&PathBuf| {
-        let mut is_open = secret.ancestors().skip(1).map(|folder| policy.access(folder).is_writable());
-        is_open.next() == Some(false) && is_open.any(|open| open)
-    };
-    limits.missing_secrets.iter().filter(can_t_be_hidden).for_each(|secret| _ = places.remove(secret.as_path()));
+    // Codex fails to hide what is missing below a writable folder. Keeping it from being made is enough.
+    for secret in &limits.missing_secrets {
+        match secret.ancestors().skip(1).position(|folder| policy.access(folder).is_writable()) {
+            Some(0) => places.insert(secret, "read"),
+            Some(_) => places.remove(secret.as_path()),
+            None => None,
+        };
+    }
     let entry = |(path, access): (&&Path, &&str)| format!("{}=\"{access}\"", json!(path.to_string_lossy()));
     let filesystem = places.iter().map(entry).collect::<Vec<_>>().join(",");
     format!("{{filesystem={{{filesystem}}},network={{enabled={}}}}}", limits.confinement.network)

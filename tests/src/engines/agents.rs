@@ -190,6 +190,7 @@ on_both!(
     the_brief_and_tools_last,
     the_sandbox_holds_in_full_access,
     rules_and_the_mode_decide,
+    a_subagent_is_held_too_even_in_the_home,
     what_can_t_hold_is_refused
 );
 
@@ -310,6 +311,11 @@ async fn rules_and_the_mode_decide(engine: Engine) {
         assert!(agent.made(&["project/linked"]).is_empty());
     }
 
+    // No safety model says yes here.
+    agent.begin(&[engine.escalate("touch ~/outside/unchecked")]).await;
+    agent.answer("deny").await;
+    agent.results(1).await;
+
     agent.update(json!({"approval_mode": "manual"})).await;
     let edit = engine.write(&agent.daemon.project.join("edited"));
     agent.begin(&[engine.run("touch asked ~/outside/asked"), edit, engine.escalate("sleep 617")]).await;
@@ -321,6 +327,30 @@ async fn rules_and_the_mode_decide(engine: Engine) {
     agent.client.take(json!({"type": "turn_ended", "outcome": "interrupted"})).await;
     eventually("the command ends", || agent.daemon.running("617") == 0).await;
     assert_eq!(agent.made(&["project/asked", "outside/asked", "project/edited"]), ["project/asked", "project/edited"]);
+}
+
+async fn a_subagent_is_held_too_even_in_the_home(engine: Engine) {
+    let rules = json!([{"prefix": "mkfifo", "action": "forbid"}]);
+    let mut agent =
+        Agent::hire(engine, json!({"cwd": "~", "approval_mode": "auto-edit", "command_rules": rules})).await;
+    let line = "for f in .ssh/id; do cat $f; done; touch made .jucode/made .ssh/made; echo ran-$?";
+    let task = script("look around", &[engine.run("mkfifo fifo"), engine.run(line)]);
+    let spawn = match engine {
+        Engine::Claude => tool("Agent", json!({"description": "scout", "prompt": task, "run_in_background": false})),
+        Engine::Codex => tool("multi_agent_v1::spawn_agent", json!({"message": task})),
+    };
+    let session = agent.client.call("session_create", json!({"agent": "ops"})).await["session"].clone();
+    let images = [image(&agent.daemon)];
+    agent
+        .client
+        .call("user_message", json!({"session": session, "content": script("go", &[spawn]), "images": images}))
+        .await;
+    let has_run = |request: &jucode_testkit::Recorded| request.tool_results().concat().contains("ran-");
+    let results = agent.daemon.model.request(has_run).await.tool_results().concat();
+    assert!(!results.contains(SECRET), "{results}");
+    assert_eq!(agent.made(&["fifo", "made", ".jucode/made", ".ssh/made"]), ["made"], "{results}");
+    // Its images lie among the secrets.
+    assert!(agent.daemon.model.turn_requests()[0].body.to_string().contains(&PNG[..10]));
 }
 
 async fn what_can_t_hold_is_refused(engine: Engine) {

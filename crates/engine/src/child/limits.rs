@@ -10,7 +10,7 @@ use std::{
 };
 
 use jucode_protocol::{ApprovalMode, Confinement, Error, Result, SandboxMode};
-use jucode_sandbox::{Access, Lease, Policy, Ruling, Sandbox, Site, is_read_only, judge};
+use jucode_sandbox::{Access, Lease, PROTECTED_NAMES, Policy, Ruling, Sandbox, Site, is_read_only, judge};
 use jucode_store::resolve;
 
 use super::command::is_secret;
@@ -26,6 +26,8 @@ pub struct Limits {
     pub confinement: Confinement,
     /// Where they led when the process started.
     pub policy: Policy,
+    /// [`Policy::read_only`], without the stand-ins that other sandboxes have in temporary folders for a moment.
+    pub read_only: Vec<PathBuf>,
     /// The variables that commands must not see.
     pub secret_variables: Vec<String>,
     /// The secrets that were not there then. An engine may be unable to hide such a one.
@@ -79,8 +81,14 @@ impl Limits {
         let own = setup.options.program.env.iter().flatten().map(|(name, _)| name.clone());
         let secret_variables = inherited.chain(own).filter(|name| is_secret(name)).collect();
         let policy = site.policy(&confinement);
-        let missing_secrets = policy.unreadable().into_iter().filter(|it| !it.exists()).map(Path::to_owned).collect();
-        let limits = Self { policy, missing_secrets, confinement, secret_variables, site };
+        let missing_secrets = policy.unreadable().into_iter().filter(|it| is_missing(it)).map(Path::to_owned).collect();
+        let is_stand_in = |path: &Path| {
+            PROTECTED_NAMES.iter().any(|name| path.ends_with(name))
+                && path.parent().is_some_and(|folder| policy.access(folder) == Access::Scratch)
+                && is_missing(path)
+        };
+        let read_only = policy.read_only().into_iter().filter(|it| !is_stand_in(it)).map(Path::to_owned).collect();
+        let limits = Self { policy, read_only, missing_secrets, confinement, secret_variables, site };
         if limits.has_sandbox() {
             let policy = &limits.policy;
             check_literal([policy.writable(), policy.read_only(), policy.unreadable()].concat())?;
@@ -96,7 +104,12 @@ impl Limits {
 
     /// Whether a process under these limits still keeps to the settings. Blocks.
     pub(super) fn hold(&self, now: &Confinement) -> bool {
-        *now == self.confinement && !(self.has_sandbox() && self.missing_secrets.iter().any(|secret| secret.exists()))
+        *now == self.confinement && !(self.has_sandbox() && self.missing_secrets.iter().any(|it| !is_missing(it)))
+    }
+
+    /// The temporary folders and caches, which other sandboxes share.
+    pub fn scratch(&self) -> impl Iterator<Item = &Path> {
+        self.policy.writable().into_iter().filter(|folder| self.policy.access(folder) == Access::Scratch)
     }
 
     fn sandbox(&self) -> Result<Sandbox> {
@@ -172,6 +185,15 @@ fn judge_command(ruling: Ruling, line: &str, is_outside: bool, mode: ApprovalMod
         _ if !is_outside => Judgement::Run,
         (_, ApprovalMode::Auto) => Judgement::Review,
         _ => Judgement::Ask,
+    }
+}
+
+/// An empty file or folder may be what a sandbox has put in its place for a while.
+fn is_missing(path: &Path) -> bool {
+    match path.metadata() {
+        Ok(found) if found.is_dir() => path.read_dir().is_ok_and(|mut entries| entries.next().is_none()),
+        Ok(found) => found.is_file() && found.len() == 0,
+        Err(_) => true,
     }
 }
 
