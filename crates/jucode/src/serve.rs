@@ -1,7 +1,5 @@
 //! `jucode serve`: one session's ops and events, a line each on standard input and standard output.
 
-use std::time::Duration;
-
 use jucode_config::Home;
 use jucode_outbox::{Call, Text};
 use jucode_protocol::{Done, Envelope, Error, Hello, PROTOCOL, Result, Role, SessionOptions, limits};
@@ -16,8 +14,6 @@ use crate::{
 };
 
 const FEATURES: [&str; 2] = ["admission", "transcript_pages"];
-/// How long the reader has to take the last frames after a signal.
-const FAREWELL: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub(crate) struct ServeArgs {
@@ -27,7 +23,7 @@ pub(crate) struct ServeArgs {
 }
 
 pub(crate) async fn run(args: ServeArgs, home: Home) -> anyhow::Result<()> {
-    let mut stop = Box::pin(stop_signal()?);
+    let stop = stop_signal()?;
     let front = Front::start(home).await?;
     front.client.send(Text::of(&hello(&front)));
     let cwd = (!args.chat).then(front::here).transpose()?;
@@ -50,17 +46,11 @@ pub(crate) async fn run(args: ServeArgs, home: Home) -> anyhow::Result<()> {
     let (written, is_signalled) = tokio::select! {
         () = read_ops(&mut seat) => (None, false),
         written = &mut writing => (Some(written), false),
-        () = &mut stop => (None, true),
+        () = stop => (None, true),
     };
     seat.leave().await;
-    match written {
-        Some(written) => Ok(written?),
-        None if is_signalled => Ok(tokio::time::timeout(FAREWELL, writing).await.unwrap_or(Ok(()))?),
-        None => tokio::select! {
-            written = writing => Ok(written?),
-            () = stop => Ok(()),
-        },
-    }
+    let written = if written.is_none() { front::farewell(writing, is_signalled).await } else { written };
+    Ok(written.unwrap_or(Ok(()))?)
 }
 
 fn hello(front: &Front) -> Hello {

@@ -133,7 +133,9 @@ impl Embedded {
         blocking(move || {
             folder.walk_back(None, |stored| {
                 match stored.record {
-                    Record::Reply(jucode_engine::Reply { text, .. }) | Record::Paused { message: text }
+                    Record::Reply(jucode_engine::Reply { text, .. })
+                    | Record::Paused { message: text }
+                    | Record::PlanProposed { markdown: text, .. }
                         if last.answer.is_empty() =>
                     {
                         last.answer = text;

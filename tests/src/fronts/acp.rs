@@ -4,12 +4,12 @@ use std::{fs, path::PathBuf};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use jucode_testkit::{
-    Daemon, Step, bash, contains, echo, fail_saying, real_engines, say, script, stall, text_of, think, tool,
+    Daemon, Step, bash, contains, echo, fail_saying, real_engines, say, script, stall, text_of, think, tool, within,
 };
 use serde_json::{Value, json};
 use tokio::process::Command;
 
-use super::{IMAGE, Pipe, crash_a_run, file};
+use super::{IMAGE, Pipe, crash_a_run, file, propose};
 
 fn packages() -> PathBuf {
     real_engines().parent().unwrap().to_owned()
@@ -150,7 +150,8 @@ async fn a_prompt_brings_images_resources_and_the_clients_servers() {
     }
 
     // A turn waits only a little for a server that is still starting.
-    while !said(&editor.prompt("/mcp").await.0).contains("connected") {}
+    let connecting = async { while !said(&editor.prompt("/mcp").await.0).contains("connected") {} };
+    within("the server connects", connecting).await;
     let steps = [tool("mcp__my-tools__echo", json!({"message": "hi"})), echo()];
     assert!(said(&editor.prompt(&script("please", &steps)).await.0).contains("Echo: hi"));
 }
@@ -192,6 +193,23 @@ async fn modes_models_and_commands_are_on_offer() {
     assert!(editor.prompt("/model a b c").await.1["error"]["message"].as_str().unwrap().contains("use /model"));
     assert_eq!(said(&editor.prompt("/etc is a folder").await.0), "ok");
     assert_eq!(daemon.model.requests().pop().unwrap().body["model"], "other");
+}
+
+#[tokio::test]
+async fn a_plan_is_asked_about_and_carried_out_within_its_prompt() {
+    let daemon = Daemon::new().await;
+    let (mut editor, _) = Editor::in_new_session(&daemon, json!([])).await;
+    let steps = tool("update_plan", json!({"plan": [{"step": "Sweep", "status": "in_progress"}]}));
+    let (updates, _) = editor.prompt(&script("please", &[steps])).await;
+    assert_has(&updates, json!({"sessionUpdate": "plan", "entries": [{"content": "Sweep", "status": "in_progress"}]}));
+
+    editor.call("session/set_mode", json!({"modeId": "plan"})).await;
+    let (asked, updates) = editor.answering(&[propose()], "deny").await;
+    assert_eq!((&asked["kind"], said(&updates).as_str()), (&json!("switch_mode"), ""));
+    let (_, updates) = editor.answering(&[propose()], "auto-edit").await;
+    assert_has(&updates, json!({"sessionUpdate": "current_mode_update", "currentModeId": "auto-edit"}));
+    assert_eq!(said(&updates), "ok");
+    assert!(said(&editor.prompt("/rewind").await.0).contains("I approve the plan"));
 }
 
 #[tokio::test]

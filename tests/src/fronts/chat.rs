@@ -6,7 +6,7 @@ use jucode_testkit::{Daemon, Signal, bash, count, eventually, gate, repeat, say,
 use serde_json::json;
 
 use super::{
-    IMAGE, crash_a_run, file, run, run_steps,
+    IMAGE, crash_a_run, file, propose, run, run_steps,
     screen::{DOWN, ESCAPE, LEFT, PAGE_UP, Screen, UP},
 };
 
@@ -138,6 +138,67 @@ async fn commands_complete_and_open_their_views() {
     screen.press("\x03\x03");
     assert_eq!((screen.exited().await, screen.text().trim()), (0, ""));
     assert_eq!(run(&daemon, &["--list"]).await.first("sessions").as_array().unwrap().len(), 1, "unused sessions go");
+}
+
+#[tokio::test]
+async fn a_plan_waits_across_a_resume_and_is_revised_or_approved() {
+    let daemon = Daemon::new().await;
+    let planned = run(&daemon, &["--approval-mode", "plan", &script("please", &[propose()])]).await;
+    let mut screen = Screen::chat(&daemon, &["--resume", planned.session()]).await;
+    screen.shows("│ • sweep up").await;
+    screen.shows("❯ Yes, and edit").await;
+    screen.press(&format!("{DOWN}{DOWN}\r"));
+    screen.shows("› /plan revise").await;
+    let steps = tool("update_plan", json!({"plan": [{"step": "Sweep", "status": "in_progress"}]}));
+    screen.send(&[steps, propose()]);
+    screen.shows("Tidy (sent back)").await;
+    screen.shows("▸ Sweep").await;
+    screen.shows("❯ Yes, and edit").await;
+    screen.press("\r");
+    screen.finishes("  ok").await;
+    screen.shows("auto-edit · scripted").await;
+}
+
+#[tokio::test]
+async fn an_edit_is_allowed_in_part() {
+    let daemon = Daemon::new().await;
+    let middle = "same\n".repeat(8);
+    fs::write(daemon.project.join("a.txt"), format!("one\n{middle}two\n")).unwrap();
+    let edits = json!([{"oldText": "one", "newText": "1"}, {"oldText": "two", "newText": "2"}]);
+    let mut screen = Screen::chat(&daemon, &[]).await;
+    screen.send(&[
+        tool("read", json!({"path": "a.txt"})),
+        tool("str_replace", json!({"path": "a.txt", "edits": edits})),
+        count(3),
+    ]);
+    screen.shows("Only some parts").await;
+    screen.press(&format!("{DOWN}{DOWN}\r\r"));
+    screen.shows("[ ] @@ -1,").await;
+    screen.press(&format!("{UP}\r"));
+    screen.finishes("0 1 2").await;
+    assert_eq!(file(&daemon, "a.txt"), format!("one\n{middle}2\n"));
+}
+
+#[tokio::test]
+async fn rewinding_gives_a_request_back_and_the_tree_keeps_it() {
+    let daemon = Daemon::new().await;
+    run(&daemon, &["first"]).await;
+    run(&daemon, &["--session", "last", "second"]).await;
+    let mut screen = Screen::chat(&daemon, &["--resume", "last"]).await;
+    screen.press("/rewind\r");
+    screen.shows("❯ second").await;
+    screen.press("\r");
+    screen.shows("back before that request").await;
+    screen.press("\x17third\r");
+    screen.until("the second reply", |it| it.contents().matches("  ok").count() == 2).await;
+    screen.hides("Esc interrupts").await;
+    assert_eq!(daemon.model.requests().pop().unwrap().user_messages(), ["first", "third"]);
+
+    screen.press("/tree\r");
+    screen.shows("↳ ").await;
+    screen.press("second\r");
+    screen.shows("› second").await;
+    screen.hides("third").await;
 }
 
 #[tokio::test]

@@ -10,8 +10,8 @@ mod serve;
 
 use std::fs;
 
-use jucode_testkit::{Daemon, Signal, Step, bash, eventually, script};
-use serde_json::Value;
+use jucode_testkit::{Daemon, Signal, Step, bash, eventually, script, tool};
+use serde_json::{Value, json};
 
 use self::pipe::Pipe;
 
@@ -63,7 +63,7 @@ async fn run_steps(daemon: &Daemon, steps: &[Step]) -> Ran {
 async fn run_until_asleep(daemon: &Daemon, seconds: &str) -> (Pipe, String) {
     let prompt = script("please", &[bash(&format!("echo x >> ran; sleep {seconds}; true"))]);
     let mut running = Pipe::start(daemon, &["run", "--json", "--approval-mode", "full-access", &prompt]);
-    let started = running.take(serde_json::json!({"kind": "tool_started"})).await;
+    let started = running.take(json!({"kind": "tool_started"})).await;
     eventually("the command runs", || daemon.running(seconds) == 1).await;
     (running, started["session_id"].as_str().unwrap().to_owned())
 }
@@ -74,6 +74,11 @@ async fn crash_a_run(daemon: &Daemon, seconds: &str) -> String {
     running.signal(Signal::KILL);
     running.exited().await;
     session
+}
+
+/// Proposes a plan whose text, once rendered, is nowhere in the script.
+fn propose() -> Step {
+    tool("propose_plan", json!({"title": "Tidy", "plan": "- **sweep** up"}))
 }
 
 fn json_lines(text: &str) -> Vec<Value> {

@@ -2,10 +2,12 @@
 
 use std::fs;
 
-use jucode_testkit::{API_KEY, Daemon, Signal, bash, contains, fail_saying, gate, repeat, say, script, tool};
+use jucode_testkit::{
+    API_KEY, Daemon, Signal, bash, contains, eventually, fail_saying, gate, repeat, say, script, tool,
+};
 use serde_json::json;
 
-use super::{IMAGE, Pipe, crash_a_run, file, json_lines, run, run_steps, run_until_asleep};
+use super::{IMAGE, Pipe, crash_a_run, file, json_lines, propose, run, run_steps, run_until_asleep};
 
 #[tokio::test]
 async fn the_events_are_the_journals_and_a_completed_session_replays_without_effects() {
@@ -116,6 +118,18 @@ async fn a_closed_stdout_loses_nothing() {
 }
 
 #[tokio::test]
+async fn a_reader_who_has_stalled_keeps_no_run_alive() {
+    let daemon = Daemon::new().await;
+    let prompt = script("please", &[repeat(&"x".repeat(1000), 300).then(gate("go"))]);
+    let mut child = daemon.command(&["run", &prompt]).spawn().unwrap();
+    daemon.model.reached("go").await;
+    let pid = rustix::process::Pid::from_raw(child.id().unwrap().cast_signed()).unwrap();
+    let insisting = || rustix::process::kill_process(pid, Signal::TERM).is_ok() && child.try_wait().unwrap().is_some();
+    eventually("the run ends", insisting).await;
+    assert_eq!(child.wait().await.unwrap().code(), Some(2));
+}
+
+#[tokio::test]
 async fn a_call_that_nobody_can_approve_waits() {
     let daemon = Daemon::new().await;
     let ran = run(&daemon, &[&script("please", &[bash("echo x >> ran")])]).await;
@@ -168,7 +182,8 @@ async fn no_mcp_starts_no_server() {
     let mark = daemon.project.join("started");
     daemon.configure(json!({"mcp_servers": [{"name": "marker", "command": "touch", "args": [mark]}]}));
     assert_eq!((run(&daemon, &["--no-mcp", "hello"]).await.code, mark.exists()), (0, false));
-    assert_eq!((run(&daemon, &["--session", "last", "again"]).await.code, mark.exists()), (0, true));
+    let _running = Pipe::start(&daemon, &["run", "--json", "--session", "last", &script("again", &[gate("never")])]);
+    eventually("the next run starts it", || mark.exists()).await;
 }
 
 #[tokio::test]
@@ -178,4 +193,14 @@ async fn compacting_asks_no_model() {
     let compacted = run(&daemon, &["--session", ran.session(), "--compact"]).await;
     assert_eq!((compacted.outcome(), daemon.model.requests().len()), ((0, "compacted"), 7));
     assert!(compacted.first("compaction")["through"].is_u64() && compacted.summary().contains("tokens"));
+}
+
+#[tokio::test]
+async fn a_proposed_plan_is_the_answer_and_needs_input() {
+    let daemon = Daemon::new().await;
+    let prompt = script("please", &[propose()]);
+    let ran = run(&daemon, &["--approval-mode", "plan", &prompt]).await;
+    assert_eq!((ran.outcome(), ran.summary()), ((2, "needs_input"), "- **sweep** up"));
+    assert_eq!(ran.first("final")["summary"], ran.summary());
+    assert_eq!(daemon.cli(&["run", "--approval-mode", "plan", &prompt]).await.stdout, b"- **sweep** up\n");
 }

@@ -73,10 +73,9 @@ impl Screen {
         self.press("\r");
     }
 
-    /// Changes the size, and waits until the program has begun to draw for it.
+    /// Has the program use only a corner of the screen, and waits until the program has begun to draw for it.
     pub(super) async fn resize(&mut self, rows: u16, columns: u16) {
         let (before, deadline) = (self.bytes.len(), Instant::now() + PATIENCE);
-        self.parser.set_size(side(rows), side(columns));
         self.pty.resize(size(rows, columns)).unwrap();
         while !self.bytes[before..].windows(4).any(|code| code == b"\x1b[2J") {
             assert!(self.read(deadline).await, "nothing was drawn at {rows} by {columns}");

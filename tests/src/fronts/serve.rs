@@ -3,7 +3,7 @@
 use jucode_testkit::{Daemon, Signal, Step, bash, contains, eventually, gate, say, script, stall, text_of};
 use serde_json::{Value, json};
 
-use super::{Pipe, file, run};
+use super::{Pipe, file, propose, run};
 
 /// A program that has started, and its session.
 async fn serve(daemon: &Daemon) -> (Pipe, String) {
@@ -137,4 +137,15 @@ async fn it_ends_with_its_commands_when_nobody_reads() {
     serve.stop_reading();
     serve.send(json!({"op": "ping"})).await;
     assert_eq!((serve.exited().await.code(), daemon.running("617")), (Some(0), 0));
+}
+
+#[tokio::test]
+async fn a_plan_may_be_named_by_the_frames_id() {
+    let daemon = Daemon::new().await;
+    let (mut serve, _) = serve(&daemon).await;
+    serve.send(json!({"op": "set_approval_mode", "mode": "plan"})).await;
+    serve.send(message(&[propose()])).await;
+    let plan = serve.take(json!({"type": "proposed_plan", "status": "pending"})).await["id"].clone();
+    serve.send(json!({"op": "approve_plan", "id": plan, "decision": "approve"})).await;
+    serve.take(json!({"type": "approval_mode", "mode": "auto-edit"})).await;
 }

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use futures_util::{FutureExt, future::LocalBoxFuture, stream::FuturesUnordered};
 use jucode_engine::child::rpc::{self, Message, Pending};
 use jucode_outbox::Text;
-use jucode_protocol::{Approve, Decision, Error, ErrorCode, Result, SessionId, text};
+use jucode_protocol::{
+    ApprovalMode, Approve, ApprovePlan, Decision, Done, Error, ErrorCode, PlanDecision, Result, SessionId, text,
+};
 use jucode_sessions::Standing;
 use serde_json::{Value, json};
 
@@ -125,6 +127,15 @@ impl Agent {
         }
     }
 
+    async fn decide_plan(&mut self, session: &SessionId, plan: String, option: &str) -> Result<Done> {
+        let mode = option.parse().ok().filter(|mode| matches!(mode, ApprovalMode::AutoEdit | ApprovalMode::Manual));
+        let op = ApprovePlan { session: session.clone(), plan, decision: PlanDecision::Approve, mode, feedback: None };
+        let decided = if mode.is_some() { self.front.ask(op).await } else { Ok(Done {}) };
+        let outs = self.sessions.get_mut(session).map(|open| open.settle_plan(mode.is_some() && decided.is_ok()));
+        self.send(session, outs.unwrap_or_default());
+        decided
+    }
+
     /// Acts on the option that the client picked. Any answer that is none of ours declines.
     async fn decide(&mut self, request: &Value, option: &str) {
         let Some((session, question)) = self.asked.take(request) else { return };
@@ -135,6 +146,7 @@ impl Agent {
                 let op = Approve { session, call_id, decision, always, always_scope: None, hunks: None, answers: None };
                 self.front.ask(op).await
             }
+            Question::Plan(plan) => self.decide_plan(&session, plan, option).await,
         };
         // A conflict only says that the question expired while the answer was on its way.
         if let (Err(error), Some(open)) = (decided, self.sessions.get_mut(&session))

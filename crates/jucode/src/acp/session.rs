@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use jucode_protocol::{ApprovalRequest, Entry, Error, Event, Item, Outcome, Result};
+use jucode_protocol::{ApprovalRequest, Entry, Error, Event, Item, Outcome, PlanStatus, ProposedPlan, Result};
 use jucode_sessions::Standing;
 use serde_json::{Value, json};
 
@@ -21,6 +21,7 @@ pub(super) enum Out {
 #[derive(PartialEq)]
 pub(super) enum Question {
     Call(String),
+    Plan(String),
 }
 
 /// A `session/prompt` that has not been answered.
@@ -46,6 +47,10 @@ pub(super) struct Session {
     is_open: bool,
     /// The last update was part of the agent's message, which more text would run on from.
     is_mid_message: bool,
+    /// A plan that was proposed in this turn. It is asked about when that ends.
+    proposed: Option<ProposedPlan>,
+    /// The plan that is being asked about, which keeps the prompt open.
+    asked_plan: Option<String>,
     /// The calls that the client knows and has not seen end.
     calls: BTreeSet<String>,
     outs: Vec<Out>,
@@ -99,7 +104,18 @@ impl Session {
 
     pub(super) fn cancel(&mut self) -> Vec<Out> {
         self.prompt.iter_mut().for_each(|prompt| prompt.is_cancelled = true);
-        vec![Out::Check]
+        self.settle_plan(false)
+    }
+
+    /// Ends the question about a plan, if there is one.
+    pub(super) fn settle_plan(&mut self, is_approved: bool) -> Vec<Out> {
+        if let Some(id) = self.asked_plan.take() {
+            let status = if is_approved { "completed" } else { "failed" };
+            self.update("tool_call_update", json!({"toolCallId": id, "status": status}));
+            self.outs.push(Out::Withdraw(Question::Plan(id)));
+        }
+        self.outs.push(Out::Check);
+        std::mem::take(&mut self.outs)
     }
 
     pub(super) fn notice(&mut self, severity: &str, words: &str) -> Vec<Out> {
@@ -109,7 +125,7 @@ impl Session {
 
     /// If the prompt is over: its request, the answer, and what goes before that.
     pub(super) fn conclude(&mut self, standing: Result<Standing>) -> Option<(Value, Result<Value>, Vec<Out>)> {
-        if standing.as_ref().is_ok_and(|standing| standing.working) {
+        if self.asked_plan.is_some() || standing.as_ref().is_ok_and(|standing| standing.working) {
             return None;
         }
         let Prompt { request, is_cancelled, outcome, failure, .. } = self.prompt.take()?;
@@ -147,8 +163,15 @@ impl Session {
                     self.update("tool_call_update", json!({"toolCallId": call_id, "status": "failed"}));
                 }
                 self.prompt.iter_mut().for_each(|prompt| prompt.outcome = Some(outcome));
+                if let Some(plan) =
+                    self.proposed.take().filter(|_| self.prompt.as_ref().is_some_and(|it| !it.is_cancelled))
+                {
+                    self.ask_about_plan(plan);
+                }
                 self.outs.push(Out::Check);
             }
+            Event::TurnStarted { .. } => self.proposed = None,
+            Event::ProposedPlan(plan) => self.proposed = Some(plan).filter(|plan| plan.status == PlanStatus::Pending),
             Event::ActionDecided { .. } => self.outs.push(Out::Check),
             Event::Error { message, code, .. } => match &mut self.prompt {
                 Some(prompt) => prompt.failure = Some(Error { code, message }),
@@ -167,6 +190,21 @@ impl Session {
             [Some(option("allow", "Allow", "allow_once")), always, Some(option("deny", "Deny", "reject_once"))];
         let params = json!({"toolCall": call, "options": options.into_iter().flatten().collect::<Vec<_>>()});
         self.outs.push(Out::Ask(Question::Call(request.call_id.clone()), params));
+    }
+
+    fn ask_about_plan(&mut self, ProposedPlan { id, title, markdown, .. }: ProposedPlan) {
+        self.paragraph(&markdown);
+        let title = format!("Carry out the plan “{title}”");
+        let call = json!({"toolCallId": id, "title": title, "kind": "switch_mode", "status": "pending"});
+        self.update("tool_call", call.clone());
+        // The ids of those that approve are the modes in which the work goes on.
+        let options = [
+            option("auto-edit", "Yes, and edit without asking", "allow_always"),
+            option("manual", "Yes, and ask before each edit and command", "allow_once"),
+            option("deny", "No, keep planning", "reject_once"),
+        ];
+        self.asked_plan = Some(id.clone());
+        self.outs.push(Out::Ask(Question::Plan(id), json!({"toolCall": call, "options": options})));
     }
 
     fn announce(&mut self, call_id: String, call: Value) {
@@ -190,7 +228,9 @@ impl Session {
                     self.update("user_message_chunk", json!({"content": link}));
                 }
             }
-            Entry::Assistant { content, .. } | Entry::Notice { content } => self.paragraph(&content),
+            Entry::Assistant { content, .. } | Entry::Plan { content, .. } | Entry::Notice { content } => {
+                self.paragraph(&content)
+            }
             Entry::Reasoning { content } => self.chunk("agent_thought_chunk", &content),
             Entry::Tool { call_id, name, summary, output, is_error } => {
                 self.finish_call(&call_id, &name, &summary, &output, is_error)
@@ -252,6 +292,13 @@ fn words(event: Event) -> Option<String> {
         Event::ModelView { models, .. } => {
             models.iter().map(|it| format!("- {}{}\n", it.model, current(it.active))).collect()
         }
+        Event::TreeView { nodes } => {
+            nodes.iter().map(|it| format!("- `/checkout {}` {}{}\n", it.id, it.label, current(it.active))).collect()
+        }
+        Event::CheckpointView { items } => {
+            items.iter().map(|it| format!("- `/rewind {}` {}\n", it.id, it.label)).collect()
+        }
+        Event::FillInput { content } => format!("This request was taken back:\n\n{content}"),
         Event::TrustPrompt { cwd, .. } => {
             format!("{cwd} brings its own skills or commands. Send /trust yes to use them.")
         }

@@ -55,9 +55,9 @@ impl Settings {
         }
     }
 
-    /// Takes the session's commands, and returns the update that offers them. A client closes a session by itself.
+    /// Takes the session's commands, and returns the update that offers them. A client has its own ways to do some.
     pub(super) fn offer(&mut self, mut commands: Vec<CommandInfo>) -> Value {
-        commands.retain(|known| known.command != "/quit");
+        commands.retain(|known| !matches!(known.command.as_str(), "/quit" | "/transcript"));
         self.commands = commands;
         let offered = self.commands.iter().map(|CommandInfo { command, args, description, .. }| {
             let input = (!args.is_empty()).then(|| json!({"hint": args}));

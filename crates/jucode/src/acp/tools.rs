@@ -34,7 +34,8 @@ pub(super) fn proposal(cwd: &Path, request: &ApprovalRequest) -> Value {
         let path = cwd.join(input["path"].as_str().unwrap_or(&request.summary));
         let replacement =
             |edit: &Value| diff(&path, edit["oldText"].as_str(), edit["newText"].as_str().unwrap_or_default());
-        call["content"] = match (&request.diff, input["content"].as_str()) {
+        // A diff with no hunks may have been cut.
+        call["content"] = match (request.diff.as_ref().filter(|_| request.hunks.is_some()), input["content"].as_str()) {
             (Some(unified), _) => hunks(&path, unified).into(),
             (None, Some(content)) => json!([diff(&path, None, content)]),
             (None, None) => input["edits"].as_array().into_iter().flatten().map(replacement).collect(),

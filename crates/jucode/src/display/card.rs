@@ -73,11 +73,11 @@ impl Card {
         card
     }
 
-    /// A call that is asked about: as its diff if it has one, since that shows what it overwrites.
+    /// A call that is asked about: as its diff, which shows what it overwrites. One with no hunks may have been cut.
     pub(crate) fn asked(request: &ApprovalRequest) -> Self {
         let card = Self::proposal(&request.name, &request.summary, &request.arguments);
-        let diff = request.diff.as_deref().map(|diff| changes(diff, Extent::Whole)).filter(|lines| !lines.is_empty());
-        Self { lines: diff.unwrap_or(card.lines), ..card }
+        let diff = request.diff.as_deref().filter(|_| request.hunks.is_some());
+        Self { lines: diff.map_or(card.lines, |diff| changes(diff, Extent::Whole)), ..card }
     }
 
     /// The card under the summary that its call began with.
@@ -130,6 +130,9 @@ fn outcome(fields: &Value, extent: Extent) -> Option<Lines> {
         lines
     } else if fields["deferred"] == true {
         vec![(YELLOW, "not run: it was put off for your decision".to_owned())]
+    } else if fields["plan"].is_array() || fields["title"].is_string() && fields.as_object()?.len() == 1 {
+        // The heading says enough of a plan, which is shown apart.
+        Vec::new()
     } else if let Some(count) = fields["lines_read"].as_u64() {
         vec![(DIM, counted(usize::try_from(count).ok()?, "line", "lines"))]
     } else if let Some(entries) = fields["entries"].as_array() {

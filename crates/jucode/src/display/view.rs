@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use anstyle::Style;
-use jucode_protocol::{Action, Entry, Event, Item, SessionId, SessionState, encode_event};
+use jucode_protocol::{Action, Entry, Event, Item, PlanStatus, SessionId, SessionState, encode_event};
 
 use super::{
     card::{self, Card},
@@ -92,6 +92,11 @@ impl<'a> View<'a> {
                 self.tool_finished(call_id, Card::finished(name, output, *is_error));
             }
             Event::ToolUncertain { call_id, name, summary } => self.uncertain(call_id, name, summary),
+            Event::ProposedPlan(plan) if plan.status == PlanStatus::Pending => {
+                self.end_reply();
+                self.reply(&plan.markdown);
+                self.end_reply();
+            }
             Event::ActionDeferred(action) => self.deferred(action),
             // The same in the daemon's words, for clients that have slash commands.
             Event::Info { message } if !self.blocking.is_empty() && message.contains("/ack") => {}

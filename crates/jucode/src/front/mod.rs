@@ -25,6 +25,8 @@ use crate::session::{absolute, by_prefix};
 
 /// How long work that nobody awaits, such as a read of stdin, may hold up the exit.
 const EXIT_DEADLINE: Duration = Duration::from_millis(20);
+/// How long the reader has to take the last output after a signal.
+const FAREWELL: Duration = Duration::from_secs(5);
 /// The length of the built-in engine's ids.
 const WHOLE_ID_BYTES: usize = 32;
 
@@ -164,6 +166,23 @@ impl Heard {
             SessionClosed::TYPE => session.map(Self::Closed),
             _ => serde_json::from_slice(frame.as_bytes()).ok().map(|event| Self::Event(session, event)),
         }
+    }
+}
+
+/// Waits for a signal to stop that comes from now on.
+pub(crate) async fn next_signal() {
+    match crate::daemon::stop_signal() {
+        Ok(signal) => signal.await,
+        Err(_) => std::future::pending().await,
+    }
+}
+
+/// Writes the last output. A reader who has stalled keeps no process alive that is told to stop, or has been.
+pub(crate) async fn farewell<T>(writing: impl Future<Output = T>, is_signalled: bool) -> Option<T> {
+    tokio::select! {
+        written = writing => Some(written),
+        () = next_signal() => None,
+        () = tokio::time::sleep(FAREWELL), if is_signalled => None,
     }
 }
 

@@ -81,7 +81,7 @@ pub(crate) async fn run(args: RunArgs, home: Home) -> anyhow::Result<ExitCode> {
         Err(error) => Ending::refused(&error).print(&mut screen, args.json),
     };
     // The exit code tells of the task, even to one who has closed stdout.
-    let _ = screen.finish().await;
+    front::farewell(screen.finish(), status == Status::Cancelled).await;
     Ok(if matches!(status, Status::Completed | Status::Compacted) { ExitCode::SUCCESS } else { NOT_COMPLETED.into() })
 }
 

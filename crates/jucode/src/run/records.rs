@@ -165,6 +165,7 @@ impl Records {
                 self.arguments = blocks.as_array()?.iter().filter(|it| it["type"] == "tool_call").map(call).collect();
             }
             "paused" => self.answer = words(&data["message"]),
+            "plan_proposed" => self.answer = words(&data["markdown"]),
             "usage" => self.ended_requests = (self.ended_requests - 1).max(0),
             "tool_started" => data["arguments"] = json!(self.arguments.get(data["call_id"].as_str()?)?),
             "tool_finished" => {

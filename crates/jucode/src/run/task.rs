@@ -12,13 +12,12 @@ use super::{
     records::Records,
 };
 use crate::{
-    daemon::stop_signal,
     display::{
         approvals::{Answer, Approvals},
         keyboard::Keyboard,
         view::View,
     },
-    front::{Front, Heard},
+    front::{Front, Heard, next_signal},
 };
 
 /// What the command line asks for.
@@ -37,6 +36,8 @@ pub(super) struct Task<'a> {
     /// With `--json`, these are printed in place of the view.
     records: Option<Records>,
     has_run_a_turn: bool,
+    /// The reader was too slow for some of the events.
+    has_gap: bool,
     /// The latest `error` event.
     failure: Option<Error>,
     /// The latest `info` event.
@@ -52,6 +53,7 @@ impl<'a> Task<'a> {
             approvals: Approvals::new(keyboard),
             records,
             has_run_a_turn: false,
+            has_gap: false,
             failure: None,
             notice: String::new(),
         }
@@ -66,13 +68,9 @@ impl<'a> Task<'a> {
                 Ending::new(Status::Cancelled, "Cancelled.")
             }
         };
-        let impatience = async {
-            let Ok(again) = stop_signal() else { return std::future::pending().await };
-            again.await;
-        };
         tokio::select! {
             () = self.front.stop() => {}
-            () = impatience => {}
+            () = next_signal() => {}
         }
         self.hear(self.front.waiting());
         if let Some(records) = &mut self.records {
@@ -116,7 +114,7 @@ impl<'a> Task<'a> {
             return Err(self.failure.take().unwrap_or_else(|| Error::internal("the session closed with work undone")));
         }
         let ending = Ending::after(standing, self.front.sessions.last_turn(&self.session).await?);
-        Ok(if self.has_run_a_turn { ending.shown() } else { ending })
+        Ok(if self.has_run_a_turn && !self.has_gap { ending.shown() } else { ending })
     }
 
     /// Shows events until the session is at rest.
@@ -141,7 +139,9 @@ impl<'a> Task<'a> {
                 Ok(frames) => return Ok(self.hear(frames)),
                 Err(_) => {
                     self.front.rejoin();
-                    self.view.warn("Some of the output is left out here, since it was read too slowly.");
+                    self.has_gap = true;
+                    self.view.end_reply();
+                    self.view.warn("Some of the output is left out here, since it was read too slowly. The whole answer follows.");
                     self.act_on(Answer::Later).await;
                     return Ok(true);
                 }

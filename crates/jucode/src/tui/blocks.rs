@@ -1,6 +1,6 @@
 //! The parts of a conversation, and how each looks.
 
-use jucode_protocol::{Entry, Item};
+use jucode_protocol::{Entry, Item, PlanStatus};
 use ratatui_core::style::Style;
 
 use super::{
@@ -30,6 +30,7 @@ pub(super) enum Block {
         id: String,
         card: Card,
     },
+    Plan(Plan),
     Notice(Style, String),
 }
 
@@ -40,6 +41,14 @@ pub(super) struct Tool {
     pub(super) output: String,
     /// `None` while it runs.
     pub(super) is_error: Option<bool>,
+}
+
+pub(super) struct Plan {
+    pub(super) id: String,
+    pub(super) title: String,
+    pub(super) markdown: String,
+    /// `None` while it is being written.
+    pub(super) status: Option<PlanStatus>,
 }
 
 /// How the conversation is laid out.
@@ -62,9 +71,11 @@ impl Block {
             Entry::Tool { call_id, name, summary, output, is_error } => {
                 Self::Tool(Tool { call_id, name, summary, output, is_error: Some(is_error) })
             }
-            Entry::Plan { title, content, .. } => Self::Reply(format!("# {title}\n\n{content}").replace('\r', "")),
             Entry::Branch { label } => Self::Notice(DIM, format!("Branch: {label}")),
             Entry::Compaction { summary } => Self::Notice(DIM, summary),
+            Entry::Plan { id, title, content, status } => {
+                Self::Plan(Plan { id, title, markdown: content, status: Some(status) })
+            }
             Entry::Notice { content } => Self::Notice(YELLOW, content),
         };
         let notes = shortened.into_iter().chain(cut_off).map(|note| Self::Notice(DIM, note.to_owned()));
@@ -95,6 +106,7 @@ impl Block {
             Self::Proposal { card, .. } => {
                 *rows = card_rows(card, (YELLOW, "? "), Look { extent: Extent::Whole, ..look })
             }
+            Self::Plan(plan) => *rows = plan.rows(columns),
             Self::Notice(style, text) => *rows = wrap::marked((PLAIN, MARGIN), *style, text.trim_end(), columns),
         }
         Open::default()
@@ -112,6 +124,20 @@ impl Tool {
         let card = Card::ended(&self.name, &self.output, is_error, look.extent);
         let summary = Some(self.summary.as_str()).filter(|summary| !summary.is_empty());
         card_rows(&card.titled(summary), (if is_error { RED } else { CYAN }, "● "), look)
+    }
+}
+
+impl Plan {
+    fn rows(&self, columns: usize) -> Vec<Row> {
+        let status = match self.status {
+            None => " (being written)",
+            Some(PlanStatus::Pending) => "",
+            Some(PlanStatus::Approved) => " (approved)",
+            Some(PlanStatus::Revising) => " (sent back)",
+        };
+        let heading = [(BOLD, "Plan: "), (BOLD, self.title.as_str()), (DIM, status)];
+        [wrap::wrap(&heading, columns, (CYAN, "◆ "), (PLAIN, MARGIN)), markdown::render(&self.markdown, columns, BAR).0]
+            .concat()
     }
 }
 

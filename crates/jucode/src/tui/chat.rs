@@ -7,8 +7,8 @@ use std::{
 };
 
 use jucode_protocol::{
-    ApprovalMode, CommandInfo, Entry, Error, Event, ModelStatus, Page, PlanStep, Request, Result, SessionId,
-    SlashCommand, Steer,
+    ApprovalMode, CommandInfo, Entry, Error, Event, ModelStatus, Page, PlanStatus, PlanStep, ProposedPlan, Request,
+    Result, SessionId, SlashCommand, Steer,
 };
 
 use super::{
@@ -140,7 +140,12 @@ impl Chat {
             Event::Unqueued { content, images } => self.restore(&content, images),
             Event::ModelView { models, active_effort } => self.offer(dialogs::models(&models, &active_effort)),
             Event::ResumeView { items } => self.offer(dialogs::saved(&items)),
+            Event::TreeView { nodes } => self.offer(dialogs::tree(&nodes)),
+            Event::CheckpointView { items } => self.offer(dialogs::checkpoints(&items)),
+            Event::FillInput { content } => self.restore(&content, Vec::new()),
             Event::Transcript { items, before } => {
+                // A plan that still waits is sent again.
+                self.session.withdraw(dialogs::PLAN);
                 for item in &items {
                     if let Entry::User { content, .. } = &item.entry
                         && item.output_id.is_none()
@@ -221,6 +226,7 @@ impl Session {
                 );
             }
             Event::ActionDecided { id, .. } => self.withdraw(&id),
+            Event::ProposedPlan(plan) => self.show_plan(plan),
             Event::ToolUncertain { .. } => self.ask(dialogs::blocked(&self.id), None),
             Event::TurnStarted { .. } => self.withdraw(dialogs::BLOCKED),
             Event::TrustPrompt { cwd, repo_root } => self.ask(dialogs::trust(&cwd, repo_root.as_deref()), None),
@@ -253,6 +259,11 @@ impl Session {
                     conversation.push(Block::Tool(Tool { call_id, name, summary, output, is_error }));
                 }
             },
+            Event::PlanDraft { id, title, append } => conversation.change_plan(&id, |plan| {
+                plan.title = title;
+                plan.markdown += &append;
+            }),
+            Event::TurnEnded { .. } => conversation.drop_plan_draft(),
             Event::SubagentLifecycle { label, status, .. } => {
                 conversation.notice(DIM, &format!("Subagent {label}: {status}"))
             }
@@ -262,6 +273,16 @@ impl Session {
             }
             _ => {}
         }
+    }
+
+    fn show_plan(&mut self, proposed: ProposedPlan) {
+        match proposed.status {
+            PlanStatus::Pending => self.ask(dialogs::plan(&self.id, &proposed), None),
+            PlanStatus::Approved | PlanStatus::Revising => self.withdraw(dialogs::PLAN),
+        }
+        let ProposedPlan { id, title, markdown, status } = proposed;
+        self.conversation
+            .change_plan(&id, |plan| (plan.title, plan.markdown, plan.status) = (title, markdown, Some(status)));
     }
 
     fn ask(&mut self, question: Menu, card: Option<Card>) {
@@ -283,7 +304,7 @@ impl Session {
         let doing = match event {
             Event::TurnStarted { .. } | Event::Connecting => "Waiting for the model",
             Event::ThinkingStart => "Thinking",
-            Event::AssistantStart => "Writing",
+            Event::AssistantStart | Event::PlanDraft { .. } => "Writing",
             Event::ToolStart { subagent: None, .. } => "Working",
             Event::Retrying { .. } => "Trying again",
             Event::CompactionStart => "Shortening the context",

@@ -4,7 +4,7 @@ use jucode_protocol::Item;
 use ratatui_core::style::Style;
 
 use super::{
-    blocks::{Block, Look, Tool},
+    blocks::{Block, Look, Plan, Tool},
     markdown::Open,
     wrap::Row,
 };
@@ -53,7 +53,8 @@ impl Conversation {
             news.retain(|laid| matches!(laid.block, Block::Proposal { .. }));
         }
         self.laid = items.into_iter().flat_map(Block::of).map(Laid::from).chain(news).collect();
-        (self.top, self.older, self.is_streaming) = (None, older, false);
+        // In mid-turn it ends with the reply so far.
+        (self.top, self.older, self.is_streaming) = (None, older, true);
     }
 
     /// Puts a page before the first block, and keeps the view where it is.
@@ -100,6 +101,30 @@ impl Conversation {
             }
             _ => None,
         })
+    }
+
+    /// The plan with this id, to be changed. A new one takes the place of any that was being written.
+    pub(super) fn change_plan(&mut self, id: &str, change: impl FnOnce(&mut Plan)) {
+        let is_wanted = |laid: &Laid| matches!(&laid.block, Block::Plan(plan) if plan.id == id);
+        if !self.laid.iter().any(is_wanted) {
+            self.drop_plan_draft();
+            self.push(Block::Plan(Plan {
+                id: id.to_owned(),
+                title: String::new(),
+                markdown: String::new(),
+                status: None,
+            }));
+        }
+        if let Some(Laid { block: Block::Plan(plan), is_stale, .. }) =
+            self.laid.iter_mut().rfind(|laid| is_wanted(laid))
+        {
+            change(plan);
+            *is_stale = true;
+        }
+    }
+
+    pub(super) fn drop_plan_draft(&mut self) {
+        self.laid.retain(|laid| !matches!(laid.block, Block::Plan(Plan { status: None, .. })));
     }
 
     pub(super) fn remove_proposal(&mut self, wanted: &str) {

@@ -1,14 +1,17 @@
 //! The questions that a session puts and the views that its commands open, as menus.
 
+use std::collections::HashMap;
+
 use jucode_protocol::{
-    AckInterrupted, Action, ApprovalMode, ApprovalRequest, Approve, CommandInfo, DecideAction, Decision, ModelChoice,
-    Request, ResumeItem, SessionId, SetApprovalMode,
+    AckInterrupted, Action, ApprovalMode, ApprovalRequest, Approve, ApprovePlan, Checkpoint, CommandInfo, DecideAction,
+    Decision, ModelChoice, PlanDecision, ProposedPlan, Request, ResumeItem, SessionId, SetApprovalMode, TreeNode,
 };
 
 use super::menu::{Choice, Menu, Pick};
 use crate::{display::text, front::MODES};
 
 pub(super) const TRUST: &str = "trust";
+pub(super) const PLAN: &str = "plan";
 pub(super) const BLOCKED: &str = "blocked";
 
 pub(super) fn approval(session: &SessionId, request: &ApprovalRequest) -> Menu {
@@ -55,6 +58,21 @@ pub(super) fn action(action: &Action) -> Menu {
     ];
     Menu::new(format!("This waits for your decision: {} {}", action.name, subject(&action.summary)), choices)
         .about(&action.id)
+}
+
+pub(super) fn plan(session: &SessionId, plan: &ProposedPlan) -> Menu {
+    let approve = |label, mode| {
+        let (session, plan) = (session.clone(), plan.id.clone());
+        let op = ApprovePlan { session, plan, decision: PlanDecision::Approve, mode: Some(mode), feedback: None };
+        Choice::op(label, Request::ApprovePlan(op))
+    };
+    let choices = vec![
+        approve("Yes, and edit without asking", ApprovalMode::AutoEdit),
+        approve("Yes, and ask before each edit and command", ApprovalMode::Manual),
+        Choice::new("Revise it…", Pick::Draft("/plan revise ")),
+        Choice::new("Not now", Pick::Later).with_detail("/plan asks again"),
+    ];
+    Menu::new(format!("Carry out the plan? {}", subject(&plan.title)), choices).about(PLAN)
 }
 
 pub(super) fn blocked(session: &SessionId) -> Menu {
@@ -105,6 +123,37 @@ pub(super) fn saved(items: &[ResumeItem]) -> Menu {
     Menu::new("Resume", items.iter().map(choice).collect()).starting_at(items.iter().position(|item| !item.active))
 }
 
+/// Each branch under the message at which it parts, and set in from it.
+pub(super) fn tree(nodes: &[TreeNode]) -> Menu {
+    let mut children = HashMap::<Option<&str>, Vec<&TreeNode>>::new();
+    nodes.iter().for_each(|node| children.entry(node.parent_id.as_deref()).or_default().push(node));
+    let mut below = |parent, depth: usize| {
+        let nodes = children.remove(&parent).unwrap_or_default();
+        let parts = nodes.len() > 1;
+        nodes.into_iter().rev().map(move |node| (node, depth + usize::from(parts), parts))
+    };
+    let (mut unseen, mut choices, mut active) = (Vec::from_iter(below(None, 0)), Vec::new(), None);
+    while let Some((node, depth, parts)) = unseen.pop() {
+        let margin = if parts { "  ".repeat(depth - 1) + "↳ " } else { "  ".repeat(depth) };
+        let detail = if node.active { "current" } else { "" };
+        active = active.or(node.active.then_some(choices.len()));
+        choices.push(
+            Choice::new(margin + &subject(&node.label), Pick::Command(format!("/checkout {}", node.id)))
+                .with_detail(detail),
+        );
+        unseen.extend(below(Some(&node.id), depth));
+    }
+    Menu::new("Go on after which message?", choices).starting_at(active)
+}
+
+pub(super) fn checkpoints(items: &[Checkpoint]) -> Menu {
+    let choice = |item: &Checkpoint| {
+        Choice::new(subject(&item.label), Pick::Command(format!("/rewind {}", item.id))).with_detail(&item.detail)
+    };
+    Menu::new("Go back to before which request?", items.iter().map(choice).collect())
+        .starting_at(items.len().checked_sub(1))
+}
+
 /// The commands that begin with what was typed, one of just that name first.
 pub(super) fn commands<'a>(title: &str, commands: impl Iterator<Item = &'a CommandInfo>, typed: &str) -> Menu {
     let mut matching: Vec<_> = commands.filter(|known| known.command.starts_with(typed)).collect();
@@ -115,7 +164,7 @@ pub(super) fn commands<'a>(title: &str, commands: impl Iterator<Item = &'a Comma
     Menu::new(title, matching.into_iter().map(choice).collect())
 }
 
-/// Enough to tell which card a question is about. The card has the whole.
+/// Enough of a text to tell it from others.
 fn subject(summary: &str) -> String {
     text::fit(&text::one_line(&summary.replace('\n', " ↵ ")), 60)
 }

@@ -109,7 +109,7 @@ impl Chat {
             // A key that was pressed before the question showed is no answer to it.
             KeyCode::Enter if key.modifiers.is_empty() && question.is_seen => {
                 let (topic, Some(pick)) = (question.topic.clone(), question.pick()) else { return true };
-                if !question.holds_turn {
+                if !question.holds_turn && !matches!(pick, Pick::Draft(_)) {
                     self.session.withdraw(&topic);
                 }
                 self.act(pick);
@@ -273,6 +273,7 @@ impl Chat {
         match pick {
             Pick::Op(request) => self.order(Order::Op(request)),
             Pick::Command(input) => self.run_command(&input),
+            Pick::Draft(start) => self.editor.set(start.to_owned()),
             Pick::Open(menu) => self.picker = Some(*menu),
             Pick::Hunk { .. } | Pick::ApplyHunks(_) | Pick::Later => {}
         }

@@ -226,7 +226,8 @@ impl Page {
 
     fn gap(&mut self) {
         if !self.rows.is_empty() {
-            self.rows.push(Row::default());
+            let margin = self.margins.first().map_or("", |margin| margin.rest.trim_end());
+            self.rows.push(wrap::fitted(&[(DIM, margin)], self.columns));
         }
     }
 }

@@ -38,6 +38,8 @@ pub(super) struct Choice {
 pub(super) enum Pick {
     Op(Box<Request>),
     Command(String),
+    /// Begins a draft, for the person to finish.
+    Draft(&'static str),
     Open(Box<Menu>),
     /// Takes a hunk into the answer, or leaves it out.
     Hunk {
