@@ -6,6 +6,7 @@ use jucode_agents::{AgentService, Opened};
 use jucode_config::Home;
 use jucode_outbox::{Client, Clients, Closing, Reply, Text};
 use jucode_page::Page;
+use jucode_planning::RequirementService;
 use jucode_protocol::{
     Device, DeviceRevoke, DeviceRevoked, Hello, Login, PROTOCOL, Pairing, Result, Role, TermOpen, TermOpened,
 };
@@ -52,6 +53,7 @@ pub(crate) struct App {
     pub(crate) restart: Restart,
     pub(crate) sessions: SessionService,
     pub(crate) agents: AgentService,
+    pub(crate) requirements: RequirementService,
     pub(crate) workspace: Workspace,
     pub(crate) terminals: Terminals,
     warnings: Vec<String>,
@@ -107,6 +109,7 @@ impl App {
             restart: Restart::new(options.supervised),
             sessions,
             agents,
+            requirements: RequirementService,
             workspace,
             terminals: Terminals::default(),
             warnings,

@@ -135,6 +135,25 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::ReportList(op) => call.answer(Ok(agents.report_list(op).await)),
         Request::ReportRead(op) => call.answer(agents.report_read(op).await),
 
+        Request::RequirementLink(op) => {
+            let linked = app.requirements.link(&op.requirement, &op.session).await;
+            call.answer(linked.map(|()| Done {}));
+        }
+        Request::RequirementList(_)
+        | Request::RequirementCreate(_)
+        | Request::RequirementUpdate(_)
+        | Request::RequirementDelete(_)
+        | Request::RequirementUnlink(_)
+        | Request::RequirementImageGet(_)
+        | Request::RequirementBegin(_)
+        | Request::RequirementConfirm(_)
+        | Request::RequirementReply(_)
+        | Request::RequirementProposal(_) => call.refuse(&Error::unavailable("requirements are not served yet")),
+
+        Request::DispatchList(_) | Request::DispatchSend(_) | Request::DispatchConfirm(_) => {
+            call.refuse(&Error::unavailable("dispatches are not served yet"));
+        }
+
         Request::WorkspacesGet(_) => call.answer(Ok(app.workspace.workspaces())),
         Request::WorkspacesSet(op) => call.answer(app.workspace.workspaces_set(op).await),
         Request::ProjectAdd(op) => call.answer(app.workspace.project_add(op).await),

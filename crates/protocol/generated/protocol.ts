@@ -511,6 +511,62 @@ path: string, mode: DirectoryMode, };
  */
 export type DirectoryMode = "ro" | "rw";
 
+export type Dispatch = {
+/**
+ * The dispatcher's session.
+ */
+id: SessionId, text: string, plan: boolean,
+/**
+ * Every task runs in it.
+ */
+mode: ApprovalMode, status: DispatchStatus, tasks: Array<DispatchTask>, summary: string,
+/**
+ * The requirement to which its tasks' sessions are linked.
+ */
+requirement: string | null, created_at: number, updated_at: number, };
+
+export type DispatchConfirm = { dispatch: SessionId, approve: boolean,
+/**
+ * For the dispatcher.
+ */
+note?: string | null, };
+
+export type DispatchConfirmed = { dispatch: SessionId, };
+
+export type DispatchList = object;
+
+export type DispatchSend = { text: string,
+/**
+ * If so, no task starts before `dispatch_confirm`.
+ */
+plan?: boolean | null,
+/**
+ * `manual`, `auto-edit`, `auto` (the default) or `full-access`.
+ */
+approval_mode?: ApprovalMode | null, requirement?: string | null, };
+
+export type DispatchStarted = { dispatch: Dispatch, };
+
+export type DispatchStatus = "planning" | "awaiting" | "running" | "done" | "cancelled" | "failed";
+
+/**
+ * One piece of a dispatch, for one session.
+ */
+export type DispatchTask = { id: number, title: string,
+/**
+ * The project's directory.
+ */
+project: string, session: SessionId | null, engine: string | null, status: TaskStatus,
+/**
+ * The end of its session's last reply.
+ */
+reply: string, };
+
+/**
+ * The latest 50, newest first. Also sent on connect, and broadcast on every change.
+ */
+export type Dispatches = { dispatches: Array<Dispatch>, };
+
 /**
  * Answers an op that has no reply of its own, if the op carried an `id`.
  */
@@ -632,6 +688,24 @@ export type FsRead = { path: string, };
  * The cursor can't be placed, so a snapshot follows.
  */
 export type Gap = { session: SessionId, };
+
+/**
+ * Holds one session read-only until the user has confirmed each step.
+ */
+export type Gate = { session: SessionId, stage: GateStage,
+/**
+ * Whether a plan follows the understanding.
+ */
+plan: boolean, mode: WorkMode,
+/**
+ * Whether a turn has answered this step.
+ */
+answered: boolean, };
+
+/**
+ * A step on the way to the work.
+ */
+export type GateStage = "understand" | "plan" | "go";
 
 /**
  * Both lists are empty when the daemon's computer is signed out, or can't reach the gateway.
@@ -815,6 +889,11 @@ export type ItemReopen = { kind: ItemKind, item: string, };
 export type ItemReopened = { item: string, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+/**
+ * The language of what the daemon writes to a session.
+ */
+export type Lang = "zh" | "en";
 
 /**
  * How a client learns of changes to the session list.
@@ -1077,6 +1156,11 @@ status: string, };
 export type Pong = object;
 
 /**
+ * How far the work has come. The title model rewrites it after each turn.
+ */
+export type Progress = { goal: string, decided: Array<string>, done: Array<string>, doing: Array<string>, blocked: Array<string>, next: Array<string>, files: Array<string>, note: string, };
+
+/**
  * A directory that someone works in. Keys that are not listed here are kept as the client sent them.
  */
 export type Project = { id: string, name: string,
@@ -1142,6 +1226,17 @@ workspace: string,
  * The project's id.
  */
 project: string, };
+
+/**
+ * What an agent asks the user to decide.
+ */
+export type Proposal = { kind: ProposalKind,
+/**
+ * For `close`: `done` or `parked`.
+ */
+outcome?: RequirementState | null, agent: string, session: SessionId, reason: string, at: number, };
+
+export type ProposalKind = "create" | "close";
 
 /**
  * What the model means to do, which it proposes in the mode `plan`.
@@ -1294,6 +1389,193 @@ export type ReportWasRead = { report: string, };
  * Newest first.
  */
 export type Reports = { reports: Array<AgentReport>, };
+
+/**
+ * A requirement as it is stored.
+ */
+export type Requirement = {
+/**
+ * `R-1`, `R-2` … never used twice.
+ */
+id: string, text: string, title: string,
+/**
+ * Whether the title model wrote the title.
+ */
+title_auto: boolean, images: Array<string>,
+/**
+ * A project's id.
+ */
+project: string | null, state: RequirementState,
+/**
+ * The latest is the last.
+ */
+sessions: Array<SessionId>, progress: Progress | null, progress_at: number | null, source: RequirementSource, source_session: SessionId | null, gate?: Gate | null, proposal?: Proposal | null, created_at: number, updated_at: number, };
+
+export type RequirementBegin = { requirement: string, session: SessionId,
+/**
+ * Whether a plan follows the understanding. False by default.
+ */
+plan?: boolean | null,
+/**
+ * `auto` by default.
+ */
+mode?: WorkMode | null,
+/**
+ * The user's added words.
+ */
+text?: string | null,
+/**
+ * `zh` by default.
+ */
+lang?: Lang | null, };
+
+export type RequirementBegun = { requirement: string, session: SessionId, };
+
+export type RequirementConfirm = { requirement: string,
+/**
+ * Goes with the next message.
+ */
+text?: string | null,
+/**
+ * By default, the language in which the gate was begun.
+ */
+lang?: Lang | null,
+/**
+ * The step that the user saw. If the gate is at another, nothing is confirmed.
+ */
+stage?: GateStage | null, };
+
+export type RequirementConfirmed = { requirement: string,
+/**
+ * `plan` or `go`.
+ */
+stage: GateStage, };
+
+export type RequirementCreate = { text: string,
+/**
+ * A project's id, or `null` for none. Left out, it is the project whose main directory is `session`'s.
+ */
+project?: string | null | null,
+/**
+ * Up to 4 paths that `upload` gave.
+ */
+images?: Array<string> | null,
+/**
+ * By default `session` if there is one, else `phone` from a paired device, else `desktop`.
+ */
+source?: RequirementSource | null,
+/**
+ * The session in which it was noted.
+ */
+session?: SessionId | null, };
+
+export type RequirementCreated = { requirement: Requirement, };
+
+export type RequirementDelete = { requirement: string, };
+
+export type RequirementDeleted = { requirement: string, };
+
+export type RequirementImage = { requirement: string, index: number,
+/**
+ * A data URL.
+ */
+data: string, };
+
+export type RequirementImageGet = { requirement: string,
+/**
+ * From 0, which is the default.
+ */
+index?: number | null, };
+
+export type RequirementLink = { requirement: string, session: SessionId, };
+
+export type RequirementLinked = { requirement: string, session: SessionId, };
+
+export type RequirementList = object;
+
+export type RequirementProposal = { requirement: string, accept: boolean, };
+
+export type RequirementProposalDecided = { requirement: string, accept: boolean, };
+
+export type RequirementReplied = { requirement: string, session: SessionId, };
+
+/**
+ * All but `text` and `new_session` count only when a session is started.
+ */
+export type RequirementReply = { requirement: string, text?: string | null, new_session?: boolean | null,
+/**
+ * By default the latest session's, else the project's main directory.
+ */
+cwd?: string | null,
+/**
+ * By default the latest session's, else `jucode`.
+ */
+engine?: string | null, plan?: boolean | null, mode?: WorkMode | null, lang?: Lang | null, };
+
+/**
+ * One requirement in the list.
+ */
+export type RequirementRow = { status: RequirementStatus,
+/**
+ * By session id.
+ */
+session_states: { [key in string]: WorkState },
+/**
+ * The end of the latest reply, with `review`, `confirm` and `failed`.
+ */
+last_reply?: string | null,
+/**
+ * `R-1`, `R-2` … never used twice.
+ */
+id: string, text: string, title: string,
+/**
+ * Whether the title model wrote the title.
+ */
+title_auto: boolean, images: Array<string>,
+/**
+ * A project's id.
+ */
+project: string | null, state: RequirementState,
+/**
+ * The latest is the last.
+ */
+sessions: Array<SessionId>, progress: Progress | null, progress_at: number | null, source: RequirementSource, source_session: SessionId | null, gate?: Gate | null, proposal?: Proposal | null, created_at: number, updated_at: number, };
+
+export type RequirementSaved = { requirement: Requirement, };
+
+/**
+ * Where a requirement was noted.
+ */
+export type RequirementSource = "desktop" | "phone" | "session" | "agent";
+
+/**
+ * Where the user has put a requirement.
+ */
+export type RequirementState = "idea" | "open" | "done" | "parked" | "proposed";
+
+/**
+ * A requirement's state, or what it waits for.
+ */
+export type RequirementStatus = "idea" | "open" | "done" | "parked" | "proposed" | "proposal" | "approval" | "confirm" | "failed" | "running" | "review";
+
+export type RequirementUnlink = { requirement: string, session: SessionId, };
+
+export type RequirementUnlinked = { requirement: string, session: SessionId, };
+
+export type RequirementUpdate = { requirement: string, text?: string | null,
+/**
+ * `null` leaves it unassigned.
+ */
+project?: string | null | null,
+/**
+ * Any but `open` ends its gate.
+ */
+state?: RequirementState | null, };
+
+/**
+ * Newest first. Also sent on connect, and broadcast on every change.
+ */
+export type Requirements = { requirements: Array<RequirementRow>, };
 
 /**
  * How an approval was settled.
@@ -1632,6 +1914,8 @@ export type Surface = "gui" | "tui";
 
 export type TaskOutput = { session: SessionId, task_id: string, };
 
+export type TaskStatus = "planned" | "sent" | "running" | "waiting" | "done" | "failed";
+
 /**
  * A size is kept within 2–1000. One that is left out stays as it is.
  */
@@ -1870,6 +2154,16 @@ execution_id?: string | null,
 failure?: string | null, };
 
 /**
+ * The mode to work in, as a client or an engine names it.
+ */
+export type WorkMode = "ask" | "plan" | "auto" | "edits" | "all" | "manual" | "read-only" | "auto-edit" | "full-auto" | "full-access";
+
+/**
+ * What one of a requirement's sessions is doing.
+ */
+export type WorkState = "running" | "waiting" | "failed" | "idle";
+
+/**
  * Subagents that a script runs in phases.
  */
 export type Workflow = { id: string, tool_use_id: string | null, name: string, description: string, status: string, phases: Array<Phase>, agents: Array<AgentRun>, started_at: number | null, duration_ms: number | null, tokens: number | null, tool_calls: number | null, };
@@ -2056,6 +2350,34 @@ export type Ops = {
   report_list: { request: ReportList, reply: Frames["reports"] },
   /** Marks a report as read. */
   report_read: { request: ReportRead, reply: Frames["report_read"] },
+  /** Lists the requirements. */
+  requirement_list: { request: RequirementList, reply: Frames["requirements"] },
+  /** Notes a requirement. */
+  requirement_create: { request: RequirementCreate, reply: Frames["requirement_created"] },
+  /** Changes a requirement's words, project or state. */
+  requirement_update: { request: RequirementUpdate, reply: Frames["requirement_saved"] },
+  /** Removes a requirement and its images. Its sessions stay. */
+  requirement_delete: { request: RequirementDelete, reply: Frames["requirement_deleted"] },
+  /** Has a session work on a requirement, which becomes open. The session leaves any other, and that one's gate. */
+  requirement_link: { request: RequirementLink, reply: Frames["requirement_linked"] },
+  /** Takes a session off a requirement, and ends a gate on it. */
+  requirement_unlink: { request: RequirementUnlink, reply: Frames["requirement_unlinked"] },
+  /** Reads one of a requirement's images. */
+  requirement_image: { request: RequirementImageGet, reply: Frames["requirement_image"] },
+  /** Starts a session on a requirement behind the gate: read-only, it explains its understanding. */
+  requirement_begin: { request: RequirementBegin, reply: Frames["requirement_begun"] },
+  /** Confirms the gate's step. The last confirmation sends the session to work. */
+  requirement_confirm: { request: RequirementConfirm, reply: Frames["requirement_confirmed"] },
+  /** Sends words to a requirement's latest session, or starts a new one behind the gate. */
+  requirement_reply: { request: RequirementReply, reply: Frames["requirement_replied"] },
+  /** Decides an agent's proposal to note or close a requirement. */
+  requirement_proposal: { request: RequirementProposal, reply: Frames["requirement_proposal_decided"] },
+  /** Lists the dispatches. */
+  dispatch_list: { request: DispatchList, reply: Frames["dispatches"] },
+  /** Hands over a batch of requests, to be split into tasks. */
+  dispatch_send: { request: DispatchSend, reply: Frames["dispatch_started"] },
+  /** Approves or turns down a dispatch's plan, while it is `awaiting`. */
+  dispatch_confirm: { request: DispatchConfirm, reply: Frames["dispatch_confirmed"] },
   /** Lists the workspaces and their projects. */
   workspaces: { request: WorkspacesGet, reply: Frames["workspaces"] },
   /** Replaces the workspaces, unless another client has changed them since `rev`. */
@@ -2156,6 +2478,20 @@ export type Frames = {
   reports: Reports,
   report_posted: ReportPosted,
   report_read: ReportWasRead,
+  requirements: Requirements,
+  requirement_created: RequirementCreated,
+  requirement_saved: RequirementSaved,
+  requirement_deleted: RequirementDeleted,
+  requirement_linked: RequirementLinked,
+  requirement_unlinked: RequirementUnlinked,
+  requirement_image: RequirementImage,
+  requirement_begun: RequirementBegun,
+  requirement_confirmed: RequirementConfirmed,
+  requirement_replied: RequirementReplied,
+  requirement_proposal_decided: RequirementProposalDecided,
+  dispatches: Dispatches,
+  dispatch_started: DispatchStarted,
+  dispatch_confirmed: DispatchConfirmed,
   workspaces: Workspaces,
   fs_list: Listing,
   fs_read: FileText,

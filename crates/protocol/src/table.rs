@@ -255,6 +255,36 @@ ops! {
     /// Marks a report as read.
     "report_read", Any, ReportRead => ReportWasRead;
 
+    /// Lists the requirements.
+    "requirement_list", Any, RequirementList => Requirements;
+    /// Notes a requirement.
+    "requirement_create", Any, RequirementCreate => RequirementCreated;
+    /// Changes a requirement's words, project or state.
+    "requirement_update", Any, RequirementUpdate => RequirementSaved;
+    /// Removes a requirement and its images. Its sessions stay.
+    "requirement_delete", Any, RequirementDelete => RequirementDeleted;
+    /// Has a session work on a requirement, which becomes open. The session leaves any other, and that one's gate.
+    "requirement_link", Any, RequirementLink => RequirementLinked;
+    /// Takes a session off a requirement, and ends a gate on it.
+    "requirement_unlink", Any, RequirementUnlink => RequirementUnlinked;
+    /// Reads one of a requirement's images.
+    "requirement_image", Any, RequirementImageGet => RequirementImage;
+    /// Starts a session on a requirement behind the gate: read-only, it explains its understanding.
+    "requirement_begin", Any, RequirementBegin => RequirementBegun;
+    /// Confirms the gate's step. The last confirmation sends the session to work.
+    "requirement_confirm", Any, RequirementConfirm => RequirementConfirmed;
+    /// Sends words to a requirement's latest session, or starts a new one behind the gate.
+    "requirement_reply", Any, RequirementReply => RequirementReplied;
+    /// Decides an agent's proposal to note or close a requirement.
+    "requirement_proposal", Any, RequirementProposal => RequirementProposalDecided;
+
+    /// Lists the dispatches.
+    "dispatch_list", Any, DispatchList => Dispatches;
+    /// Hands over a batch of requests, to be split into tasks.
+    "dispatch_send", Any, DispatchSend => DispatchStarted;
+    /// Approves or turns down a dispatch's plan, while it is `awaiting`.
+    "dispatch_confirm", Any, DispatchConfirm => DispatchConfirmed;
+
     /// Lists the workspaces and their projects.
     "workspaces", Any, WorkspacesGet => Workspaces;
     /// Replaces the workspaces, unless another client has changed them since `rev`.
@@ -361,6 +391,21 @@ frames! {
     "reports" => Reports,
     "report_posted" => ReportPosted,
     "report_read" => ReportWasRead,
+
+    "requirements" => Requirements,
+    "requirement_created" => RequirementCreated,
+    "requirement_saved" => RequirementSaved,
+    "requirement_deleted" => RequirementDeleted,
+    "requirement_linked" => RequirementLinked,
+    "requirement_unlinked" => RequirementUnlinked,
+    "requirement_image" => RequirementImage,
+    "requirement_begun" => RequirementBegun,
+    "requirement_confirmed" => RequirementConfirmed,
+    "requirement_replied" => RequirementReplied,
+    "requirement_proposal_decided" => RequirementProposalDecided,
+    "dispatches" => Dispatches,
+    "dispatch_started" => DispatchStarted,
+    "dispatch_confirmed" => DispatchConfirmed,
 
     "workspaces" => Workspaces,
     "fs_list" => Listing,

@@ -1,0 +1,5 @@
+//! Requirements with their start gate, and dispatch. This crate knows no transport.
+
+mod requirements;
+
+pub use requirements::RequirementService;
