@@ -97,7 +97,7 @@ impl Desk {
 
     /// With `agent`, only one of that agent's.
     pub(crate) fn cancel_timer(&mut self, id: &str, agent: Option<&str>) -> Result<()> {
-        if !self.timers.0.get(id).is_some_and(|timer| agent.is_none_or(|agent| agent == timer.agent)) {
+        if self.timers.0.get(id).is_none_or(|timer| agent.is_some_and(|agent| agent != timer.agent)) {
             return Err(Error::not_found("no such timer is active: it has fired, was cancelled, or never was"));
         }
         self.changed.timers = true;

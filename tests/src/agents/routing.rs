@@ -117,6 +117,44 @@ async fn a_fifth_run_waits_until_one_ends_in_any_way() {
 }
 
 #[tokio::test]
+async fn a_turn_that_an_engine_starts_by_itself_holds_a_run_until_it_ends_or_the_engine_dies() {
+    let mut daemon = Daemon::new().await;
+    let mut puppet = Puppet::new(&daemon);
+    daemon.env("CLAUDE_BIN", &puppet.path);
+    let mut it = Office::of(daemon).await;
+    it.hire("guest", json!({"engine": "claude", "sandbox": "full-access"})).await;
+    let handshake = async {
+        let mut engine = puppet.started().await;
+        loop {
+            let asked = engine.take(json!({"type": "control_request"})).await;
+            let response = json!({"subtype": "success", "request_id": asked["request_id"]});
+            engine.write(json!({"type": "control_response", "response": response})).await;
+            if asked["request"]["subtype"] == "get_context_usage" {
+                return engine;
+            }
+        }
+    };
+    let (created, mut engine) = tokio::join!(it.client.call("session_create", json!({"agent": "guest"})), handshake);
+    for _ in 0..3 {
+        let message = it.send(&[stall()], json!({"new_session": true})).await;
+        it.delivered(&message).await;
+    }
+    for dies in [false, true] {
+        let content = json!([{"type": "text", "text": "A task is done."}]);
+        engine.write(json!({"type": "assistant", "message": {"id": dies.to_string(), "content": content}})).await;
+        it.until("agent_list", json!({"running": [created["session"]]})).await;
+        let fifth = it.send(&[], json!({"new_session": true})).await;
+        it.until("message_list", json!({"id": fifth, "reason": "4 runs are in progress"})).await;
+        let origin = json!({"kind": "task-notification"});
+        match dies {
+            true => engine.exit(1, "gone").await,
+            false => engine.write(json!({"type": "result", "subtype": "success", "origin": origin})).await,
+        }
+        it.finish(&fifth, "completed").await;
+    }
+}
+
+#[tokio::test]
 async fn queues_that_a_restart_takes_up_count_as_runs_and_stay_within_their_limits() {
     let mut it = Office::open().await;
     it.update(json!({"sandbox": "read-only"})).await;
