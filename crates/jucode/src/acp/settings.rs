@@ -29,7 +29,12 @@ impl Settings {
     }
 
     pub(super) fn options(&self) -> Value {
-        let select = |id, name, category, current: &str, options: Vec<Value>| json!({"id": id, "name": name, "category": category, "type": "select", "currentValue": current, "options": options});
+        let select = |id, name, category, current: &str, options: Vec<Value>| {
+            json!({
+                "id": id, "name": name, "category": category,
+                "type": "select", "currentValue": current, "options": options,
+            })
+        };
         let plain = |value: &String| json!({"value": value, "name": value});
         let ModelStatus { model, reasoning_effort, reasoning_efforts, .. } = &self.model;
         let modes = MODES.map(|(id, name, description)| json!({"value": id, "name": name, "description": description}));

@@ -85,7 +85,8 @@ impl<'a> Task<'a> {
         if work.acknowledge {
             self.front.ask(AckInterrupted { session: session.clone() }).await?;
         }
-        // What an earlier process left queued goes first. A blocked session is given no prompt: it would run later, unasked.
+        // What an earlier process left queued goes first.
+        // A blocked session is given no prompt: it would run later, unasked.
         let mut standing = self.settle().await?;
         if !standing.uncertain.is_empty() {
             return Ok(Ending::blocked(standing.uncertain));
@@ -141,7 +142,7 @@ impl<'a> Task<'a> {
                     self.front.rejoin();
                     self.has_gap = true;
                     self.view.end_reply();
-                    self.view.warn("Some of the output is left out here, since it was read too slowly. The whole answer follows.");
+                    self.view.warn("Some output is left out, since it was read too slowly. The whole answer follows.");
                     self.act_on(Answer::Later).await;
                     return Ok(true);
                 }
