@@ -64,6 +64,24 @@ struct Cursor {
     position: Position,
     /// The page cursor of old items that `position` leaves out. They are only read if a snapshot needs placing.
     uncounted: Option<String>,
+    /// The running calls of subagents, which no transcript has.
+    subagent_calls: Vec<String>,
+}
+
+impl Cursor {
+    fn advance(&mut self, event: &Event) {
+        match event {
+            // The conversation is on another branch.
+            Event::Transcript { items, before } => {
+                (self.position, self.uncounted) = (Position::after(items), before.clone());
+            }
+            Event::ToolStart { call_id, subagent: Some(_), .. } => self.subagent_calls.push(call_id.clone()),
+            Event::ToolOutput { call_id, .. } if self.subagent_calls.contains(call_id) => {
+                self.subagent_calls.retain(|running| running != call_id);
+            }
+            event => self.position.advance(event),
+        }
+    }
 }
 
 /// Follows one session. Its futures may be dropped at any time without losing an update.
@@ -166,7 +184,7 @@ impl Follower {
             Incoming::Event { session, seq: Some(seq), event } if session == self.session => {
                 let cursor = self.cursor.as_mut().filter(|cursor| seq > cursor.seq)?;
                 cursor.seq = seq;
-                cursor.position.advance(&event);
+                cursor.advance(&event);
                 Some(Update::Event { seq, event })
             }
             Incoming::SessionClosed(closed) if closed.session == self.session => Some(Update::Closed),
@@ -274,7 +292,9 @@ impl Follower {
             None if self.options.history => (Position::after(&items), Missed { items, continues: false }),
             None => (Position::before_next_message(&items), Missed::default()),
         };
-        let cursor = Cursor { epoch: watching.epoch.clone(), seq: watching.seq, position, uncounted };
+        let (epoch, seq) = (watching.epoch.clone(), watching.seq);
+        let mut cursor = Cursor { epoch, seq, position, uncounted, subagent_calls: Vec::new() };
+        events.iter().filter(|event| matches!(event, Event::ToolStart { .. })).for_each(|event| cursor.advance(event));
         Ok((cursor, Snapshot { watching, items, continues, events }))
     }
 

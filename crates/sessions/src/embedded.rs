@@ -132,7 +132,12 @@ impl Embedded {
         let (folder, mut last) = (Folder::of(&self.0.0.home, session), LastTurn::default());
         blocking(move || {
             folder.walk_back(None, |stored| {
-                match stored.record {
+                let record = match stored.record {
+                    // What a subagent put off waits for a person too.
+                    Record::Subagent { record, .. } if matches!(*record, Record::ToolFinished(_)) => *record,
+                    record => record,
+                };
+                match record {
                     Record::Reply(jucode_engine::Reply { text, .. })
                     | Record::Paused { message: text }
                     | Record::PlanProposed { markdown: text, .. }

@@ -48,7 +48,7 @@ async fn rewinding_sets_turns_aside_and_loses_nothing() {
         &scene.call("user_message", json!({"content": "three", "dedupe_key": "three"})).await,
         json!({"duplicate": true}),
     );
-    says(&scene.shown("/usage", "info").await["message"], "Turns: 4\nModel requests: 4");
+    says(scene.shown("/usage", "info").await["message"].as_str().unwrap(), "Turns: 4\nModel requests: 4");
 
     let (one, two, three) = (&items[0]["id"], &items[1]["id"], items[2]["id"].as_str().unwrap());
     let nodes = json!([{"parent_id": null}, {"parent_id": one}, {"parent_id": two, "active": false}, {"parent_id": one, "active": true}]);

@@ -54,9 +54,12 @@ impl Scene {
     /// Sends an op, and gives the event of this type that follows its reply.
     async fn answer(&mut self, op: &str, fields: Value, kind: &str) -> Value {
         let reply = self.call(op, fields).await;
-        self.client.call("ping", json!({})).await;
-        let mut after = self.client.frames.iter().skip_while(|frame| **frame != reply);
-        after.find(|frame| frame["type"] == kind).unwrap_or_else(|| panic!("no {kind} after {op}")).clone()
+        loop {
+            let event = self.take(kind).await;
+            if self.client.frames.iter().skip_while(|frame| **frame != reply).any(|frame| *frame == event) {
+                return event;
+            }
+        }
     }
 
     async fn shown(&mut self, input: &str, kind: &str) -> Value {

@@ -48,10 +48,8 @@ async fn subagents_work_side_by_side_and_only_their_reports_come_back() {
         ends.iter().any(|end| contains(end, &json!({"label": "b", "status": "completed", "message": "report of b"})))
     );
     says(&scene.shown("/usage", "info").await["message"], &format!("Input tokens: {}", 6 * USAGE.input));
-    check(
-        &scene.call("session_usage", json!({})).await["totals"],
-        json!({"turns": 1, "input_tokens": 6 * USAGE.input}),
-    );
+    let ledger = fs::read_to_string(scene.daemon.state().join("usage.jsonl")).unwrap();
+    check(&serde_json::from_str(&ledger).unwrap(), json!({"requests": 6, "input_tokens": 6 * USAGE.input}));
 
     let frames = scene.crash().await;
     assert!(!all(&frames, "transcript")[0].to_string().contains("muttermutter"));
