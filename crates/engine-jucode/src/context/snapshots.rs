@@ -10,7 +10,8 @@ use super::{Context, target_of};
 use crate::history::{Form, Observation, Status};
 
 const MAX_SNAPSHOTS: usize = 6;
-const READING_TOOLS: [&str; 8] = ["read", "ls", "ripgrep", "recall", "web_fetch", "web_search", "update_plan", "skill"];
+const READING_TOOLS: [&str; 8] =
+    ["read", "ls", "ripgrep", "recall", "web_fetch", "web_search", "update_plan", "propose_plan"];
 const EDITING_TOOLS: [&str; 2] = ["write", "str_replace"];
 
 /// A result's place: its exchange in the dialogue, and its call in that.
