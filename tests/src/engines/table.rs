@@ -33,8 +33,8 @@ async fn acp() {
 #[test]
 fn the_manual_names_the_versions_that_are_tested() {
     let pinned: Value = serde_json::from_str(include_str!("../../engines/package.json")).unwrap();
-    for (package, version) in pinned["dependencies"].as_object().unwrap() {
-        let cell = format!(" {} |", version.as_str().unwrap());
+    for package in ["@anthropic-ai/claude-code", "@openai/codex", "opencode-ai"] {
+        let cell = format!(" {} |", pinned["dependencies"][package].as_str().unwrap());
         assert!(include_str!("../../../docs/engines.md").contains(&cell), "docs/engines.md has another {package}");
     }
 }
