@@ -3,13 +3,10 @@
   import { provideComputer, type Computer } from '../features/computers/computer.svelte';
   import ConnectionBanner from '../features/computers/ConnectionBanner.svelte';
   import WatchedSession, { loadSessionScreen } from '../features/conversation/WatchedSession.svelte';
-  import HistoryScreen from '../features/sessions/HistoryScreen.svelte';
   import HomeScreen from '../features/sessions/HomeScreen.svelte';
-  import NewSessionScreen from '../features/sessions/NewSessionScreen.svelte';
-  import ProjectScreen from '../features/sessions/ProjectScreen.svelte';
   import { wide } from '../lib/environment.svelte';
   import Lazy from '../ui/Lazy.svelte';
-  import { route } from './router.svelte';
+  import { go, route } from './router.svelte';
   import Sidebar from './Sidebar.svelte';
 
   const PRELOAD_AFTER_MS = 200;
@@ -18,13 +15,29 @@
 
   const { id, cwd } = $derived(route.params);
 
-  // So that a tap on a session finds its screen there.
+  const loadNewSessionScreen = () => import('../features/sessions/NewSessionScreen.svelte');
+
+  // So that a tap on a session, or on New session, finds its screen there.
   $effect(() => {
     if (!computer.connection.online) return;
-    const timer = setTimeout(() => loadSessionScreen().catch(() => {}), PRELOAD_AFTER_MS);
+    const timer = setTimeout(
+      () =>
+        loadSessionScreen()
+          .then(loadNewSessionScreen)
+          .catch(() => {}),
+      PRELOAD_AFTER_MS,
+    );
     return () => clearTimeout(timer);
   });
+
+  function onkeydown(event: KeyboardEvent) {
+    if (event.key !== 'k' || !(event.metaKey || event.ctrlKey) || event.defaultPrevented) return;
+    event.preventDefault();
+    if (route.screen !== 'search') go(computer.link('search'));
+  }
 </script>
+
+<svelte:window {onkeydown} />
 
 {#if wide.current}<Sidebar />{/if}
 <main class="column">
@@ -33,11 +46,21 @@
     {#if route.screen === 'session' && id}
       <WatchedSession {id} />
     {:else if route.screen === 'project' && cwd}
-      <ProjectScreen {cwd} />
+      <Lazy load={() => import('../features/sessions/ProjectScreen.svelte')}>
+        {#snippet children({ default: ProjectScreen })}<ProjectScreen {cwd} />{/snippet}
+      </Lazy>
     {:else if route.screen === 'new'}
-      <NewSessionScreen {cwd} />
+      <Lazy load={loadNewSessionScreen}>
+        {#snippet children({ default: NewSessionScreen })}<NewSessionScreen {cwd} />{/snippet}
+      </Lazy>
     {:else if route.screen === 'history'}
-      <HistoryScreen />
+      <Lazy load={() => import('../features/sessions/HistoryScreen.svelte')}>
+        {#snippet children({ default: HistoryScreen })}<HistoryScreen />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'search'}
+      <Lazy load={() => import('../features/search/SearchScreen.svelte')}>
+        {#snippet children({ default: SearchScreen })}<SearchScreen />{/snippet}
+      </Lazy>
     {:else if route.screen === 'settings'}
       <Lazy load={() => import('../features/settings/SettingsScreen.svelte')}>
         {#snippet children({ default: SettingsScreen })}<SettingsScreen />{/snippet}

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Bot, History, House, Inbox, Settings, SquarePen, type IconNode } from 'lucide';
+  import { Bot, History, House, Inbox, Search, Settings, SquarePen, type IconNode } from 'lucide';
   import Avatar from '../features/agents/avatar/Avatar.svelte';
   import { useComputer } from '../features/computers/computer.svelte';
   import ComputerSwitcher from '../features/computers/ComputerSwitcher.svelte';
@@ -25,6 +25,7 @@
 <nav aria-label={t.sessions}>
   <div class="top"><ComputerSwitcher /></div>
   {@render place('new', SquarePen, t.newSession)}
+  {@render place('search', Search, t.tool.search)}
   {@render place('home', House, t.home, computer.waiting)}
   {@render place('agents', Bot, t.agents)}
   {#if agents.all.length || inbox.reports.length}{@render place('inbox', Inbox, t.inbox, inbox.unread.length)}{/if}

@@ -4,9 +4,11 @@
 export interface Screens {
   home: object;
   new: { cwd?: string };
-  session: { id: string; panel?: Panel };
+  /** `at` is a hit's cursor, and `words` are marked in it. */
+  session: { id: string; panel?: Panel; at?: string; words?: string };
   project: { cwd: string; panel?: Panel };
   history: object;
+  search: { q?: string };
   agents: object;
   'new-agent': object;
   agent: { id: string; tab?: AgentTab };

@@ -2,7 +2,7 @@
 export const plural = (count: number, noun: string) => `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
 /** Texts for names that the daemon chooses, of which there may be more. */
-const byName = (texts: Partial<Record<string, string>>) => texts;
+export const byName = (texts: Partial<Record<string, string>>) => texts;
 
 /** The English texts. Their type makes every other language complete. */
 export const en = {
@@ -103,7 +103,7 @@ export const en = {
   search: 'Search titles and folders',
   noSessions: 'No sessions here',
   showOlder: 'Show older',
-  savedConversations: 'Saved outside JuCode',
+  savedConversations: 'Saved elsewhere',
   rename: 'Rename',
   title: 'Title',
   automaticTitle: 'Leave empty for an automatic title',
@@ -147,6 +147,9 @@ export const en = {
   thought: 'Reasoning',
   phase: { working: 'Working…', retrying: 'Trying again…', compacting: 'Shortening the context…' },
   compacted: 'Context shortened',
+  compactionFailed: (cause: string) => `The context could not be shortened. ${cause}`,
+  branchNamed: (name: string) => `Branch: ${name}`,
+  views: { tui: 'Continue in its terminal', mcp: 'MCP servers', tree: 'Branches', rewind: 'Rewind' },
   modelFallback: (from: string, to: string, reason: string) => `Switched from ${from} to ${to}. ${reason}`,
   cutOff: 'Cut off before its end',
   copyReply: 'Copy the reply',
@@ -158,6 +161,9 @@ export const en = {
     read: 'Read',
     edit: 'Edit',
     search: 'Search',
+    recall: 'Recall',
+    skill: 'Skill',
+    wait: 'Wait for subagents',
     list: 'List',
     web: 'Web',
     agent: 'Subagent',
@@ -264,7 +270,10 @@ export const en = {
   },
   expired: (what: string) => `This request expired before it was answered: ${what}`,
   backToCard: 'The conversation needs you',
-  bySubagent: 'Subagent',
+  bySubagent: (name?: string) => (name ? `Subagent ${name}` : 'Subagent'),
+  hunkOf: (number: number, all: number) => `${number} of ${all}`,
+  someApplied: (count: number, all: number) => `${count} of ${all} allowed`,
+  youApproved: 'You approved',
   question: 'A question for you',
   ownAnswer: 'Your own answer',
   answer: 'Answer',

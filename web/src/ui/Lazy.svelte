@@ -5,7 +5,14 @@
   import Button from './Button.svelte';
   import Loaded from './Loaded.svelte';
 
-  const { load, children }: { load(): Promise<T>; children: Snippet<[T]> } = $props();
+  interface Props {
+    load(): Promise<T>;
+    /** Takes no room meanwhile, as befits a sheet or a card. */
+    quiet?: boolean;
+    children: Snippet<[T]>;
+  }
+
+  const { load, quiet, children }: Props = $props();
   let query = $state.raw<{ value?: T; error?: string }>({});
 
   $effect(() => {
@@ -16,5 +23,5 @@
   });
 </script>
 
-<Loaded {query} {children} />
+{#if !quiet || query.value || query.error}<Loaded {query} {children} />{/if}
 {#if query.error}<div class="center"><Button onclick={() => location.reload()}>{t.reload}</Button></div>{/if}

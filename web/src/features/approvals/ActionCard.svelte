@@ -27,6 +27,7 @@
 
 <AskCard icon={Clock} title={questionFor(action)}>
   {#snippet corner()}<Button small icon={X} label={t.dismiss} onclick={() => dismiss(action)} />{/snippet}
+  {#if action.subagent_id}<p class="note aside">{t.bySubagent()}</p>{/if}
   <CallView session={action.session_id} call={action} />
   {#if withSession}<Origin session={action.session_id} at={action.created_at} />{/if}
   {#snippet answers()}

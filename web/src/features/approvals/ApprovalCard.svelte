@@ -1,9 +1,10 @@
 <script lang="ts">
-  import { ShieldQuestionMark } from 'lucide';
+  import { Bot, ShieldQuestionMark } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import { safeLink } from '../../lib/links';
   import type { AlwaysScope, ApprovalRequest, Approve } from '../../protocol';
   import Button from '../../ui/Button.svelte';
+  import Icon from '../../ui/Icon.svelte';
   import Row from '../../ui/Row.svelte';
   import Sheet from '../../ui/Sheet.svelte';
   import { attempt } from '../../ui/toasts.svelte';
@@ -14,8 +15,15 @@
   import CallView from './CallView.svelte';
   import Origin from './Origin.svelte';
 
-  const { session, request, withSession }: { session: string; request: ApprovalRequest; withSession?: boolean } =
-    $props();
+  interface Props {
+    session: string;
+    request: ApprovalRequest;
+    /** The name of the subagent that asks. */
+    subagent?: string;
+    withSession?: boolean;
+  }
+
+  const { session, request, subagent, withSession }: Props = $props();
   const { connection } = useComputer();
   const { call_id, scopes } = $derived(request);
   const hunks = $derived(request.hunks ?? []);
@@ -35,13 +43,14 @@
 </script>
 
 <AskCard icon={ShieldQuestionMark} title={questionFor(request)}>
-  {#snippet corner()}{#if request.subagent_id}<span class="note">{t.bySubagent}&ensp;</span>{/if}{/snippet}
+  {#if request.subagent_id}<p class="row note aside"><Icon icon={Bot} size={16} />{t.bySubagent(subagent)}</p>{/if}
   {#if hunks.length > 1}
-    {#each hunks as { id, file, header, lines } (id)}
-      <div class="card">
-        <label class="row mono">
+    {#each hunks as { id, file, header, lines }, index (id)}
+      <div class={['card', { skipped: skipped[id] }]}>
+        <label class="row">
           <input type="checkbox" bind:checked={() => !skipped[id], (checked) => (skipped[id] = !checked)} />
-          {file}
+          <span class="grow mono">{file}</span>
+          <span class="note">{t.hunkOf(index + 1, hunks.length)}</span>
         </label>
         <Diff diff={[header, ...lines].join('\n')} />
       </div>
@@ -77,9 +86,14 @@
 
 <style>
   label {
-    padding: 8px 10px;
+    min-height: var(--tap);
+    padding: 4px 10px;
     background: var(--sunken);
     overflow-wrap: anywhere;
+  }
+  .skipped {
+    border-style: dashed;
+    filter: grayscale(1);
   }
   a {
     color: var(--accent);

@@ -1,12 +1,17 @@
 <!-- @component A card for each of a session's open requests. -->
 <script lang="ts">
-  import type { ApprovalRequest } from '../../protocol';
+  import type { Facts } from '../conversation/facts.svelte';
   import ApprovalCard from './ApprovalCard.svelte';
   import QuestionCard from './QuestionCard.svelte';
 
-  const { requests, ...card }: { session: string; requests: ApprovalRequest[]; withSession?: boolean } = $props();
+  const { facts, ...card }: { session: string; facts: Facts; withSession?: boolean } = $props();
+  const nameOf = (subagent: string | null) => facts.subagents.find(({ id }) => id === subagent)?.label;
 </script>
 
-{#each requests as request (request.call_id)}
-  {#if request.questions?.length}<QuestionCard {request} {...card} />{:else}<ApprovalCard {request} {...card} />{/if}
+{#each facts.approvals as request (request.call_id)}
+  {#if request.questions?.length}<QuestionCard {request} {...card} />{:else}<ApprovalCard
+      {request}
+      subagent={nameOf(request.subagent_id)}
+      {...card}
+    />{/if}
 {/each}

@@ -8,12 +8,12 @@
 
   const { row }: { row: SessionRow } = $props();
   const conversation = useComputer().conversations.open(untrack(() => row.session));
-  const requests = $derived(conversation.facts.approvals);
+  const { facts } = conversation;
   conversation.watchWhileShown();
 </script>
 
-{#if requests.length}
-  <Requests session={conversation.id} {requests} withSession />
+{#if facts.approvals.length}
+  <Requests session={conversation.id} {facts} withSession />
 {:else}
   <SessionList rows={[row]} withProject />
 {/if}

@@ -4,18 +4,18 @@
   import { t } from '../../i18n/index.svelte';
   import type { EngineInfo } from '../../protocol';
   import Button from '../../ui/Button.svelte';
+  import Lazy from '../../ui/Lazy.svelte';
   import Sheet from '../../ui/Sheet.svelte';
   import { useConversation } from './conversation.svelte';
   import PlanSteps from './PlanSteps.svelte';
-  import Subagents from './Subagents.svelte';
-  import Tasks from './Tasks.svelte';
+  import { useViews } from './views.svelte';
 
   const { engine }: { engine?: EngineInfo } = $props();
   const { facts } = useConversation();
+  const views = useViews();
   const plan = $derived(facts.latest('plan')?.plan ?? []);
   const done = $derived(plan.filter(({ status }) => status === 'completed').length);
-  const runs = $derived(facts.latest('agent_runs'));
-  const agents = $derived([...(runs?.agents ?? []), ...(runs?.workflows.flatMap(({ agents }) => agents) ?? [])]);
+  const agents = $derived(facts.subagents);
   const tasks = $derived(facts.latest('background_tasks')?.tasks ?? []);
   let open = $state<'plan' | 'agents' | 'tasks'>();
   const onclose = () => (open = undefined);
@@ -39,10 +39,18 @@
   <Sheet title={t.plan} {onclose}>
     <div class="card"><PlanSteps steps={plan} /></div>
   </Sheet>
-{:else if open === 'agents'}
-  <Subagents {agents} {onclose} />
+{:else if open === 'agents' || views.trace}
+  <Lazy quiet load={() => import('./Subagents.svelte')}>
+    {#snippet children({ default: Subagents })}<Subagents {agents} {onclose} />{/snippet}
+  </Lazy>
 {:else if open === 'tasks'}
-  <Tasks {tasks} canStop={Boolean(engine?.ops.includes('stop_task'))} {onclose} />
+  <Lazy quiet load={() => import('./Tasks.svelte')}>
+    {#snippet children({ default: Tasks })}<Tasks
+        {tasks}
+        canStop={Boolean(engine?.ops.includes('stop_task'))}
+        {onclose}
+      />{/snippet}
+  </Lazy>
 {/if}
 
 <style>

@@ -2,6 +2,7 @@
 <script lang="ts">
   import { t } from '../../i18n/index.svelte';
   import type { ApprovalMode } from '../../protocol';
+  import Lazy from '../../ui/Lazy.svelte';
   import { attempt } from '../../ui/toasts.svelte';
   import ActionCard from '../approvals/ActionCard.svelte';
   import BlockedCard from '../approvals/BlockedCard.svelte';
@@ -16,10 +17,12 @@
   import Activity from './Activity.svelte';
   import ContextGauge from './ContextGauge.svelte';
   import { useConversation } from './conversation.svelte';
+  import { useViews, viewFor } from './views.svelte';
 
   const computer = useComputer();
   const { connection } = computer;
-  const { id: session, facts } = useConversation();
+  const { id: session, facts, transcript } = useConversation();
+  const views = useViews();
   const draft = computer.drafts.of(session);
 
   const row = $derived(computer.sessions.get(session));
@@ -28,7 +31,14 @@
   const blocked = $derived(facts.uncertain.length > 0 && (!row || row.state === 'blocked'));
   const mode = $derived(facts.latest('approval_mode_pending')?.mode ?? facts.latest('approval_mode')?.mode);
 
-  const cards = $derived(facts.approvals.length + computer.leftBy(session) + Number(blocked));
+  const trust = $derived(facts.latest('trust_prompt'));
+  const proposal = $derived(facts.running ? undefined : transcript.proposal);
+  const last = $derived(transcript.entries.at(-1));
+  const outOfRoom = $derived(!facts.running && last?.kind === 'info' && /^Paused: .*\/unpin/.test(last.text));
+
+  const cards = $derived(
+    facts.approvals.length + computer.leftBy(session) + [blocked, trust, proposal, outOfRoom].filter(Boolean).length,
+  );
   let models = $state<ModelPicker>();
   let composer = $state<Composer>();
 
@@ -38,11 +48,15 @@
     if (document.activeElement === document.body) composer?.offerFocus();
   });
 
-  /** A bare `/model` is answered by a list, which only the picker shows. */
+  /** Some bare commands are answered by a list, which only a sheet shows. */
   async function send() {
-    if (!/^\s*\/(model|effort)\s*$/.test(draft.text)) return attempt(() => submit(computer, session, draft));
+    const view = viewFor(draft.text, engine);
+    if (view) views.open = view;
+    else if (/^\s*\/(model|effort)\s*$/.test(draft.text)) models?.show();
+    else return attempt(() => submit(computer, session, draft));
+    // The built-in engine's `/mcp` also reads config.json again, and names the rows that it skips.
+    if (view === 'mcp' && engine?.ops.includes('mcp_set')) return attempt(() => submit(computer, session, draft));
     draft.text = '';
-    models?.show();
   }
 
   const stop = () => attempt(() => connection.call('interrupt', { session }));
@@ -53,7 +67,20 @@
   <Activity {engine} />
   <Queue {draft} canSteer={facts.running && (row?.engine === 'jucode' || Boolean(engine?.ops.includes('steer')))} />
   {#if blocked}<BlockedCard {session} calls={facts.uncertain} />{/if}
-  <Requests {session} requests={facts.approvals} />
+  <Requests {session} {facts} />
+  {#if proposal}{#key proposal.id}<Lazy quiet load={() => import('../plans/PlanCard.svelte')}>
+        {#snippet children({ default: PlanCard })}<PlanCard plan={proposal} />{/snippet}
+      </Lazy>{/key}{/if}
+  {#if outOfRoom}<Lazy quiet load={() => import('../approvals/PausedCard.svelte')}>
+      {#snippet children({ default: PausedCard })}<PausedCard {session} onmodel={() => models?.show()} />{/snippet}
+    </Lazy>{/if}
+  {#if trust}<Lazy quiet load={() => import('../approvals/TrustCard.svelte')}>
+      {#snippet children({ default: TrustCard })}<TrustCard
+          {session}
+          cwd={trust.cwd}
+          repository={trust.repo_root}
+        />{/snippet}
+    </Lazy>{/if}
   {#each actions as action (action.id)}<ActionCard {action} />{/each}
   <Questions questions={computer.inbox.questionsIn(session)} />
 </div>

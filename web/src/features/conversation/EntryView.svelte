@@ -1,6 +1,7 @@
 <script lang="ts">
   import { Lightbulb } from 'lucide';
   import { t } from '../../i18n/index.svelte';
+  import Lazy from '../../ui/Lazy.svelte';
   import Notice from '../../ui/Notice.svelte';
   import WithCode from '../../ui/WithCode.svelte';
   import AgentToolCard from '../agents/AgentToolCard.svelte';
@@ -9,6 +10,8 @@
   import { readDelivery } from '../agents/delivery';
   import { useComputer } from '../computers/computer.svelte';
   import Markdown from '../markdown/Markdown.svelte';
+  import { readComposed } from './composed';
+  import ComposedMessage from './ComposedMessage.svelte';
   import { useConversation } from './conversation.svelte';
   import DecidedAction from './DecidedAction.svelte';
   import type { Entry } from './entry.svelte';
@@ -21,6 +24,7 @@
   const { connection } = useComputer();
   const conversation = useConversation();
   const delivery = $derived(entry.kind === 'user' && readDelivery(entry.text));
+  const composed = $derived(entry.kind === 'user' && readComposed(entry.text));
   const agentTool = $derived(agentToolOf(entry.tool.name));
 
   $effect(() => {
@@ -34,8 +38,12 @@
   <DecidedAction {entry} />
 {:else if delivery}
   <DeliveredMessage {delivery} />
+{:else if composed}
+  <ComposedMessage {entry} {composed} />
+{:else if entry.kind === 'user' && entry.text.startsWith('[subagent ')}
+  <Notice tone="warn"><WithCode text={entry.text} /></Notice>
 {:else if entry.kind === 'user'}
-  <UserBubble text={entry.text} images={entry.images} />
+  <UserBubble text={entry.text} images={entry.images} open={entry.expanded} />
 {:else if entry.kind === 'assistant'}
   <Reply {entry} />
 {:else if entry.kind === 'reasoning'}
@@ -46,6 +54,15 @@
   <AgentToolCard {entry} tool={agentTool} />
 {:else if entry.kind === 'tool'}
   <ToolCard {entry} {cwd} />
+{:else if entry.plan}
+  {const plan = $derived(entry.plan)}
+  <Lazy quiet load={() => import('../plans/PlanView.svelte')}>
+    {#snippet children({ default: PlanView })}<PlanView {entry} {plan} />{/snippet}
+  </Lazy>
+{:else if entry.kind === 'info' && entry.text.includes('\n')}
+  <Lazy quiet load={() => import('../commands/ReportView.svelte')}>
+    {#snippet children({ default: ReportView })}<ReportView {entry} />{/snippet}
+  </Lazy>
 {:else if entry.kind === 'branch'}
   <p class="row note divider">{entry.text}</p>
 {:else}

@@ -14,7 +14,8 @@
   });
 </script>
 
-<Markdown text={entry.text} streaming={entry.live} fromEnd />
+<!-- One that a search has opened is read from its start. -->
+<Markdown text={entry.text} streaming={entry.live} fromEnd={!entry.expanded} />
 {#if endsTurn || entry.failed}
   <div class="row note">
     <CopyButton text={entry.text} label={t.copyReply} />

@@ -1,12 +1,14 @@
 <script lang="ts">
-  import { Ellipsis, MessageCircleOff } from 'lucide';
+  import { Ellipsis, GitBranch, MessageCircleOff, Plug, Undo2, Terminal } from 'lucide';
   import { untrack } from 'svelte';
-  import type { Panel } from '../../app/router.svelte';
+  import { route, type Panel } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import { tab } from '../../lib/environment.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
+  import Lazy from '../../ui/Lazy.svelte';
   import Loaded from '../../ui/Loaded.svelte';
+  import Row from '../../ui/Row.svelte';
   import TopBar from '../../ui/TopBar.svelte';
   import Avatar from '../agents/avatar/Avatar.svelte';
   import UnsentMessage from '../composer/UnsentMessage.svelte';
@@ -15,15 +17,21 @@
   import WithPanel from '../files/WithPanel.svelte';
   import { engineName } from '../sessions/engines.svelte';
   import SessionMenu from '../sessions/SessionMenu.svelte';
+  import { heldTuis, tuiKey } from '../tui/held';
   import { provideConversation } from './conversation.svelte';
   import Dock from './Dock.svelte';
+  import OpenView from './OpenView.svelte';
+  import type { Found } from './scroller.svelte';
   import Timeline from './Timeline.svelte';
   import Usage from './Usage.svelte';
+  import { provideViews, Views, viewsOf } from './views.svelte';
 
+  const ICONS = { tui: Terminal, mcp: Plug, tree: GitBranch, rewind: Undo2 };
   const { id }: { id: string } = $props();
   const computer = useComputer();
   const { sessions, projects, agents, unread } = computer;
   const conversation = provideConversation(computer.conversations.open(untrack(() => id)));
+  const views = provideViews(new Views());
 
   const row = $derived(sessions.get(id));
   const cwd = $derived(row?.cwd ?? conversation.facts.latest('startup')?.cwd);
@@ -34,8 +42,18 @@
   const stalled = $derived(computer.stalled.some(({ session }) => session === id));
   const elsewhere = $derived(computer.waiting - computer.leftBy(id) - Number(stalled));
   const link = (panel?: Panel) => computer.link('session', { id, panel });
+  const engine = $derived(computer.engines.get(row?.engine));
+  const tui = $derived(heldTuis.get(tuiKey(computer, id)));
+  const lent = $derived(conversation.facts.latest('surface')?.surface === 'tui');
+  /** An agent's limits would not hold in a terminal. */
+  const offered = $derived(tui || lent ? [] : viewsOf(engine).filter((view) => view !== 'tui' || !row?.agent));
   let menu = $state(false);
+  let found = $state.raw<Found>();
 
+  // Back from the terminal, the conversation shows its end.
+  $effect(() => {
+    if (tui) found = undefined;
+  });
   sessions.loadWhile(() => !row && conversation.loaded && !conversation.missing);
   $effect(() => {
     if (row && tab.visible && unread.has(row)) unread.clear(id);
@@ -61,17 +79,35 @@
         {#each unsent as message (message.key)}<UnsentMessage {message} orphan />{/each}
       </div>
     </div>
+  {:else if tui}
+    <Lazy load={() => import('../tui/TuiView.svelte')}>
+      {#snippet children({ default: TuiView })}<TuiView {tui} engine={row?.engine ?? ''} />{/snippet}
+    </Lazy>
   {:else}
     <div class="column">
       <Loaded query={{ value: conversation.loaded || unsent.length || undefined, error: conversation.error }}>
-        <Timeline cwd={cwd ?? ''} />
+        {#if route.params.at && conversation.loaded}<Lazy load={() => import('../search/Seeking.svelte')}>
+            {#snippet children({ default: Seeking })}<Seeking onfound={(it) => (found = it)} />{/snippet}
+          </Lazy>{:else}<Timeline cwd={cwd ?? ''} {found} />{/if}
       </Loaded>
     </div>
-    <Dock />
+    {#if lent}<Lazy quiet load={() => import('../tui/TuiElsewhere.svelte')}>
+        {#snippet children({ default: TuiElsewhere })}<TuiElsewhere />{/snippet}
+      </Lazy>{:else}<Dock />{/if}
   {/if}
 </WithPanel>
 
-{#if menu && row}<SessionMenu {row} onclose={() => (menu = false)}><Usage /></SessionMenu>{/if}
+{#if menu && row}<SessionMenu {row} onclose={() => (menu = false)}>
+    <Usage />
+    {#if offered.length}<div class="card">
+        {#each offered as view (view)}<Row
+            icon={ICONS[view]}
+            title={t.views[view]}
+            onclick={() => ([menu, views.open] = [false, view])}
+          />{/each}
+      </div>{/if}
+  </SessionMenu>{/if}
+{#if engine}<OpenView {engine} />{/if}
 
 <style>
   .agent {

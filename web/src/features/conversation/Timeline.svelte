@@ -8,21 +8,25 @@
   import { useComputer } from '../computers/computer.svelte';
   import { useConversation } from './conversation.svelte';
   import EntryView from './EntryView.svelte';
-  import { Scroller } from './scroller.svelte';
+  import { Scroller, type Found } from './scroller.svelte';
 
-  const { cwd }: { cwd: string } = $props();
+  const { cwd, found }: { cwd: string; found?: Found } = $props();
   const { outbox } = useComputer();
   const conversation = useConversation();
   const { transcript, facts } = conversation;
-  const scroller = new Scroller(conversation);
+  const scroller = new Scroller(
+    conversation,
+    untrack(() => found?.entry),
+  );
 
   const unsent = $derived(outbox.of(conversation.id));
   const newestUnsent = $derived(unsent.at(-1)?.key);
   const last = $derived(transcript.entries.at(-1));
-  const working = $derived(facts.running && !facts.approvals.length && (facts.phase || !last?.live));
+  const working = $derived(!facts.approvals.length && (facts.phase || (facts.running && !last?.live)));
   const announcement = $derived.by(() => {
     if (facts.approvals.length) return t.state.waiting;
     if (facts.running) return t.phase.working;
+    if (transcript.proposal) return t.ask.plan;
     return facts.latest('turn_ended') && last?.kind === 'assistant' ? last.text.slice(0, 2000) : '';
   });
 
@@ -40,7 +44,10 @@
   <section class="scroll" tabindex="0" aria-label={t.conversation} {@attach scroller.attach}>
     <div class="measure rows">
       {#each scroller.shown as entry (entry.key)}
-        <div data-row={entry.kind}><EntryView {entry} {cwd} /></div>
+        {const isFound = $derived(entry === found?.entry)}
+        <div data-row={entry.kind} aria-current={isFound || undefined} {@attach isFound && found?.mark}>
+          <EntryView {entry} {cwd} />
+        </div>
       {/each}
       {#if scroller.complete}
         {#if working}<p class="row note"><span class="pulse"></span>{t.phase[facts.phase ?? 'working']}</p>{/if}
@@ -75,6 +82,7 @@
     padding-block: 20px 6px;
   }
   [data-row='tool'],
+  [data-row='plan'],
   [data-row='reasoning'] {
     padding-top: 6px;
     margin-bottom: -6px;

@@ -1,12 +1,16 @@
 <script lang="ts">
   import {
+    BookOpen,
     Bot,
     FileText,
     Folder,
     Globe,
+    History,
+    Hourglass,
     ListChecks,
     MessageCircleQuestionMark,
     Pencil,
+    Plug,
     Search,
     SquareTerminal,
     Wrench,
@@ -21,7 +25,7 @@
   import type { Entry } from './entry.svelte';
   import Fold from './Fold.svelte';
   import ToolResultView from './ToolResultView.svelte';
-  import { familyOf, readResult, toolName } from './tools';
+  import { familyOf, inShort, readResult, skillAt, toolName } from './tools';
   import WholeOutput from './WholeOutput.svelte';
 
   const ICONS = {
@@ -29,6 +33,9 @@
     read: FileText,
     edit: Pencil,
     search: Search,
+    recall: History,
+    skill: BookOpen,
+    wait: Hourglass,
     list: Folder,
     web: Globe,
     agent: Bot,
@@ -36,13 +43,20 @@
     question: MessageCircleQuestionMark,
   };
 
+  /** Families whose subject is no command or path. */
+  const IN_WORDS = ['agent', 'wait', 'plan', 'question', 'recall', 'skill'];
+
   const { entry, cwd }: { entry: Entry; cwd: string } = $props();
   const computer = useComputer();
   const { facts } = useConversation();
-  const family = $derived(familyOf(entry.tool.name));
-  const title = $derived(family ? t.tool[family] : toolName(entry.tool.name));
+  const { name, summary } = $derived(entry.tool);
+  const isMcp = $derived(name.startsWith('mcp__'));
+  const skill = $derived(familyOf(name) === 'read' && skillAt(summary));
+  const family = $derived(skill ? 'skill' : familyOf(name));
+  const title = $derived(family ? t.tool[family] : toolName(name));
   const result = $derived(readResult(entry.text));
-  const subject = $derived(computer.shortPath(relativeTo(entry.tool.summary || result.subject, cwd)).split('\n', 1)[0]);
+  const target = $derived(skill || (isMcp ? inShort(summary) : summary) || result.subject);
+  const subject = $derived(computer.shortPath(relativeTo(target, cwd)).split('\n', 1)[0]);
   const asking = $derived(facts.approvals.some(({ call_id }) => call_id === entry.tool.callId));
   let whole = $state(false);
 </script>
@@ -51,20 +65,24 @@
   {entry}
   {title}
   {subject}
-  prose={family === 'agent' || family === 'plan' || family === 'question'}
-  icon={family ? ICONS[family] : Wrench}
+  prose={IN_WORDS.includes(family ?? '')}
+  icon={family ? ICONS[family] : isMcp ? Plug : Wrench}
   open={Boolean(result.diff || (entry.live && result.text))}
 >
   {#snippet mark()}
     {#if asking || result.deferred}
       <span class="mark waits">{asking ? t.state.waiting : t.deferred}</span>
+    {:else if entry.failed && result.page}
+      <span class="mark">HTTP {result.page.status}</span>
     {:else if entry.failed && !(family === 'search' && result.exitCode === 1)}
       <span class="mark">{result.exitCode ? t.exitCode(result.exitCode) : t.state.failed}</span>
     {:else if result.diff}
       <DiffStat {...countChanges(result.diff)} />
+      {#if result.hunks}<span class="tag">{t.someApplied(...result.hunks)}</span>{/if}
     {/if}
   {/snippet}
   <div class="card">
+    {#if isMcp && target}<pre class="arguments">{target}</pre>{/if}
     <ToolResultView result={family === 'search' ? { ...result, command: '' } : result} live={entry.live} />
     {#if entry.rest}
       <div class="more"><Button small kind="quiet" onclick={() => (whole = true)}>{t.wholeOutput}</Button></div>
@@ -82,6 +100,13 @@
   }
   .waits {
     color: var(--warn);
+  }
+  .arguments {
+    padding: 8px 12px;
+    border-bottom: 1px solid var(--line);
+    background: var(--sunken);
+    overflow-wrap: anywhere;
+    white-space: pre-wrap;
   }
   .more {
     display: grid;

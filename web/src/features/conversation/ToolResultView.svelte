@@ -1,5 +1,7 @@
 <script lang="ts">
   import { t } from '../../i18n/index.svelte';
+  import { safeLink } from '../../lib/links';
+  import Lazy from '../../ui/Lazy.svelte';
   import Diff from '../files/Diff.svelte';
   import Source from '../files/Source.svelte';
   import Output from './Output.svelte';
@@ -7,10 +9,18 @@
   import type { ToolResult } from './tools';
 
   const { result, live = false }: { result: ToolResult; live?: boolean } = $props();
-  const { command, diff, content, image, steps, text, error, path, firstLine } = $derived(result);
+  const { command, diff, content, image, steps, text, error, path, firstLine, page, agents } = $derived(result);
 </script>
 
 {#if command}<pre class="command">{command}</pre>{/if}
+{#if page}
+  <p class="page-link">
+    <a class="clip" href={safeLink(page.url)} target="_blank" rel="noopener noreferrer">{page.title || page.url}</a>
+  </p>
+{/if}
+{#if agents.length}<Lazy quiet load={() => import('./TeamResult.svelte')}>
+    {#snippet children({ default: TeamResult })}<TeamResult {agents} />{/snippet}
+  </Lazy>{/if}
 {#if diff}<Diff {diff} rows={14} />{/if}
 {#if content && path}
   <Source text={content} {path} {firstLine} rows={20} />
@@ -23,7 +33,7 @@
 {#if error}<p class="note error">{error}</p>{/if}
 {#if result.inBackground}
   <p class="note">{t.inBackground}</p>
-{:else if !(diff || content || image || steps.length || text || error)}
+{:else if !(diff || content || image || steps.length || agents.length || text || error)}
   <p class="note">{t.noOutput}</p>
 {/if}
 
@@ -34,13 +44,20 @@
     overflow-wrap: anywhere;
     white-space: pre-wrap;
   }
-  .command {
+  .command,
+  .page-link {
     border-bottom: 1px solid var(--line);
     background: var(--sunken);
   }
   .command::before {
     content: '$ ';
     color: var(--muted);
+  }
+  a {
+    display: block;
+    color: var(--accent);
+    font-size: var(--text-s);
+    text-decoration: underline;
   }
   .error {
     color: var(--danger);

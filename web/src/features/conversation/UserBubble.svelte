@@ -3,9 +3,9 @@
   import RemoteImage from '../files/RemoteImage.svelte';
 
   const FOLDED_CHARACTERS = 1200;
-  const { text, images }: { text: string; images: string[] } = $props();
+  const { text, images, open = false }: { text: string; images: string[]; open?: boolean } = $props();
   const start = $derived(new RegExp(`^.{0,${FOLDED_CHARACTERS}}`, 'su').exec(text)?.[0] ?? '');
-  let whole = $state(false);
+  let whole = $derived(open);
 </script>
 
 <div class="message">

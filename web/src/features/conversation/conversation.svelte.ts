@@ -62,10 +62,10 @@ export class Conversation {
     this.#ask();
   }
 
-  async loadEarlier() {
+  async loadEarlier(limit = PAGE_ITEMS) {
     const { before } = this.transcript;
     if (!before) return;
-    const page = await this.#connection.call('transcript_page', { session: this.id, before, limit: PAGE_ITEMS });
+    const page = await this.#connection.call('transcript_page', { session: this.id, before, limit });
     if (this.transcript.before === before) this.transcript.prepend(page.items, page.before);
   }
 
@@ -110,7 +110,7 @@ export class Conversation {
       this.#ask(this.#cursor);
     } else if (frame.type === 'session_closed') {
       this.#flush();
-      this.facts.running = false;
+      Object.assign(this.facts, { running: false, phase: undefined });
     } else if ('seq' in frame && frame.seq !== undefined) {
       this.#hearEvent(frame, frame.seq);
     } else if (this.#snapshot && !('id' in frame && typeof frame.id === 'number')) {

@@ -1,10 +1,20 @@
 import { t } from '../../i18n/index.svelte';
-import type { Item, SubagentItem } from '../../protocol';
+import type { Item, PlanStatus, SubagentItem } from '../../protocol';
 
 let lastKey = 0;
 
 /** What an entry shows. */
-export type Kind = 'user' | 'assistant' | 'reasoning' | 'tool' | 'branch' | 'info' | 'error';
+export type Kind = 'user' | 'assistant' | 'reasoning' | 'tool' | 'plan' | 'branch' | 'info' | 'error';
+
+/** What is known of a plan beside its text. */
+export interface Plan {
+  id: string;
+  title: string;
+  status: PlanStatus | 'draft';
+}
+
+/** A call of this tool shows as its plan, unless it fails. */
+export const PROPOSE_PLAN = 'propose_plan';
 
 /** One row of a conversation. */
 export class Entry {
@@ -19,6 +29,7 @@ export class Entry {
   expanded = $state<boolean>();
   /** Set while `text` is only a part: where the whole is, and how much of `text` it replaces. */
   rest = $state.raw<{ outputId: string; replaces: number }>();
+  plan = $state.raw<Plan>();
   images: string[] = [];
   tool = { callId: '', name: '', summary: '' };
 
@@ -46,7 +57,7 @@ export function keepUnchanged(old: Entry[], fresh: Entry[]): Entry[] {
     const twin = old[index];
     if (!twin) return entry;
     end = index;
-    return Object.assign(twin, { live: entry.live, failed: entry.failed, rest: entry.rest });
+    return Object.assign(twin, { live: entry.live, failed: entry.failed, rest: entry.rest, plan: entry.plan });
   });
   return kept.reverse();
 }
@@ -67,13 +78,18 @@ function entryOf(item: Item | SubagentItem): Entry | undefined {
         failed: Boolean('cut_off' in item && item.cut_off),
       });
     case 'tool':
+      if (item.name === PROPOSE_PLAN && !item.is_error) return undefined;
       return Object.assign(new Entry('tool', item.output, outputId), {
         tool: { callId: item.call_id, name: item.name, summary: ('summary' in item && item.summary) || '' },
         failed: item.is_error,
         live: 'running' in item && item.running,
       });
+    case 'plan':
+      return Object.assign(new Entry('plan', item.content, outputId), {
+        plan: { id: item.id, title: item.title, status: item.status },
+      });
     case 'branch':
-      return new Entry('branch', item.label);
+      return new Entry('branch', t.branchNamed(item.label));
     case 'compaction':
       return new Entry('branch', t.compacted);
     case 'notice':

@@ -14,6 +14,12 @@ export class Facts {
   usage = $state({ input: 0, cached: 0, output: 0 });
   #latest = $state.raw<{ [T in Event['type']]?: EventOf<T> }>({});
 
+  /** With those of workflows. */
+  readonly subagents = $derived.by(() => {
+    const runs = this.latest('agent_runs');
+    return [...(runs?.agents ?? []), ...(runs?.workflows.flatMap(({ agents }) => agents) ?? [])];
+  });
+
   /** The last event of a type, for those that replace the one before. */
   latest<T extends Event['type']>(type: T): EventOf<T> | undefined {
     return this.#latest[type];
@@ -22,11 +28,12 @@ export class Facts {
   /** Drops what a snapshot states afresh. */
   reset(running: boolean) {
     Object.assign(this, { running, phase: undefined, approvals: [], uncertain: [] });
-    this.#forget('pending_messages', 'background_tasks', 'approval_mode_pending');
+    this.#forget('pending_messages', 'background_tasks', 'approval_mode_pending', 'trust_prompt', 'surface');
   }
 
   apply(event: Event) {
-    if (event.type === 'assistant_delta' || event.type === 'reasoning_delta') return void (this.phase = undefined);
+    if (event.type === 'assistant_delta' || event.type === 'reasoning_delta' || event.type === 'plan_draft')
+      return void (this.phase = undefined);
     if (!event.type.startsWith('tool_') && event.type !== 'transcript') {
       this.#latest = { ...this.#latest, [event.type]: event };
     }
@@ -36,6 +43,8 @@ export class Facts {
         return this.#forget('prompt_suggestion');
       case 'turn_ended':
         return void Object.assign(this, { running: false, phase: undefined });
+      case 'trust_decided':
+        return this.#forget('trust_prompt');
       case 'retrying':
         return void (this.phase = 'retrying');
       case 'compaction_start':

@@ -17,6 +17,12 @@ const MOST_ENTRIES = 200;
 const NEAR_END_PX = 40;
 const LOOKAHEAD_PX = 900;
 
+/** A message that a search led to, and what marks the words in its row. */
+export interface Found {
+  entry: Entry;
+  mark(row: Element): () => void;
+}
+
 /**
  * Chooses which entries are in the document, and keeps the view still while that changes.
  * It follows the end of the conversation until the reader scrolls away from it.
@@ -43,8 +49,9 @@ export class Scroller {
   /** Whether the newest entry is among those shown. */
   readonly complete = $derived.by(() => this.shown.at(-1) === this.#entries.at(-1));
 
-  constructor(conversation: Conversation) {
+  constructor(conversation: Conversation, startAt?: Entry) {
     this.#conversation = conversation;
+    if (startAt) [this.#first, this.#rows, this.following] = [startAt, ROWS_KEPT, false];
     $effect.pre(() => {
       const entries = this.#entries;
       untrack(() => this.#takeIn(entries));

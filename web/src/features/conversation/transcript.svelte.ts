@@ -1,6 +1,6 @@
 import { t } from '../../i18n/index.svelte';
 import type { Event, Item, Outcome } from '../../protocol';
-import { entriesOf, Entry, keepUnchanged } from './entry.svelte';
+import { entriesOf, Entry, keepUnchanged, PROPOSE_PLAN, type Plan } from './entry.svelte';
 
 /** The newest part of a conversation, built from events. It does no I/O. */
 export class Transcript {
@@ -10,6 +10,9 @@ export class Transcript {
   /** The reply or reasoning that deltas go on from. */
   #open?: Entry;
   #runningTools = new Map<string, Entry>();
+
+  /** The plan that waits for an answer. */
+  readonly proposal = $derived(this.entries.findLast(({ plan }) => plan?.status === 'pending')?.plan);
 
   /** Starts over. In mid-turn the last item may be the reply so far. */
   reset(items: Item[], before: string | null, midTurn: boolean) {
@@ -22,7 +25,9 @@ export class Transcript {
   }
 
   prepend(items: Item[], before: string | null) {
-    this.entries = [...entriesOf(items), ...this.entries];
+    // A snapshot shows the plan that waits, however far back it is.
+    const earlier = entriesOf(items).filter(({ plan }) => !plan || !this.#planEntry(plan.id));
+    this.entries = [...earlier, ...this.entries];
     this.before = before;
   }
 
@@ -55,6 +60,10 @@ export class Transcript {
       case 'tool_update':
       case 'tool_output':
         return this.#applyToTool(event);
+      case 'plan_draft':
+        return this.#draftPlan({ id: event.id, title: event.title, status: 'draft' }, event.append);
+      case 'proposed_plan':
+        return this.#showPlan({ id: event.id, title: event.title, status: event.status }, event.markdown);
       case 'turn_ended':
         return this.#endTurn(event.outcome);
       case 'info':
@@ -65,7 +74,7 @@ export class Transcript {
       case 'compaction_end':
         return this.note('branch', t.compacted);
       case 'compaction_failed':
-        return this.note('error', event.error);
+        return this.note('error', t.compactionFailed(event.error));
       case 'task_done':
         return this.note('info', event.summary || event.status);
       case 'side_answer':
@@ -87,6 +96,28 @@ export class Transcript {
     }
   }
 
+  #planEntry(id: string) {
+    return this.entries.findLast(({ plan }) => plan?.id === id);
+  }
+
+  #draftPlan(plan: Plan, more: string) {
+    const entry = this.#planEntry(plan.id);
+    if (entry) return void Object.assign(entry, { plan, text: entry.text + more });
+    this.#closeReply();
+    this.#stopDrafting();
+    this.#push(Object.assign(new Entry('plan', more), { plan, live: true }));
+  }
+
+  #showPlan(plan: Plan, markdown: string) {
+    const entry = this.#planEntry(plan.id);
+    if (entry) Object.assign(entry, { plan, live: false }).setText(markdown);
+    else if (plan.status === 'pending') this.#push(Object.assign(new Entry('plan', markdown), { plan }));
+  }
+
+  #stopDrafting() {
+    for (const entry of this.entries) if (entry.plan) entry.live = false;
+  }
+
   #closeReply(cutOff = false) {
     if (this.#open) Object.assign(this.#open, { live: false, failed: cutOff && this.#open.kind === 'assistant' });
     this.#open = undefined;
@@ -104,10 +135,11 @@ export class Transcript {
       // A subagent's calls belong to its own conversation.
       if (event.type === 'tool_start' && event.subagent) return;
       this.#closeReply();
-      this.#push(entry);
+      if (event.name !== PROPOSE_PLAN) this.#push(entry);
     }
     if (event.type === 'tool_update') entry.text = event.output;
     if (event.type !== 'tool_output') return;
+    if (event.name === PROPOSE_PLAN && event.is_error) this.#push(entry);
     entry.setText(event.output, event.output_id);
     Object.assign(entry, { live: false, failed: event.is_error });
     this.#runningTools.delete(event.call_id);
@@ -115,6 +147,7 @@ export class Transcript {
 
   #endTurn(outcome: Outcome) {
     this.#closeReply(outcome === 'interrupted' || outcome === 'failed');
+    this.#stopDrafting();
     if (outcome === 'interrupted') this.noteStop();
     for (const entry of this.#runningTools.values()) entry.live = false;
   }

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Bot, ChevronRight, History, Plus, Settings, Sparkles } from 'lucide';
+  import { Bot, ChevronRight, History, Plus, Search, Settings, Sparkles } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import { wide } from '../../lib/environment.svelte';
   import Button from '../../ui/Button.svelte';
@@ -38,6 +38,7 @@
     <ComputerSwitcher />
     <h1 class="unseen">{t.home}</h1>
     <span class="grow"></span>
+    <Button icon={Search} label={t.tool.search} href={computer.link('search')} />
     <Button icon={Bot} label={t.agents} href={computer.link('agents')} />
     <Button icon={History} label={t.history} href={computer.link('history')} />
     <Button icon={Settings} label={t.settings} href={computer.link('settings')} />

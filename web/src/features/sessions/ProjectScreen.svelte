@@ -1,11 +1,7 @@
 <script lang="ts">
   import { FolderMinus, FolderPlus, Plus } from 'lucide';
-  import { go } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
-  import { tab } from '../../lib/environment.svelte';
-  import { ago } from '../../lib/format';
   import { Query } from '../../link/query.svelte';
-  import type { HistoryRow } from '../../protocol';
   import Button from '../../ui/Button.svelte';
   import Row from '../../ui/Row.svelte';
   import Section from '../../ui/Section.svelte';
@@ -14,7 +10,7 @@
   import { useComputer } from '../computers/computer.svelte';
   import PanelLinks from '../files/PanelLinks.svelte';
   import WithPanel from '../files/WithPanel.svelte';
-  import { engineName } from './engines.svelte';
+  import SavedList from './SavedList.svelte';
   import SessionList from './SessionList.svelte';
 
   const { cwd }: { cwd: string } = $props();
@@ -23,11 +19,6 @@
   const history = new Query(connection, () => connection.call('session_history', { cwd }));
   const rows = $derived(sessions.current.filter((row) => projects.folderOf(row) === cwd));
   const saved = $derived(history.value?.sessions.filter(({ session }) => !sessions.get(session)) ?? []);
-
-  async function resume({ session, engine }: HistoryRow) {
-    const opened = await attempt(() => connection.call('session_open', { session, cwd, engine }));
-    if (opened) go(computer.link('session', { id: session }));
-  }
 </script>
 
 <WithPanel {cwd} link={(panel) => computer.link('project', { cwd, panel })}>
@@ -42,15 +33,7 @@
       </Section>
       {#if saved.length}
         <Section title={t.savedConversations}>
-          <div class="card">
-            {#each saved as row (row.session)}
-              <Row
-                title={row.title ?? t.untitled}
-                detail="{engineName(row.engine)} · {ago(row.updated_at, tab.now)}"
-                onclick={() => resume(row)}
-              />
-            {/each}
-          </div>
+          <SavedList {cwd} rows={saved} />
         </Section>
       {/if}
       <div class="card">

@@ -4,8 +4,8 @@
   import { tab, touch } from '../../lib/environment.svelte';
   import Button from '../../ui/Button.svelte';
   import { useComputer } from '../computers/computer.svelte';
-  import { preferences } from '../settings/preferences.svelte';
   import KeyRow from './KeyRow.svelte';
+  import Screen from './Screen.svelte';
   import { Shell } from './shell.svelte';
 
   const { term, onreplace }: { term: string; onreplace(): void } = $props();
@@ -17,14 +17,9 @@
   $effect(() => {
     if (attached) return untrack(() => shell.attach());
   });
-  $effect(() => {
-    shell.screenReader = preferences.spokenTerminal;
-  });
 </script>
 
-<div class="screen">
-  <div {@attach (element) => untrack(() => shell.show(element, !touch.current))}></div>
-</div>
+<Screen {shell} show={(element) => shell.show(element, !touch.current)} />
 {#if ended}
   <div class="row ended" role="status">
     {#if ended.cause === 'taken'}
@@ -40,23 +35,6 @@
 {/if}
 
 <style>
-  .screen {
-    position: relative;
-    flex: 1;
-    overflow: hidden;
-    background: #141514;
-  }
-  .screen > div {
-    position: absolute;
-    inset: 10px 2px 6px 12px;
-  }
-  .screen :global(.xterm-viewport) {
-    background: none;
-  }
-  /* iOS zooms in on a smaller field. */
-  .screen :global(textarea) {
-    font-size: 16px;
-  }
   .ended {
     padding: 8px 12px max(8px, var(--safe-bottom)) 16px;
   }

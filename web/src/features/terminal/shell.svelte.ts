@@ -5,7 +5,7 @@ import { fromBase64, toBase64 } from '../../lib/bytes';
 import { causeOf } from '../../lib/format';
 import type { Connection } from '../../link/connection.svelte';
 import { Refused } from '../../link/errors';
-import type { ServerFrame } from '../../protocol';
+import type { ServerFrame, TermOpened } from '../../protocol';
 import { scrollBySwipe } from './swipe';
 
 /** With more than this waiting to be drawn, the output is skipped and the screen is fetched afresh. */
@@ -15,7 +15,7 @@ const ARROWS = { up: 'A', down: 'B', right: 'C', left: 'D' };
 /** An arrow key. */
 export type Arrow = keyof typeof ARROWS;
 
-/** One persistent terminal, drawn by xterm.js. */
+/** One terminal, drawn by xterm.js. */
 export class Shell {
   /** Why it is not attached, though the page is connected. */
   ended = $state.raw<{ cause: 'taken' } | { cause: 'exited' | 'refused'; detail: string }>();
@@ -28,8 +28,10 @@ export class Shell {
   #fit = new FitAddon();
   #xterm: Terminal;
   #backlog = 0;
+  #closed = false;
 
-  constructor(connection: Connection, term: string) {
+  /** Without `term`, it is to `adopt` one. */
+  constructor(connection: Connection, term = '') {
     this.#connection = connection;
     this.#term = term;
     this.#xterm = new Terminal({
@@ -42,8 +44,10 @@ export class Shell {
     });
     this.#xterm.loadAddon(this.#fit);
     this.#xterm.onData((text) => this.#type(text));
-    this.#xterm.onBinary((text) => connection.tell('term_input', { term, data: btoa(text) }));
-    this.#xterm.onResize(({ cols, rows }) => connection.tell('term_resize', { term, cols, rows }));
+    this.#xterm.onBinary((text) => this.#send(btoa(text)));
+    this.#xterm.onResize(
+      ({ cols, rows }) => this.#term && connection.tell('term_resize', { term: this.#term, cols, rows }),
+    );
     // Tab belongs to the shell, so Shift+Escape is the keyboard's way out.
     this.#xterm.attachCustomKeyEventHandler(({ key, shiftKey }) => {
       if (key === 'Escape' && shiftKey) document.querySelector<HTMLElement>('[data-terminal-exit]')?.focus();
@@ -56,7 +60,7 @@ export class Shell {
     this.#xterm.open(element);
     this.#fit.fit();
     if (focus) this.#xterm.focus();
-    const size = new ResizeObserver(() => this.#fit.fit());
+    const size = new ResizeObserver(() => element.isConnected && this.#fit.fit());
     size.observe(element);
     const stopSwipes = scrollBySwipe(this.#xterm, element);
     return () => {
@@ -66,7 +70,7 @@ export class Shell {
     };
   }
 
-  /** Takes the terminal, and with it its screen, until the returned function is called. */
+  /** Takes a persistent terminal, and with it its screen, until the returned function is called. */
   attach(): () => void {
     const term = this.#term;
     const stop = this.#connection.listen((frame) => 'term' in frame && frame.term === term && this.#hear(frame));
@@ -79,6 +83,35 @@ export class Shell {
     };
   }
 
+  /** Shows the terminal that `open` starts at this size, until the returned function is called. */
+  adopt(open: (size: { cols: number; rows: number }) => Promise<TermOpened>, onfailed: (error: unknown) => void) {
+    // A relay can hand over the reply and the first output at once, before the reply's promise has said whose it is.
+    const early: ServerFrame[] = [];
+    const hear = (frame: ServerFrame) => {
+      if (!('term' in frame)) return;
+      if (!this.#term) early.push(frame);
+      else if (frame.term === this.#term) this.#hear(frame);
+    };
+    const stop = this.#connection.listen(hear);
+    open({ cols: this.#xterm.cols, rows: this.#xterm.rows }).then(({ term }) => {
+      this.#term = term;
+      early.splice(0).forEach(hear);
+      if (this.#closed) this.close();
+      else this.#connection.tell('term_resize', { term, cols: this.#xterm.cols, rows: this.#xterm.rows });
+    }, onfailed);
+    return stop;
+  }
+
+  /** Ends its program, also one that is only starting. */
+  close() {
+    this.#closed = true;
+    if (this.#term) this.#connection.tell('term_close', { term: this.#term });
+  }
+
+  focus() {
+    this.#xterm.focus();
+  }
+
   set screenReader(on: boolean) {
     this.#xterm.options.screenReaderMode = on;
   }
@@ -87,7 +120,11 @@ export class Shell {
     const controlled = this.control && /^[ @-_a-z]$/.test(text);
     const keys = controlled ? String.fromCharCode(text.charCodeAt(0) & 0x1f) : text;
     this.control = false;
-    this.#connection.tell('term_input', { term: this.#term, data: toBase64(new TextEncoder().encode(keys)) });
+    this.#send(toBase64(new TextEncoder().encode(keys)));
+  }
+
+  #send(data: string) {
+    this.#connection.tell('term_input', { term: this.#term, data });
   }
 
   /** A key of the key row. As a real one does, it brings the prompt back into view. */
