@@ -15,9 +15,9 @@ import { FaultProxy } from './proxy';
 const KEY = 'sk-scripted-0123456789';
 const TESTS = resolve(import.meta.dirname, '../../../tests');
 
-/** One of the engines that the tests pin. */
-function pinned(engine: 'claude' | 'codex') {
-  const program = join(TESTS, 'engines/node_modules/.bin', engine);
+/** One of the programs that the tests pin. */
+export function pinned(name: 'claude' | 'codex' | 'mcp-server-everything') {
+  const program = join(TESTS, 'engines/node_modules/.bin', name);
   if (!existsSync(program)) throw new Error(`${program} is missing: scripts/test installs it`);
   return program;
 }

@@ -29,7 +29,11 @@ export async function streamMessages(send: Send, parts: Parts, model: string) {
       delta({ type: 'thinking_delta', ...part });
     } else if ('tool' in part) {
       begin('tool_use', { id: `toolu_${++lastId}`, name: part.tool, input: {} });
-      delta({ type: 'input_json_delta', partial_json: JSON.stringify(part.input) });
+      const json = JSON.stringify(part.input);
+      const half = part.midway ? json.length >> 1 : 0;
+      if (half) delta({ type: 'input_json_delta', partial_json: json.slice(0, half) });
+      await part.midway;
+      delta({ type: 'input_json_delta', partial_json: json.slice(half) });
     } else {
       await part.wait;
     }

@@ -6,8 +6,11 @@ import { listen, shut } from './loopback';
 import { streamMessages } from './messages';
 import { streamResponses } from './responses';
 
+/** With `midway`, its arguments stand still after their first half until that resolves. */
+type Call = { tool: string; input: object; midway?: Promise<void> };
+
 /** A piece of a reply. A text is one delta, and a promise holds the stream until it resolves. */
-export type Part = string | { thinking: string } | { tool: string; input: object } | { wait: Promise<void> };
+export type Part = string | { thinking: string } | Call | { wait: Promise<void> };
 
 export type Parts = Iterable<Part> | AsyncIterable<Part>;
 
@@ -22,7 +25,7 @@ type Message = { role?: string; content: string | Block[] };
 type Request = { model: string; tools?: unknown[]; messages?: Message[]; input?: Message[] };
 
 export const think = (thinking: string): Part => ({ thinking });
-export const call = (tool: string, input: object): Part => ({ tool, input });
+export const call = (tool: string, input: object, midway?: Promise<void>): Part => ({ tool, input, midway });
 export const bash = (command: string) => call('bash', { command });
 
 /** A part at which a reply stands still until it is opened. */

@@ -36,6 +36,21 @@ export async function seedTurns(daemon: Daemon, turns: number): Promise<string> 
   return session;
 }
 
+/** A conversation of the project as the original JuCode saved it. */
+export function seedOldConversation(daemon: Daemon, id: string, request: string, reply: string) {
+  const step = (hash: bigint, byte: number) => BigInt.asUintN(64, (hash ^ BigInt(byte)) * 0x100000001b3n);
+  const hash = [...Buffer.from(daemon.project)].reduce(step, 0xcbf29ce484222325n);
+  const path = `${daemon.home}/.jucode/sessions/${hash.toString(16).padStart(16, '0')}/${id}`;
+  const item = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text: reply }] };
+  const lines = [
+    { type: 'entry', entry: { id: 1, parent_id: null, created_at: 6, kind: { type: 'user', content: request } } },
+    { type: 'entry', entry: { id: 2, parent_id: 1, created_at: 6, kind: { type: 'response_item', item } } },
+    { type: 'state', state: { leaf_id: 2, branch_heads: {} } },
+  ];
+  daemon.write(`${path}.jsonl`, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+  daemon.write(`${path}.json`, JSON.stringify({ version: 3, id, label: request }));
+}
+
 /** Lists this many more sessions, all newer than the others. */
 export async function seedSessions(daemon: Daemon, count: number) {
   await daemon.stop();
