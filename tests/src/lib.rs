@@ -29,6 +29,7 @@ mod planning;
 #[cfg(test)]
 mod projects;
 #[cfg(test)]
+mod real_model;
 mod relay_link;
 #[cfg(test)]
 mod relay_server;
