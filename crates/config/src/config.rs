@@ -9,7 +9,10 @@ use crate::document::{Document, Field, Table};
 use crate::model::{EFFORTS, Family, ModelRow, nearest_effort};
 use crate::provider::{Choice, Provider, key_variables};
 use crate::router::{RouterChoice, RouterSettings, is_routed};
-use crate::{Environment, Error, Home, ModelSettings, Protocol, process_environment, remember_secret, variable};
+use crate::{
+    Environment, Error, GatewayRoute, GatewaySettings, Home, ModelSettings, Protocol, process_environment,
+    remember_secret, variable,
+};
 
 const UNKNOWN_CONTEXT_WINDOW: u64 = 128_000;
 const USUAL_EFFORTS: [&str; 3] = ["low", "medium", "high"];
@@ -28,6 +31,9 @@ pub struct Config {
     pub router: Option<RouterSettings>,
     /// The name and description of each model that a subagent may be given.
     pub subagent_models: Vec<(String, String)>,
+    /// Where the gateway is, and what it does for the web tools.
+    pub gateway: GatewaySettings,
+    home: Home,
     provider: Provider,
     models: Vec<ModelRow>,
     context_windows: Vec<(String, u64)>,
@@ -58,8 +64,9 @@ impl Config {
     pub fn load_with(home: &Home, environment: Environment) -> Result<Self, Error> {
         let keys = StoredKeys::load(home)?;
         Document::open(home.config())?.read(|file| {
-            let provider = Provider::resolve(&Choice::read(file)?, &keys, environment)?;
-            Self::read(file, provider, home)?.with_router(file, &keys, environment)
+            let gateway = GatewaySettings::read(file)?;
+            let provider = Provider::resolve(&Choice::read(file)?, &gateway, &keys, environment)?;
+            Self::read(file, provider, gateway, home)?.with_router(file, &keys, environment)
         })
     }
 
@@ -76,12 +83,16 @@ impl Config {
         Ok(self)
     }
 
-    fn read(file: Table, provider: Provider, home: &Home) -> Result<Self, Error> {
+    fn read(file: Table, provider: Provider, gateway: GatewaySettings, home: &Home) -> Result<Self, Error> {
         let seconds = |name, default| {
             let seconds = file.get(name, Field::number)?.filter(|&seconds| seconds > 0.0).unwrap_or(default);
             Ok::<_, Error>(Duration::from_secs_f64(seconds.min(MAX_TIMEOUT_SECONDS)))
         };
-        let models = file.get("models", |models| models.list(ModelRow::read))?.unwrap_or_default();
+        let mut models = file.get("models", |models| models.list(ModelRow::read))?.unwrap_or_default();
+        if provider.uses_login {
+            let is_new = |row: &&ModelRow| models.iter().all(|known| known.name != row.name);
+            models.extend(gateway.models.iter().filter(is_new).cloned().collect::<Vec<_>>());
+        }
         let windows = file.get("context_window_overrides", |windows| windows.table()?.entries(Field::count))?;
         Ok(Self {
             approval_mode: file.get("approval_mode", approval_mode)?.unwrap_or(ApprovalMode::Manual),
@@ -89,6 +100,8 @@ impl Config {
             confinement: crate::confinement::read(file, home)?,
             router: None,
             subagent_models: file.get("subagent_models", |models| models.list(subagent_model))?.unwrap_or_default(),
+            gateway,
+            home: home.clone(),
             provider,
             context_windows: windows.unwrap_or_default(),
             title_model: file.get("title_model", Field::text)?,
@@ -117,7 +130,13 @@ impl Config {
             protocol: self.provider.protocol.unwrap_or(by_name),
             name: name.to_owned(),
             base_url: self.provider.base_url.clone(),
-            api_key: self.provider.key.clone().ok(),
+            api_key: self.provider.key.clone().ok().flatten(),
+            gateway: self.provider.uses_login.then(|| GatewayRoute {
+                home: self.home.clone(),
+                api_url: self.gateway.api_url.clone(),
+                group: self.gateway.group_of(name).map(str::to_owned),
+                turn: None,
+            }),
             reasoning_effort: nearest_effort(&self.reasoning_effort, &reasoning_efforts),
             reasoning_efforts,
             context_window,

@@ -7,7 +7,7 @@ use url::Url;
 
 use crate::document::Field;
 use crate::endpoint::{self, Protocol};
-use crate::{Error, Secret};
+use crate::{Error, GatewayRoute, Secret};
 
 /// From least to most.
 pub(crate) const EFFORTS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
@@ -27,6 +27,8 @@ pub struct ModelSettings {
     pub base_url: String,
     /// The key, if there is one for this host.
     pub api_key: Option<Secret>,
+    /// Set if the gateway login stands in for a key.
+    pub gateway: Option<GatewayRoute>,
     /// The effort to ask for, or `None` for a model that takes none.
     pub reasoning_effort: Option<String>,
     /// The efforts that the model takes.
@@ -65,7 +67,7 @@ impl ModelSettings {
 
     /// The sentence that says what to set, when a key is needed and there is none.
     pub fn missing_key(&self) -> Option<String> {
-        self.key_advice.clone().filter(|_| self.api_key.is_none() && !self.is_loopback())
+        self.key_advice.clone().filter(|_| self.api_key.is_none() && (self.gateway.is_some() || !self.is_loopback()))
     }
 
     /// Whether the model is served from this computer.
@@ -92,6 +94,7 @@ pub(crate) struct Prices {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct ModelRow {
     pub(crate) name: String,
+    pub(crate) display_name: Option<String>,
     pub(crate) context_window: Option<u64>,
     pub(crate) max_output_tokens: Option<u64>,
     pub(crate) reasoning_efforts: Option<Vec<String>>,
@@ -109,6 +112,7 @@ impl ModelRow {
         let price = |name| Ok::<_, Error>(row.get(name, Field::number)?.filter(|&price| price > 0.0));
         Ok(Self {
             name: row.get("name", Field::text)?.ok_or_else(|| field.invalid("has a row with no `name`"))?,
+            display_name: row.get("display_name", Field::text).unwrap_or_default(),
             context_window: count("context_window")?,
             max_output_tokens: count("max_output_tokens")?,
             reasoning_efforts: row.get("reasoning_efforts", |efforts| efforts.list(Field::word))?,

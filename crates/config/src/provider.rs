@@ -3,7 +3,7 @@
 use crate::auth::StoredKeys;
 use crate::document::{Field, Table};
 use crate::endpoint::{BaseUrl, Protocol};
-use crate::{Environment, Error, Secret, remember_secret, variable};
+use crate::{Environment, Error, GatewaySettings, Secret, remember_secret, variable};
 
 /// A provider that needs no `base_url`.
 #[derive(PartialEq)]
@@ -92,6 +92,15 @@ impl Choice {
         })
     }
 
+    /// Whether the gateway is named, or else is what a login leaves as the natural choice.
+    fn means_gateway(&self, gateway: &GatewaySettings, keys: &StoredKeys, has_own_key: bool) -> bool {
+        match (&self.provider, &self.base_url) {
+            (Some(id), base) => id == GATEWAY.id && base.as_ref().is_none_or(|base| gateway.is_at(base)),
+            (None, Some(base)) => gateway.is_at(base),
+            (None, None) => keys.signed_out.is_none() && (!has_own_key || *self == Self::default()),
+        }
+    }
+
     /// The vendor that is meant where none is named.
     fn likely_vendor(&self, keys: &StoredKeys, environment: Environment) -> &'static Vendor {
         if let Some(base) = &self.base_url {
@@ -128,12 +137,36 @@ pub(crate) struct Provider {
     pub(crate) model: String,
     pub(crate) base_url: String,
     /// The key, or the sentence that says how to give one.
-    pub(crate) key: Result<Secret, String>,
+    pub(crate) key: Result<Option<Secret>, String>,
+    /// Whether the gateway login stands in for a key.
+    pub(crate) uses_login: bool,
     pub(crate) key_variables: Vec<String>,
 }
 
 impl Provider {
-    pub(crate) fn resolve(choice: &Choice, keys: &StoredKeys, environment: Environment) -> Result<Self, Error> {
+    pub(crate) fn resolve(
+        choice: &Choice,
+        gateway: &GatewaySettings,
+        keys: &StoredKeys,
+        environment: Environment,
+    ) -> Result<Self, Error> {
+        let keyed = Self::keyed(choice, keys, environment)?;
+        let has_own_key = keyed.key.is_ok();
+        if !choice.means_gateway(gateway, keys, has_own_key) || (has_own_key && keys.signed_out.is_some()) {
+            return Ok(keyed);
+        }
+        Ok(Self {
+            id: GATEWAY.id.to_owned(),
+            protocol: choice.protocol.or(choice.base_url.as_ref().and_then(|base| base.implied)),
+            model: choice.model.as_deref().unwrap_or("gpt-5.5").to_owned(),
+            base_url: format!("{}/v1", gateway.api_url),
+            key: keys.signed_out.map_or(Ok(None), |why| Err(why.to_string())),
+            uses_login: true,
+            ..keyed
+        })
+    }
+
+    fn keyed(choice: &Choice, keys: &StoredKeys, environment: Environment) -> Result<Self, Error> {
         let id = choice.provider.as_deref().unwrap_or_else(|| choice.likely_vendor(keys, environment).id);
         let named = Vendor::named(id);
         let base = match &choice.base_url {
@@ -155,7 +188,8 @@ impl Provider {
             protocol,
             model: choice.model.as_deref().unwrap_or(default_model).to_owned(),
             base_url: host.filter(|_| base.url.path() == "/").map_or(base.text(), |vendor| vendor.base_url.into()),
-            key,
+            key: key.map(Some),
+            uses_login: false,
             key_variables: key_variables(choice, environment),
         })
     }
@@ -204,14 +238,14 @@ impl<'a> KeySource<'a> {
         let from_environment = || Some(Secret::new(&variable(environment, self.variable?)?));
         stored.or_else(from_environment).ok_or_else(|| match self.variable {
             _ if entry == GATEWAY.id => {
-                "There is no login to the JuCode gateway: choose another provider in ~/.jucode/config.json.".to_owned()
+                "The gateway login needs provider jucode and no base_url in ~/.jucode/config.json.".to_owned()
             }
             _ if keys.is_undecryptable(entry) => format!(
                 "The key for {entry} in ~/.jucode/auth.json cannot be decrypted: \
                  set JUCODE_SECRET_KEY_PATH to the secret.key that it was saved with, or save the key again."
             ),
             _ if is_unconfigured => "No model is set up: set ANTHROPIC_API_KEY or OPENAI_API_KEY where JuCode starts, \
-                                     or choose a provider in ~/.jucode/config.json."
+                                     run `jucode login`, or choose a provider in ~/.jucode/config.json."
                 .to_owned(),
             Some(name) => format!(
                 "There is no API key for {entry}: set {name} where JuCode starts, \

@@ -102,6 +102,11 @@ impl ScriptedModel {
         self.address
     }
 
+    /// For another server to stand in front of.
+    pub(crate) fn routes(&self) -> axum::Router {
+        server::routes(self.state.clone())
+    }
+
     /// The `base_url` for config.json.
     pub fn base_url(&self) -> String {
         format!("http://{}/v1", self.address)

@@ -18,8 +18,11 @@ use crate::script::Act;
 
 pub(super) async fn serve(listener: TcpListener, state: Shared) {
     let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
-    let routes = Router::new().fallback(answer).layer(DefaultBodyLimit::disable()).with_state(state);
-    axum::serve(listener, routes).await.unwrap();
+    axum::serve(listener, routes(state)).await.unwrap();
+}
+
+pub(super) fn routes(state: Shared) -> Router {
+    Router::new().fallback(answer).layer(DefaultBodyLimit::disable()).with_state(state)
 }
 
 async fn answer(State(state): State<Shared>, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
