@@ -30,6 +30,7 @@ mod planning;
 mod projects;
 #[cfg(test)]
 mod real_model;
+#[cfg(test)]
 mod relay_link;
 #[cfg(test)]
 mod relay_server;
