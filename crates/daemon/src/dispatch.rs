@@ -99,6 +99,13 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::PermissionRules(op) => call.through(|reply| sessions.permission_rules(role, op, reply)).await,
         Request::GatewayCatalogGet(_) | Request::SetGateway(_) => call.refuse(&Error::unavailable("no gateway yet")),
 
+        Request::SessionUsageGet(_)
+        | Request::ScheduleUsageGet(_)
+        | Request::UsageLocal(_)
+        | Request::UsageImportLegacy(_)
+        | Request::SkillsCatalogGet(_)
+        | Request::SkillInstall(_) => call.refuse(&Error::unavailable("usage and skills are not served yet")),
+
         Request::TermOpen(op) => call.through(|reply| app.open_terminal(&client, op, reply)).await,
         Request::TermInput(op) => call.answer(app.terminals.input(&client, &op)),
         Request::TermResize(op) => call.answer(app.terminals.resize(&client, &op)),

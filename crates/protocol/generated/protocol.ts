@@ -378,6 +378,28 @@ feedback?: string | null, };
  */
 export type BackgroundTask = { id: string, kind: string, description: string, };
 
+export type CatalogSkill = { id: string, name: string, description: string, tags: Array<string>, source: SkillSource,
+/**
+ * Whether the marketplace recommends it to everybody.
+ */
+isDefault: boolean,
+/**
+ * Whether its folder in `installDir` has a `SKILL.md`.
+ */
+installed: boolean,
+/**
+ * Empty when the source does not say.
+ */
+license: string,
+/**
+ * `skill_install` refuses one that is not.
+ */
+redistributable: boolean,
+/**
+ * Empty when there is none.
+ */
+homepage: string, };
+
 /**
  * One file of `git status`.
  */
@@ -411,6 +433,20 @@ branch?: string | null, files: Array<ChangedFile>,
  * More files have changed than are listed.
  */
 truncated?: boolean, };
+
+export type ChannelUsage = {
+/**
+ * `jucode` (the gateway), `third_party`, `local` (an engine's own login), or `legacy` for imported days.
+ */
+channel_kind: string, channel: string, turns: number,
+/**
+ * US dollars at reference prices, for the requests that had one. `null` if none had.
+ */
+estimated_cost_usd: number | null,
+/**
+ * Requests that `estimated_cost_usd` leaves out.
+ */
+unpriced_requests: number, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
 
 /**
  * A request that `/rewind ID` can go back to.
@@ -473,6 +509,20 @@ prefix: string, action: RuleAction, };
  * The daemon is about to exit, so that a newer one can start.
  */
 export type DaemonRestarting = object;
+
+export type DayUsage = {
+/**
+ * `YYYY-MM-DD`, on the client's clock.
+ */
+day: string, turns: number,
+/**
+ * US dollars at reference prices, for the requests that had one. `null` if none had.
+ */
+estimated_cost_usd: number | null,
+/**
+ * Requests that `estimated_cost_usd` leaves out.
+ */
+unpriced_requests: number, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
 
 export type DecideAction = { session: SessionId, action: string, decision: Decision, };
 
@@ -602,6 +652,16 @@ ops: Array<string>, plan_mode: boolean,
 agents: boolean, };
 
 export type EngineList = object;
+
+export type EngineUsage = { engine: string, turns: number,
+/**
+ * US dollars at reference prices, for the requests that had one. `null` if none had.
+ */
+estimated_cost_usd: number | null,
+/**
+ * Requests that `estimated_cost_usd` leaves out.
+ */
+unpriced_requests: number, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
 
 /**
  * The engines that this daemon has, and whether each can run here.
@@ -896,6 +956,23 @@ export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in
 export type Lang = "zh" | "en";
 
 /**
+ * A day that JuCode Desktop counted by itself.
+ */
+export type LegacyDay = { in?: number | null, out?: number | null,
+/**
+ * `{in, out}` by provider.
+ */
+prov?: JsonValue | null,
+/**
+ * `{in, out}` by model.
+ */
+models?: JsonValue | null,
+/**
+ * `{in, out}` by engine.
+ */
+agents?: JsonValue | null, };
+
+/**
  * How a client learns of changes to the session list.
  */
 export type ListUpdates = "whole" | "changes";
@@ -917,6 +994,19 @@ export type ListingEntry = { name: string, dir: boolean,
  * In bytes; 0 for a folder.
  */
 size: number, };
+
+/**
+ * What this computer's turns have used, the running ones too. Every list but `days` has the most tokens first.
+ */
+export type LocalUsage = { totals: UsageSum,
+/**
+ * Oldest first. A day without usage has no row.
+ */
+days: Array<DayUsage>, by_project: Array<ProjectUsage>, by_channel: Array<ChannelUsage>, by_model: Array<ModelUsage>, by_engine: Array<EngineUsage>,
+/**
+ * What is wrong with the ledger, such as a damaged line.
+ */
+warnings?: Array<string>, };
 
 /**
  * A code for the link `<address>/remote#login=<code>`.
@@ -1073,6 +1163,20 @@ label: string | null, active: boolean, context_window: number, max_output_tokens
  */
 export type ModelStatus = { provider: string, model: string, reasoning_effort: string, context_window: number, context_limit: number, max_output_tokens: number, reasoning_efforts: Array<string>, state: string, ultracode?: boolean | null, ultracode_available?: boolean | null, fast?: boolean | null, fast_state?: string | null, fast_available?: boolean | null, thinking_summaries?: boolean | null, };
 
+export type ModelUsage = {
+/**
+ * Empty if the engine did not say.
+ */
+model: string, turns: number,
+/**
+ * US dollars at reference prices, for the requests that had one. `null` if none had.
+ */
+estimated_cost_usd: number | null,
+/**
+ * Requests that `estimated_cost_usd` leaves out.
+ */
+unpriced_requests: number, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
+
 /**
  * How a turn ended.
  */
@@ -1226,6 +1330,16 @@ workspace: string,
  * The project's id.
  */
 project: string, };
+
+export type ProjectUsage = { cwd: string, turns: number,
+/**
+ * US dollars at reference prices, for the requests that had one. `null` if none had.
+ */
+estimated_cost_usd: number | null,
+/**
+ * Requests that `estimated_cost_usd` leaves out.
+ */
+unpriced_requests: number, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
 
 /**
  * What an agent asks the user to decide.
@@ -1661,6 +1775,25 @@ export type ScheduleSaved = { schedule: Schedule, };
 export type ScheduleStarted = { schedule: string, };
 
 /**
+ * The usage of the sessions that a scheduled task has run in, each counted once and whole.
+ */
+export type ScheduleUsage = { schedule: string, totals: UsageTotals, sessions: Array<SessionTotals>,
+/**
+ * Oldest first.
+ */
+turns: Array<TurnTotals>,
+/**
+ * Why the gateway's charges could not be read. The rest of the reply holds.
+ */
+billing_error?: string | null, };
+
+export type ScheduleUsageGet = {
+/**
+ * The scheduled task's id.
+ */
+schedule: string, };
+
+/**
  * The scheduled tasks. Those of all agents are also sent on connect, and broadcast on every change, run or delivery.
  */
 export type Schedules = { schedules: Array<Schedule>,
@@ -1823,6 +1956,36 @@ limit?: number | null, };
  */
 export type SessionState = "idle" | "running" | "waiting" | "blocked" | "failed" | "interrupted";
 
+export type SessionTotals = { session: SessionId,
+/**
+ * When its first turn began, in milliseconds since 1970.
+ */
+started_at: number | null, turns: number,
+/**
+ * Points that the gateway has settled, with each group's multiplier already in them. `null` while there are none.
+ */
+gateway_cost: number | null,
+/**
+ * US dollars at reference prices, for the requests that had one. `null` if none had.
+ */
+estimated_cost_usd: number | null,
+/**
+ * Requests through the gateway whose charge is not known yet.
+ */
+pending_requests: number,
+/**
+ * Requests that `estimated_cost_usd` leaves out.
+ */
+unpriced_requests: number,
+/**
+ * Requests that went through the gateway.
+ */
+gateway_requests: number,
+/**
+ * Whether one of the turns is still running.
+ */
+running: boolean, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
+
 export type SessionTui = { session: SessionId,
 /**
  * 80 by default, and kept within 2–1000.
@@ -1841,6 +2004,21 @@ force?: boolean | null, };
  * A row was added or changed.
  */
 export type SessionUpdated = { row: SessionRow, };
+
+/**
+ * A session's usage. One that is not known has used nothing.
+ */
+export type SessionUsage = { session: SessionId, totals: UsageTotals, sessions: Array<SessionTotals>,
+/**
+ * Oldest first.
+ */
+turns: Array<TurnTotals>,
+/**
+ * Why the gateway's charges could not be read. The rest of the reply holds.
+ */
+billing_error?: string | null, };
+
+export type SessionUsageGet = { session: SessionId, };
 
 /**
  * The whole list, first opened first; or a page of it, newest first.
@@ -1864,6 +2042,40 @@ gateway: boolean,
  * The model from then on.
  */
 model?: string | null, };
+
+export type SkillInstall = { source: SkillSource,
+/**
+ * Its `id` in the catalog.
+ */
+skill: string,
+/**
+ * As for `skills_catalog`.
+ */
+backend?: string | null, };
+
+export type SkillInstalled = {
+/**
+ * The skill's folder.
+ */
+path: string, };
+
+export type SkillSource = "jucode" | "anthropic";
+
+export type SkillsCatalog = {
+/**
+ * The marketplace's first, then Anthropic's; each by name.
+ */
+skills: Array<CatalogSkill>,
+/**
+ * Why some are missing, such as a marketplace that can't be reached.
+ */
+warnings: Array<string>, installDir: string, };
+
+export type SkillsCatalogGet = {
+/**
+ * `claude` means `~/.claude/skills`; anything else means `~/.jucode/skills`.
+ */
+backend?: string | null, };
 
 export type SlashCommand = { session: SessionId,
 /**
@@ -2047,6 +2259,36 @@ export type TreeNode = { id: string, parent_id: string | null, label: string,
  */
 active: boolean, };
 
+export type TurnTotals = {
+/**
+ * The `billing_turn` of its `usage` events.
+ */
+turn_id: string, session: SessionId, turns: number,
+/**
+ * Points that the gateway has settled, with each group's multiplier already in them. `null` while there are none.
+ */
+gateway_cost: number | null,
+/**
+ * US dollars at reference prices, for the requests that had one. `null` if none had.
+ */
+estimated_cost_usd: number | null,
+/**
+ * Requests through the gateway whose charge is not known yet.
+ */
+pending_requests: number,
+/**
+ * Requests that `estimated_cost_usd` leaves out.
+ */
+unpriced_requests: number,
+/**
+ * Requests that went through the gateway.
+ */
+gateway_requests: number,
+/**
+ * Whether one of the turns is still running.
+ */
+running: boolean, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
+
 /**
  * Staged, unstaged and untracked changes against the last commit.
  */
@@ -2110,6 +2352,67 @@ export type Uploaded = { upload: string, path: string, name: string, size: numbe
  * Whether its bytes are those of a PNG, JPEG, GIF or WebP file.
  */
 image: boolean, };
+
+export type UsageImportLegacy = {
+/**
+ * By `YYYY-MM-DD`.
+ */
+days: { [key in string]: LegacyDay }, };
+
+export type UsageImported = {
+/**
+ * False if there has been an import before: nothing was added.
+ */
+imported: boolean, };
+
+export type UsageLocal = {
+/**
+ * How many days, today among them: 30 by default, and from 1 to 3,660.
+ */
+days?: number | null,
+/**
+ * The minutes by which UTC is ahead of the client's clock, as JavaScript's `getTimezoneOffset` gives them.
+ */
+tz_offset?: number | null, };
+
+export type UsageSum = { turns: number,
+/**
+ * US dollars at reference prices, for the requests that had one. `null` if none had.
+ */
+estimated_cost_usd: number | null,
+/**
+ * Requests that `estimated_cost_usd` leaves out.
+ */
+unpriced_requests: number, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
+
+/**
+ * Cached input is part of the input, and reasoning is part of the output. Points and dollars are never added up.
+ */
+export type UsageTotals = { turns: number,
+/**
+ * Points that the gateway has settled, with each group's multiplier already in them. `null` while there are none.
+ */
+gateway_cost: number | null,
+/**
+ * US dollars at reference prices, for the requests that had one. `null` if none had.
+ */
+estimated_cost_usd: number | null,
+/**
+ * Requests through the gateway whose charge is not known yet.
+ */
+pending_requests: number,
+/**
+ * Requests that `estimated_cost_usd` leaves out.
+ */
+unpriced_requests: number,
+/**
+ * Requests that went through the gateway.
+ */
+gateway_requests: number,
+/**
+ * Whether one of the turns is still running.
+ */
+running: boolean, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
 
 export type UserMessage = { session: SessionId, content: string,
 /**
@@ -2304,6 +2607,18 @@ export type Ops = {
   gateway_catalog: { request: GatewayCatalogGet, reply: Frames["gateway_catalog"] },
   /** Moves a Claude Code or Codex session onto the gateway or off it, once no turn runs. Its row's `gateway` follows. */
   set_gateway: { request: SetGateway, reply: Frames["ok"] },
+  /** Counts a session's tokens and costs, turn by turn, with what the gateway has charged. */
+  session_usage: { request: SessionUsageGet, reply: Frames["session_usage"] },
+  /** The same for the sessions that a scheduled task has run in. */
+  schedule_usage: { request: ScheduleUsageGet, reply: Frames["schedule_usage"] },
+  /** Sums this computer's usage by day, project, channel, model and engine. */
+  usage_local: { request: UsageLocal, reply: Frames["usage_local"] },
+  /** Adds the days that JuCode Desktop counted by itself to the ledger, once. */
+  usage_import_legacy: { request: UsageImportLegacy, reply: Frames["usage_imported"] },
+  /** Lists the skills of the JuCode marketplace and of Anthropic's repository. */
+  skills_catalog: { request: SkillsCatalogGet, reply: Frames["skills_catalog"] },
+  /** Downloads a skill of the catalog. It replaces an older install only once it is whole. */
+  skill_install: { request: SkillInstall, reply: Frames["skill_installed"] },
   /** Lists the deferred actions. */
   actions_list: { request: ActionsList, reply: Frames["actions"] },
   /** Runs or declines a deferred action. Reopens a closed session. */
@@ -2455,6 +2770,12 @@ export type Frames = {
   admission: Admission,
   engines: Engines,
   gateway_catalog: GatewayCatalog,
+  session_usage: SessionUsage,
+  schedule_usage: ScheduleUsage,
+  usage_local: LocalUsage,
+  usage_imported: UsageImported,
+  skills_catalog: SkillsCatalog,
+  skill_installed: SkillInstalled,
   actions: Actions,
   item_closed: ItemClosed,
   item_reopened: ItemReopened,

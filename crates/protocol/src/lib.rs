@@ -38,6 +38,7 @@ mod sandbox;
 mod schedules;
 mod search;
 mod sessions;
+mod skills;
 mod table;
 mod terminals;
 pub mod text;
@@ -45,6 +46,7 @@ mod transcript;
 mod tui;
 mod turns;
 mod uploads;
+mod usage;
 
 pub use actions::*;
 pub use agents::*;
@@ -70,12 +72,14 @@ pub use sandbox::*;
 pub use schedules::*;
 pub use search::*;
 pub use sessions::*;
+pub use skills::*;
 pub use table::{Access, Frame, Op, Request, Role};
 pub use terminals::*;
 pub use transcript::*;
 pub use tui::*;
 pub use turns::*;
 pub use uploads::*;
+pub use usage::*;
 
 /// The protocol version that `hello` announces.
 pub const PROTOCOL: u32 = 2;

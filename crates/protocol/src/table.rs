@@ -207,6 +207,20 @@ ops! {
     /// Moves a Claude Code or Codex session onto the gateway or off it, once no turn runs. Its row's `gateway` follows.
     "set_gateway", Any, SetGateway => Done;
 
+    /// Counts a session's tokens and costs, turn by turn, with what the gateway has charged.
+    "session_usage", Any, SessionUsageGet => SessionUsage;
+    /// The same for the sessions that a scheduled task has run in.
+    "schedule_usage", Any, ScheduleUsageGet => ScheduleUsage;
+    /// Sums this computer's usage by day, project, channel, model and engine.
+    "usage_local", Any, UsageLocal => LocalUsage;
+    /// Adds the days that JuCode Desktop counted by itself to the ledger, once.
+    "usage_import_legacy", Local, UsageImportLegacy => UsageImported;
+
+    /// Lists the skills of the JuCode marketplace and of Anthropic's repository.
+    "skills_catalog", Local, SkillsCatalogGet => SkillsCatalog;
+    /// Downloads a skill of the catalog. It replaces an older install only once it is whole.
+    "skill_install", Local, SkillInstall => SkillInstalled;
+
     /// Lists the deferred actions.
     "actions_list", Any, ActionsList => Actions;
     /// Runs or declines a deferred action. Reopens a closed session.
@@ -366,6 +380,13 @@ frames! {
     "admission" => Admission,
     "engines" => Engines,
     "gateway_catalog" => GatewayCatalog,
+
+    "session_usage" => SessionUsage,
+    "schedule_usage" => ScheduleUsage,
+    "usage_local" => LocalUsage,
+    "usage_imported" => UsageImported,
+    "skills_catalog" => SkillsCatalog,
+    "skill_installed" => SkillInstalled,
 
     "actions" => Actions,
     "item_closed" => ItemClosed,
