@@ -39,6 +39,8 @@ pub(crate) struct Confined {
     /// The name of the permission profile; none if there is no sandbox.
     pub(crate) profile: Option<String>,
     pub(crate) rules: Vec<CommandRule>,
+    /// A start gate stands, so there is no way out of the sandbox.
+    pub(crate) held: bool,
 }
 
 pub(crate) fn confine(setup: &Setup, limits: &Limits, args: &mut Vec<String>) -> Result<Confined> {
@@ -50,7 +52,7 @@ pub(crate) fn confine(setup: &Setup, limits: &Limits, args: &mut Vec<String>) ->
     let defined = profile.as_ref().map(|name| format!("permissions.{name}={}", definition(limits)));
     let overrides = OVERRIDES.map(str::to_owned).into_iter().chain(offline).chain(defined);
     args.extend(overrides.map(|setting| format!("--config={setting}")));
-    Ok(Confined { profile, rules })
+    Ok(Confined { profile, rules, held: limits.held })
 }
 
 /// An inline table of TOML, whose strings are written as JSON's are.

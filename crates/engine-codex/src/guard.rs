@@ -60,7 +60,7 @@ pub(crate) fn escalate_tool() -> Value {
 impl Confined {
     /// What the model must know beyond Codex's own instructions. Codex passes on no reason with a refusal.
     pub(crate) fn notes(&self) -> String {
-        let way_out = self.profile.as_ref().map(|_| {
+        let way_out = self.profile.as_ref().filter(|_| !self.held).map(|_| {
             format!("`require_escalated` has no effect here. To run a command outside the sandbox, call `{ESCALATE}`.")
         });
         let forbidden = self.rules.iter().filter(|rule| rule.action == RuleAction::Forbid);

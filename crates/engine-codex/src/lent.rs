@@ -29,7 +29,9 @@ impl AppServer {
         let lent = self.lending.tools.list().iter().map(|tool| {
             json!({ "type": "function", "name": tool.name, "description": tool.description, "inputSchema": tool.parameters })
         });
-        lent.chain(self.settings.confined.as_ref().map(|_| escalate_tool())).collect()
+        // A thread keeps its tools for good, and only an agent's is still confined after a start gate.
+        let confined = self.settings.confined.as_ref().filter(|it| !it.held || !self.lending.tools.list().is_empty());
+        lent.chain(confined.map(|_| escalate_tool())).collect()
     }
 
     /// For `turn/start`. Codex shows the model each part when it changes, and again after a compaction.

@@ -50,6 +50,7 @@ impl Caller<'_> {
             }
             Some(Verdict::AllowReadOnly) if self.tools.make_read_only(&mut checked).await => None,
             Some(Verdict::AllowReadOnly) => Some(Output::failure(NO_READ_ONLY_SANDBOX)),
+            Some(Verdict::Held) => Some(Output::failure(Verdict::WHY_HELD)),
             Some(Verdict::Refuse) => Some(Output::failure(PLANNING)),
             Some(Verdict::Deny | Verdict::Review) => Some(Output::failure(DENIED)),
             Some(Verdict::Deferred { action }) => Some(Output::deferred(&action)),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use jucode_config::Config;
-use jucode_engine::{CurrentConfinement, Effect, Folder, Host, Setup};
+use jucode_engine::{CurrentConfinement, Effect, Folder, Host, Setup, Verdict};
 use jucode_protocol::{Confinement, DirectoryMode, Error, Event, Result, RuleAction, SandboxMode, SessionId};
 use jucode_sandbox::{Ruling, Sandbox, Site, judge};
 use jucode_store::blocking;
@@ -19,6 +19,8 @@ const CHOSEN_MODE: &str = "sandbox";
 pub(crate) struct Limits {
     pub(crate) site: Site,
     settings: Settings,
+    /// A start gate stands.
+    held: bool,
     has_warned: AtomicBool,
 }
 
@@ -59,7 +61,7 @@ impl Limits {
             Settings::Session(confinement.into(), kept)
         });
         let site = Site { home, cwd, extra_dirs, artifacts: Some(folder.artifacts()) };
-        let limits = Self { site, settings, has_warned: AtomicBool::new(false) };
+        let limits = Self { site, settings, held: setup.held, has_warned: AtomicBool::new(false) };
         if limits.is_agents() {
             limits.sandbox(&limits.current()).map_err(|cause| Error::unavailable(cannot_run_agent(&cause)))?;
         }
@@ -67,10 +69,16 @@ impl Limits {
     }
 
     pub(crate) fn current(&self) -> Confinement {
-        match &self.settings {
+        let set = match &self.settings {
             Settings::Agent(current) => current(),
             Settings::Session(confinement, _) => confinement.lock().clone(),
-        }
+        };
+        if self.held { Confinement { sandbox: SandboxMode::ReadOnly, ..set } } else { set }
+    }
+
+    /// For a call that would write, or leave the sandbox. An error is worded for the model.
+    pub(crate) fn check_not_held(&self) -> Result<(), String> {
+        if self.held { Err(Verdict::WHY_HELD.to_owned()) } else { Ok(()) }
     }
 
     fn is_agents(&self) -> bool {
@@ -94,6 +102,9 @@ impl Limits {
             Err(cause) if self.is_agents() => return Err(format!("Nothing ran: {}.", cannot_run_agent(&cause))),
             found => found.ok().flatten(),
         };
+        if escalate || sandbox.is_none() {
+            self.check_not_held()?;
+        }
         let escalates = escalate && sandbox.is_some();
         let for_git = || self.find_sandbox(&confinement).ok().map(Place::ForGit);
         let (place, effect) = match (sandbox.filter(|_| !escalate), ruling) {
@@ -154,6 +165,9 @@ impl Limits {
         let Settings::Session(confinement, kept) = &self.settings else {
             return Err(Error::bad_request("an agent's sandbox is set in the agent's settings alone"));
         };
+        if self.held {
+            return Err(Error::conflict("the sandbox stays read-only until the start gate is confirmed"));
+        }
         let kept = kept.clone();
         blocking(move || jucode_store::write_atomic(&kept, mode.as_str().as_bytes())).await?;
         confinement.lock().sandbox = mode;

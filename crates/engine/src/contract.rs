@@ -127,6 +127,9 @@ pub struct Setup {
     pub extra_dirs: Vec<PathBuf>,
     /// Given for an agent's session. It alone rules then, and an engine that can't enforce it refuses to start.
     pub confinement: Option<CurrentConfinement>,
+    /// A start gate stands: nothing may be written, and no command may leave the sandbox. An engine that is another
+    /// program is also given a read-only `confinement`.
+    pub held: bool,
     /// Given for an agent's session: its brief and its tools.
     pub lent: Option<Arc<dyn Lent>>,
     /// A conversation with no project.

@@ -74,6 +74,8 @@ pub enum Verdict {
     AllowReadOnly,
     /// Plan mode forbids it.
     Refuse,
+    /// A start gate forbids it.
+    Held,
     /// A person said no.
     Deny,
     /// Run it if the safety model clearly says yes. Otherwise ask again, as [`Effect::Unsandboxed`].
@@ -82,6 +84,12 @@ pub enum Verdict {
     Deferred { action: String },
     /// The turn is being interrupted.
     Expired,
+}
+
+impl Verdict {
+    /// What the model is told of [`Verdict::Held`].
+    pub const WHY_HELD: &str = "Refused: the session is read-only until the user has confirmed the start gate. No file \
+        can change, and no command runs outside the sandbox. Say what you would do instead.";
 }
 
 /// A card of an engine with its own approvals. It waits for a person, also while nobody watches.

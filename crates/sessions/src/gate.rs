@@ -16,6 +16,8 @@ pub(crate) enum Needs {
     ReadOnly,
     /// Another mode than `plan`.
     OtherMode,
+    /// The end of the start gate.
+    NoGate,
 }
 
 /// How far a grant reaches, from least to most, as the ending of its name. One covers those before it.

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use jucode_engine::{AgentRef, BoxFuture, CurrentConfinement, Lent};
-use jucode_protocol::{ApprovalMode, Error, Result};
+use jucode_protocol::{ApprovalMode, Error, Result, SessionId};
 
 use crate::News;
 
@@ -16,6 +16,14 @@ pub trait SessionPolicy: Send + Sync {
     fn agent_terms(&self, agent: &AgentRef) -> Result<AgentTerms> {
         Err(Error::forbidden(format!("that session belongs to the agent `{}`, so only the daemon runs it", agent.id)))
     }
+
+    /// Whether a start gate holds the session read-only; `None` leaves it as it last was. It must not block.
+    fn holds(&self, _session: &SessionId) -> Option<bool> {
+        None
+    }
+
+    /// The session's state, or its open actions, may have changed; or it was deleted. It must not block.
+    fn glance_again(&self, _session: &SessionId) {}
 
     /// Called by the session's actor, in order, so it must not block.
     fn hear(&self, news: News);

@@ -327,6 +327,7 @@ impl SessionService {
         let reason = op.reason.unwrap_or_default();
         check_label("reason", &reason)?;
         self.0.actions.close(op.item.clone(), reason).await?;
+        self.0.actions.find_closed(&op.item).iter().for_each(|action| self.0.policy.glance_again(&action.session_id));
         Ok(ItemClosed { item: op.item })
     }
 
@@ -336,6 +337,7 @@ impl SessionService {
         self.hosted(&session)?;
         self.unarchive(&session).await?;
         self.0.actions.reopen(op.item.clone()).await?;
+        self.0.policy.glance_again(&session);
         Ok(ItemReopened { item: op.item })
     }
 

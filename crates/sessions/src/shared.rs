@@ -61,6 +61,8 @@ pub(crate) struct Shared {
 pub(crate) struct Resumed {
     pub(crate) session: SessionId,
     pub(crate) engine_session: SessionId,
+    /// A start gate stands.
+    pub(crate) held: bool,
 }
 
 impl Shared {
@@ -154,6 +156,11 @@ impl Shared {
         .await?;
         let chat = Path::new(&cwd).starts_with(&self.listing.chats);
         let processes = self.supervisor.scope();
+        let held = resumed.as_ref().is_some_and(|it| it.held);
+        let mut confinement = terms.as_ref().map(|terms| terms.confinement.clone());
+        if held && engine.abilities().own_approvals && engine.abilities().agents {
+            confinement = Some(crate::hold::read_only(confinement));
+        }
         let setup = Setup {
             home: self.home.clone(),
             title: resumed.as_ref().and_then(|it| self.listing.catalog().meta(&it.session).client_title()),
@@ -161,7 +168,8 @@ impl Shared {
             session: resumed.map(|it| it.session),
             extra_dirs: self.policy.extra_dirs(cwd.clone().into()).await,
             cwd: cwd.into(),
-            confinement: terms.as_ref().map(|terms| terms.confinement.clone()),
+            confinement,
+            held,
             lent: terms.and_then(|terms| terms.lent),
             chat,
             options,

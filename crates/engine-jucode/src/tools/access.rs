@@ -43,6 +43,7 @@ impl Access {
 
     /// A write obeys the commands' policy, whether or not a sandbox can run here.
     pub(super) fn for_writing(&self, path: &str) -> Result<(Allowed, Effect), String> {
+        self.limits.check_not_held()?;
         let (file, confinement) = (self.allow(path, |real| !self.secrets.covers(real))?, self.limits.current());
         let effect = match (self.limits.site.policy(&confinement).access(&file.real), confinement.sandbox) {
             (Right::Workspace, _) => Effect::Edit,

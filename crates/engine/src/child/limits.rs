@@ -14,7 +14,7 @@ use jucode_sandbox::{Access, Lease, PROTECTED_NAMES, Policy, Ruling, Sandbox, Si
 use jucode_store::resolve;
 
 use super::command::is_secret;
-use crate::Setup;
+use crate::{Setup, Verdict};
 
 /// Both engines read a path with one of these as a pattern, which the path itself may not match.
 const PATTERN_SIGNS: [char; 4] = ['*', '?', '[', ']'];
@@ -32,6 +32,8 @@ pub struct Limits {
     pub secret_variables: Vec<String>,
     /// The secrets that were not there then. An engine may be unable to hide such a one.
     pub missing_secrets: Vec<PathBuf>,
+    /// A start gate stands.
+    pub held: bool,
     site: Site,
 }
 
@@ -88,7 +90,7 @@ impl Limits {
                 && is_missing(path)
         };
         let read_only = policy.read_only().into_iter().filter(|it| !is_stand_in(it)).map(Path::to_owned).collect();
-        let limits = Self { policy, read_only, missing_secrets, confinement, secret_variables, site };
+        let limits = Self { policy, read_only, missing_secrets, confinement, secret_variables, site, held: setup.held };
         if limits.has_sandbox() {
             let policy = &limits.policy;
             check_literal([policy.writable(), policy.read_only(), policy.unreadable()].concat())?;
@@ -120,6 +122,13 @@ impl Limits {
     /// Blocks. A lease is to be kept while the command may run.
     pub(super) fn judge(&self, act: &Act, mode: ApprovalMode) -> (Judgement, Option<Lease>) {
         let judgement = match act {
+            Act::Write(_) | Act::Command { escalated: true, .. } if self.held => {
+                Judgement::Refuse(Verdict::WHY_HELD.to_owned())
+            }
+            // As in the engines' own read-only modes, looking around needs no card.
+            Act::Command { line, .. } if self.held && is_read_only(line) => {
+                judge_command(judge(&self.confinement.command_rules, line), line, false, ApprovalMode::AutoEdit)
+            }
             Act::Command { line, escalated } => match judge(&self.confinement.command_rules, line) {
                 Ruling::AllowGit if *escalated && self.holds_git(mode) => {
                     return self.for_git(line).unwrap_or_else(|error| (Judgement::Refuse(error.message), None));

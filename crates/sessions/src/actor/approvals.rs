@@ -50,7 +50,11 @@ impl Actor {
                 subagent_id: call.subagent.clone(),
                 hunks: Some(std::mem::take(&mut call.hunks)).filter(|hunks| !hunks.is_empty()),
                 diff: call.diff.take(),
-                scopes: gate::grant(&call).map(|_| AlwaysScope::Session).into_iter().collect(),
+                scopes: gate::grant(&call)
+                    .filter(|_| !self.is_held())
+                    .map(|_| AlwaysScope::Session)
+                    .into_iter()
+                    .collect(),
                 ..ApprovalRequest::default()
             };
             return self.open_card(Approval { card, waiter: Waiter::Call(call, verdict) }).await;
@@ -59,6 +63,10 @@ impl Actor {
     }
 
     pub(super) async fn ask(&mut self, ask: Ask, answer: oneshot::Sender<Answer>) {
+        if self.hold_refuses(&ask) {
+            self.stream.emit(Event::info(format!("Refused until the start gate is confirmed: {}", ask.card.name)));
+            return drop(answer.send(Answer::Deny));
+        }
         let approval = Approval { card: ask.card, waiter: Waiter::Engine { for_person: ask.for_person, answer } };
         if self.interrupting && self.is_running() {
             approval.answer(Answer::Expired);
@@ -79,13 +87,18 @@ impl Actor {
     }
 
     fn needs(&self, call: &Call) -> Needs {
+        if self.is_held() {
+            return crate::hold::needs(call, self.held_since.is_some());
+        }
         gate::needs(self.mode, call, |grant| self.recorder.state.granted.contains(grant))
     }
 
     fn asks(&self, approval: &Approval) -> bool {
         match &approval.waiter {
             Waiter::Call(call, _) => self.needs(call) != Needs::Nothing,
-            Waiter::Engine { for_person, .. } => *for_person || self.coming_mode() != ApprovalMode::FullAccess,
+            Waiter::Engine { for_person, .. } => {
+                *for_person || self.is_held() || self.coming_mode() != ApprovalMode::FullAccess
+            }
         }
     }
 
@@ -136,8 +149,12 @@ impl Actor {
         }
     }
 
-    pub(super) async fn set_approval_mode(&mut self, op: SetApprovalMode) -> Result<Done> {
+    pub(super) async fn set_approval_mode(&mut self, mut op: SetApprovalMode) -> Result<Done> {
         gate::check_mode(op.mode, self.abilities)?;
+        if self.is_held() && op.mode != ApprovalMode::Manual {
+            self.stream.emit(Event::info("The session stays read-only until its start gate is confirmed."));
+            op.mode = ApprovalMode::Manual;
+        }
         // Given at the opening too, so that a queue which the opening starts runs in the new mode.
         let change = SessionOptions { approval_mode: Some(op.mode), ..SessionOptions::default() };
         self.open(change.clone()).await?;
@@ -159,11 +176,20 @@ impl Actor {
             if let Waiter::Call(call, _) = &self.approvals[at].waiter
                 && let Some(verdict) = while_planning(self.needs(call))
             {
-                let outcome = if verdict == Verdict::Refuse { Resolution::Deny } else { Resolution::Allow };
+                let outcome = if verdict == Verdict::AllowReadOnly { Resolution::Allow } else { Resolution::Deny };
                 self.settle_call(at, outcome, verdict);
             }
         }
         self.allow_what_no_longer_asks();
+    }
+
+    /// A card from before the start gate offers what can no longer be allowed.
+    pub(super) fn refuse_held_cards(&mut self) {
+        for at in (0..self.approvals.len()).rev() {
+            if matches!(&self.approvals[at].waiter, Waiter::Call(call, _) if self.needs(call) == Needs::NoGate) {
+                self.settle_call(at, Resolution::Deny, Verdict::Held);
+            }
+        }
     }
 
     pub(super) fn allow_what_no_longer_asks(&mut self) {
@@ -234,11 +260,12 @@ fn allow_once() -> Answer {
     Answer::Allow { always: None, answers: BTreeMap::new() }
 }
 
-/// Plan mode asks nobody.
+/// Plan mode asks nobody, nor does a start gate about what it forbids.
 fn while_planning(needs: Needs) -> Option<Verdict> {
     match needs {
         Needs::ReadOnly => Some(Verdict::AllowReadOnly),
         Needs::OtherMode => Some(Verdict::Refuse),
+        Needs::NoGate => Some(Verdict::Held),
         _ => None,
     }
 }

@@ -52,6 +52,9 @@ impl Actor {
             return Err(Error::not_found("that action belongs to another session"));
         }
         self.reopen().await?;
+        if op.decision == Decision::Allow && self.is_held_back(&action) {
+            return Err(crate::hold::refusal("this action from before it stays open"));
+        }
         // The journal may have known better.
         self.shared.actions.find_open(&action.id)?;
         self.mark_unfinished().await?;
@@ -76,7 +79,8 @@ impl Actor {
             self.stream.emit(event);
         }
         let state = &self.recorder.state;
-        let next = state.actions.values().find(|(_, stage)| *stage == Stage::Allowed).map(|(action, _)| action.clone());
+        let may_run = |(action, stage): &&(Action, Stage)| *stage == Stage::Allowed && !self.is_held_back(action);
+        let next = state.actions.values().find(may_run).map(|(action, _)| action.clone());
         let free = self.running_action.is_none() && state.uncertain.is_empty();
         if let Some(action) = next.filter(|_| free && self.may_work()) {
             self.running_action = Some(action.id.clone());

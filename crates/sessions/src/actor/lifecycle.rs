@@ -124,7 +124,12 @@ impl Actor {
     }
 
     /// Starts the engine on a journal that is already taken.
-    pub(super) async fn resume(&mut self, options: SessionOptions) -> Result<()> {
+    pub(super) async fn resume(&mut self, mut options: SessionOptions) -> Result<()> {
+        self.settle_hold().await?;
+        let held = self.held_since.is_some();
+        if held {
+            options.approval_mode = Some(ApprovalMode::Manual);
+        }
         let (folder, state) = (self.folder.clone(), &self.recorder.state);
         let mut all =
             SessionOptions { program: blocking(move || program::load(&folder)).await?, ..state.options.clone() };
@@ -133,7 +138,7 @@ impl Actor {
         }
         all.merge(&options);
         let engine_session = state.engine_session.clone().unwrap_or_else(|| self.id.clone());
-        let resumed = Resumed { session: self.id.clone(), engine_session };
+        let resumed = Resumed { session: self.id.clone(), engine_session, held };
         let branch =
             OptionFuture::from(options.resume_at.clone().map(|uuid| self.branch_at(uuid))).await.transpose()?;
 
@@ -311,6 +316,7 @@ impl Actor {
         .await?;
         self.shared.actions.erase(&self.id).await?;
         self.shared.listing.deleted(&self.id).await?;
+        self.shared.policy.glance_again(&self.id);
         unfinished::clear(&self.shared.home, &self.id).await;
         self.marked_unfinished = false;
         self.watchers.clear();

@@ -104,6 +104,7 @@ pub(crate) enum Message {
     Front(FrontOp),
     Take(Delivery, Reply<Taken>),
     CloseIfUnused,
+    Gate(Role, Option<crate::GateMessage>, Reply<Done>),
     Mcp(Role, EngineOp, Reply<Done>),
     McpChanged(String),
     Op(Role, Forwarded),
@@ -146,6 +147,11 @@ impl Actor {
             Message::Take(delivery, reply) => {
                 let taken = self.take_delivery(delivery).await;
                 self.answer(reply, taken).await;
+            }
+            Message::Gate(role, message, reply) => {
+                self.asker = role;
+                let heard = self.hear_of_gate(message).await;
+                self.answer(reply, heard).await;
             }
             Message::CloseIfUnused => self.close_if_unused().await,
             Message::Front(op) => self.handle_front(op).await,

@@ -11,6 +11,7 @@ mod deferred;
 mod delivery;
 mod engine_ops;
 mod front;
+mod hold;
 mod lifecycle;
 mod mcp;
 mod message;
@@ -74,6 +75,8 @@ pub(crate) struct Actor {
     tui: Option<tui::Tui>,
     watchers: HashSet<ClientId>,
     mode: ApprovalMode,
+    /// When the start gate came, if the engine runs under one.
+    held_since: Option<u64>,
     /// The latest event of each kind that a snapshot repeats.
     state_events: Vec<Event>,
     approvals: Vec<Approval>,
@@ -124,6 +127,7 @@ impl Actor {
             tui: None,
             watchers: HashSet::new(),
             mode: ApprovalMode::default(),
+            held_since: None,
             state_events: Vec::new(),
             approvals: Vec::new(),
             steered: Vec::new(),
@@ -164,6 +168,9 @@ impl Actor {
                 () = tui::Tui::ended(&mut self.tui) => Box::pin(self.leave_tui()).await,
                 () = wait_until(due) => Box::pin(self.wake()).await,
                 () = &mut stopping => return Box::pin(self.shut_down(mailbox)).await,
+            }
+            if self.must_follow_hold() {
+                Box::pin(self.follow_hold()).await;
             }
             self.stream.flush();
             let unneeded = !self.is_open() && self.watchers.is_empty();
@@ -208,6 +215,9 @@ impl Actor {
 
     async fn start_work(&mut self) -> Result<()> {
         self.recorder.flush(Durability::Written).await?;
+        if self.hold_has_changed() {
+            return Ok(());
+        }
         self.advance_actions().await?;
         self.start_turn().await
     }
@@ -241,6 +251,7 @@ impl Actor {
         if live != self.shown || self.active {
             self.shared.listing.show(&self.id, live, self.active);
             (self.shown, self.active) = (live, false);
+            self.shared.policy.glance_again(&self.id);
         }
         if self.told_of_work != self.is_running() {
             self.tell_of_work(self.is_running());

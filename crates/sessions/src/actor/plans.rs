@@ -44,6 +44,7 @@ impl Actor {
     pub(super) async fn approve_plan(&mut self, op: ApprovePlan) -> Result<Done> {
         self.check_ability(ApprovePlan::NAME)?;
         self.reopen().await?;
+        self.check_not_held("no plan is answered here")?;
         let plan = self.pending_plan(&op.plan)?;
         let feedback = op.feedback.as_deref().map(str::trim).filter(|feedback| !feedback.is_empty());
         let (status, mode, mut text) = match (op.decision, op.mode.unwrap_or(ApprovalMode::AutoEdit), feedback) {

@@ -53,7 +53,7 @@ impl Actor {
         self.admit(input, Vec::new(), None, Origin::Person).await.map(drop)
     }
 
-    async fn attach(&mut self, paths: Vec<String>) -> Result<Vec<Image>> {
+    pub(super) async fn attach(&mut self, paths: Vec<String>) -> Result<Vec<Image>> {
         if paths.is_empty() {
             return Ok(Vec::new());
         }

@@ -93,7 +93,8 @@ impl Actor {
         let _ = self.recorder.flush(Durability::Synced).await;
     }
 
-    async fn keep_options(&mut self, change: SessionOptions) {
+    async fn keep_options(&mut self, mut change: SessionOptions) {
+        self.hold_mode(&mut change);
         let mode = change.approval_mode;
         self.keep(Record::Options(change)).await;
         mode.into_iter().for_each(|mode| self.enter_mode(mode));

@@ -76,6 +76,11 @@ impl Actor {
 
     pub(super) async fn enter_tui(&mut self, request: TuiRequest, reply: Reply<TermOpened>) {
         self.asker = request.role;
+        if self.engine.is_none()
+            && let Err(error) = self.settle_hold().await
+        {
+            return reply.send(Err(error));
+        }
         let was_open = self.engine.is_some();
         let prepared = match self.check_may_enter(request.force) {
             Ok(()) => self.prepare_tui().await,
@@ -106,6 +111,7 @@ impl Actor {
                 "an agent's session can't move to a terminal, where its limits would not hold",
             ));
         }
+        self.check_not_held("it can't move to a terminal")?;
         if self.is_running() && !force {
             return Err(Error::conflict("a turn is running: wait for it, or stop it with `force`"));
         }
