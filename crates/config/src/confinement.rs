@@ -8,10 +8,10 @@ use crate::{Error, Home};
 pub(crate) fn read(file: Table, home: &Home) -> Result<Confinement, Error> {
     let usual = Confinement::default();
     let directories = file.get("sandbox_directories", |list| list.list(|item| directory(item, home)))?;
-    // Every session has the usual rules, but for those whose prefix the user has given a rule of their own.
-    let mut command_rules = file.get("command_rules", |list| list.list(rule))?.unwrap_or_default();
+    let own_rules = file.get("command_rules", |list| list.list(rule))?.unwrap_or_default();
+    let mut command_rules = own_rules.clone();
     for rule in usual.command_rules {
-        if !command_rules.iter().any(|own| own.prefix.split_whitespace().eq(rule.prefix.split_whitespace())) {
+        if !own_rules.iter().any(|own| displaces(own, &rule)) {
             command_rules.push(rule);
         }
     }
@@ -21,6 +21,13 @@ pub(crate) fn read(file: Table, home: &Home) -> Result<Confinement, Error> {
         directories: directories.unwrap_or_default(),
         command_rules,
     })
+}
+
+/// A user's rule takes the place of a usual one with its prefix. `git: ask` does that of `git commit: allow` too, which
+/// would win as the longer prefix.
+fn displaces(own: &CommandRule, usual: &CommandRule) -> bool {
+    let [own_words, usual_words] = [own, usual].map(|rule| rule.prefix.split_whitespace().collect::<Vec<_>>());
+    own_words == usual_words || (own.action != RuleAction::Allow && usual_words.starts_with(&own_words))
 }
 
 fn mode(field: Field) -> Result<SandboxMode, Error> {

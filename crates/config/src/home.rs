@@ -130,7 +130,17 @@ impl Home {
             .extend(claude.iter().flat_map(|folder| [folder.join(".credentials.json"), folder.join(".claude.json")]));
         secrets.extend(codex.iter().map(|folder| folder.join("auth.json")));
         secrets.extend(self.secret_keys());
+        secrets.extend(self.backups_of_secrets());
         secrets
+    }
+
+    /// What editors and careful people leave beside a file with keys, such as `config.json~` and `auth.json.bak`.
+    fn backups_of_secrets(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        let is_backup = |name: &str| {
+            ["auth.json", "config.json", "secret.key"].iter().any(|file| name != *file && name.starts_with(file))
+        };
+        let entries = std::fs::read_dir(self.root()).into_iter().flatten().flatten();
+        entries.filter(move |entry| entry.file_name().to_str().is_some_and(is_backup)).map(|entry| entry.path())
     }
 
     pub(crate) fn settings(&self) -> PathBuf {

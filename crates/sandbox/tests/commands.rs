@@ -18,6 +18,8 @@ fn check(expected: Ruling, lines: &[&str]) {
         ("git push origin 'my branch'", Allow),
         ("make", Allow),
         ("make deploy", Ask),
+        ("make -n deploy", Allow),
+        ("kubectl delete", Forbid),
         ("drop", Forbid),
         ("drop harmlessly", Allow),
         ("tie", Allow),
@@ -114,6 +116,33 @@ fn ask_and_forbid_see_through_the_usual_disguises() {
             "echo ) ; drop",
         ],
     );
+}
+
+#[test]
+fn options_before_a_verb_do_not_hide_it() {
+    check(Ruling::Ask, &["make -j2 deploy", "make -C site --quiet deploy", "sudo make -j 2 deploy"]);
+    check(Ruling::Forbid("kubectl delete"), &["kubectl -n prod delete pod a", "kubectl --context=b delete"]);
+    check(Ruling::Silent, &["kubectl -n prod get delete", "kubectl --context=b get delete", "git -C push status"]);
+    check(Ruling::Allow, &["make -n deploy", "make -j2 test"]);
+}
+
+#[test]
+fn a_line_is_read_wherever_it_is_handed_on() {
+    check(
+        Ruling::Ask,
+        &[
+            "echo 'git push' | sh",
+            "echo git push | sudo bash -s",
+            "printf 'cd lib\\ngit push\\n' | bash",
+            "watch -n 5 'git push'",
+            "flock lock -c 'git push'",
+            "env -S 'git push'",
+            "su me -c 'git push'",
+            "uv run git push",
+            "pnpm exec git push",
+        ],
+    );
+    check(Ruling::Silent, &["echo 'git push' | cat", "echo git push; bash -c ls"]);
 }
 
 #[test]

@@ -102,3 +102,25 @@ async fn an_agent_follows_its_own_settings_alone_and_at_once() {
     bench.fails(bash("rm made"), "Read-only").await;
     bench.fails(bash("ls"), "forbid `ls`").await;
 }
+
+#[tokio::test]
+async fn a_rule_in_the_config_tightens_the_usual_ones_below_it_and_loosens_only_its_own() {
+    for (action, rules) in [
+        ("ask", "on\nAlways asks the user: `git`"),
+        ("allow", "`git`, `git add`, `git commit`\nAlways asks the user: `git push`"),
+    ] {
+        let mut bench = Bench::new("auto-edit", json!({"command_rules": [{"prefix": "git", "action": action}]})).await;
+        let shown = bench.command("/sandbox", "info").await;
+        assert!(shown.ends_with(rules), "{shown}");
+    }
+}
+
+#[tokio::test]
+async fn a_backup_of_the_settings_is_as_secret_as_they_are() {
+    let mut bench = Bench::new("auto-edit", json!({})).await;
+    for path in ["../.jucode/config.json~", "../.jucode/auth.json.bak"] {
+        bench.put(path, "a key");
+        bench.fails(bash(&format!("cat {path}")), "No such file").await;
+        bench.fails(tool("read", json!({"path": path})), "credentials").await;
+    }
+}

@@ -2,7 +2,7 @@
 
 use jucode_protocol::{CommandRule, RuleAction};
 
-use super::disguises::{behind, name};
+use super::disguises::{behind, name, without_options};
 use super::script::Script;
 use super::word::Word;
 
@@ -35,7 +35,15 @@ pub fn judge<'a>(rules: &'a [CommandRule], line: &str) -> Ruling<'a> {
     let (rules, script) = (rules.iter().map(Rule::new).collect::<Vec<_>>(), Script::parse(line));
     let disguised = behind(&script);
     let all = || script.commands.iter().chain(&disguised);
-    let forbids = |rule: &&Rule| rule.action == RuleAction::Forbid && all().any(|words| rule.matches(words));
+    // Only a rule of several words has a verb that options could hide, unless another allows just those options.
+    let with_verb = || rules.iter().filter(|rule| rule.words.len() > 1);
+    let may_hide_verb = |words: &&Vec<Word>| {
+        with_verb().any(|rule| rule.words.first() == words.first())
+            && !with_verb().any(|rule| rule.action == RuleAction::Allow && rule.matches(words))
+    };
+    let shortened: Vec<_> = all().filter(may_hide_verb).flat_map(|words| without_options(words)).collect();
+    let guessed = || all().chain(&shortened);
+    let forbids = |rule: &&Rule| rule.action == RuleAction::Forbid && guessed().any(|words| rule.matches(words));
     if let Some(rule) = rules.iter().find(forbids) {
         return Ruling::Forbid(rule.prefix);
     }
@@ -44,7 +52,7 @@ pub fn judge<'a>(rules: &'a [CommandRule], line: &str) -> Ruling<'a> {
         matching.max_by_key(|rule| (rule.words.len(), rule.action)).map(|rule| rule.action)
     };
     let in_doubt = |words: &[Word]| rules.iter().any(|rule| rule.action != RuleAction::Allow && rule.may_match(words));
-    if all().any(|words| action(words) == Some(RuleAction::Ask) || in_doubt(words)) {
+    if guessed().any(|words| action(words) == Some(RuleAction::Ask)) || all().any(|words| in_doubt(words)) {
         return Ruling::Ask;
     }
     if !script.is_plain || !script.commands.iter().all(|words| action(words) == Some(RuleAction::Allow)) {
