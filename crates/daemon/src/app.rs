@@ -1,9 +1,13 @@
 //! Wires the features together. They never see this, or each other.
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    net::SocketAddr,
+    sync::{Arc, OnceLock},
+};
 
 use jucode_agents::{AgentService, Opened};
 use jucode_config::Home;
+use jucode_gateway::Proxy;
 use jucode_outbox::{Client, Clients, Closing, Reply, Text};
 use jucode_page::Page;
 use jucode_planning::RequirementService;
@@ -13,6 +17,7 @@ use jucode_protocol::{
 use jucode_sessions::SessionService;
 use jucode_terminals::Terminals;
 use jucode_workspace::Workspace;
+use tokio::sync::Notify;
 use tokio_util::task::TaskTracker;
 
 use crate::{
@@ -37,6 +42,7 @@ const FEATURES: &[&str] = &[
     "push",
     "search",
     "agents",
+    "gateway",
 ];
 
 pub(crate) struct App {
@@ -50,6 +56,9 @@ pub(crate) struct App {
     pub(crate) login_codes: Codes,
     pub(crate) relay: RelayLink,
     pub(crate) push: Push,
+    pub(crate) proxy: Proxy,
+    /// Wakes the upload of usage.
+    pub(crate) turn_ended: Arc<Notify>,
     pub(crate) restart: Restart,
     pub(crate) sessions: SessionService,
     pub(crate) agents: AgentService,
@@ -66,10 +75,17 @@ pub(crate) struct Identity {
 }
 
 impl App {
-    pub(crate) async fn start(home: Home, token: Token, page: Page, options: &Options) -> Result<Self> {
+    pub(crate) async fn start(
+        home: Home,
+        token: Token,
+        page: Page,
+        address: SocketAddr,
+        options: &Options,
+    ) -> Result<Self> {
         let (clients, mut warnings) = (Clients::default(), Vec::new());
         let devices = DeviceLog::open(&home, clients.clone(), &mut warnings)?;
         let relay = RelayLink::new(home.clone(), clients.clone(), options.relay.clone(), &mut warnings);
+        let (proxy, turn_ended) = (Proxy::new(&home, address), Arc::<Notify>::default());
         let (push, notifier) = Push::new(&home);
         // Each asks the other: projects add to sessions' and agents' directories, and those to what clients may read.
         let started = Arc::new(OnceLock::<(SessionService, AgentService)>::new());
@@ -88,8 +104,13 @@ impl App {
         };
         // Before sessions recover, since an agent's must do so within its limits.
         let opened = Opened::read(home.clone(), Arc::new(host), &mut warnings)?;
-        let policy =
-            Box::new(engines::Policy { workspace: workspace.clone(), agents: opened.service.clone(), notifier });
+        let policy = Box::new(engines::Policy {
+            proxy: proxy.clone(),
+            turn_ended: turn_ended.clone(),
+            workspace: workspace.clone(),
+            agents: opened.service.clone(),
+            notifier,
+        });
         let sessions =
             SessionService::start(home.clone(), clients.clone(), engines::all(), policy, &mut warnings).await?;
         let agents = opened.start(sessions.clone(), clients.clone()).await;
@@ -106,6 +127,8 @@ impl App {
             login_codes: Codes::default(),
             relay,
             push,
+            proxy,
+            turn_ended,
             restart: Restart::new(options.supervised),
             sessions,
             agents,

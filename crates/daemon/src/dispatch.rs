@@ -97,7 +97,10 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::AgentRuns(op) => call.through(|reply| sessions.agent_runs(role, op, reply)).await,
         Request::SubagentTranscript(op) => call.through(|reply| sessions.subagent_transcript(role, op, reply)).await,
         Request::PermissionRules(op) => call.through(|reply| sessions.permission_rules(role, op, reply)).await,
-        Request::GatewayCatalogGet(_) | Request::SetGateway(_) => call.refuse(&Error::unavailable("no gateway yet")),
+        Request::GatewayCatalogGet(_) => {
+            slow.run(|app| async move { Ok(jucode_gateway::Account::of(&app.home).catalog().await) }).await
+        }
+        Request::SetGateway(op) => call.through(|reply| sessions.set_gateway(role, op, reply)).await,
 
         Request::SessionUsageGet(_)
         | Request::ScheduleUsageGet(_)

@@ -1,6 +1,6 @@
 //! The engines that the daemon hosts, and what it tells their sessions.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use jucode_agents::AgentService;
 use jucode_engine::{
@@ -11,6 +11,7 @@ use jucode_engine_acp::Acp;
 use jucode_engine_claude::ClaudeCode;
 use jucode_engine_codex::Codex;
 use jucode_engine_jucode::BuiltIn;
+use jucode_gateway::Proxy;
 use jucode_protocol::Result;
 use jucode_sessions::{AgentTerms, News, SessionPolicy};
 use jucode_workspace::Workspace;
@@ -32,6 +33,8 @@ pub(crate) struct Policy {
     pub(crate) workspace: Workspace,
     pub(crate) agents: AgentService,
     pub(crate) notifier: Notifier,
+    pub(crate) proxy: Proxy,
+    pub(crate) turn_ended: Arc<tokio::sync::Notify>,
 }
 
 impl SessionPolicy for Policy {
@@ -44,7 +47,14 @@ impl SessionPolicy for Policy {
         Ok(self.agents.terms(agent))
     }
 
+    fn proxy(&self) -> Option<Proxy> {
+        Some(self.proxy.clone())
+    }
+
     fn hear(&self, news: News) {
+        if matches!(news.what, jucode_sessions::Happening::TurnEnded { .. }) {
+            self.turn_ended.notify_one();
+        }
         Notice::of(&news).into_iter().for_each(|notice| self.notifier.notify(notice));
         self.agents.hear(news);
     }

@@ -9,7 +9,7 @@ use axum::{
     extract::{Request, State},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
-    routing::{get, post},
+    routing::{any, get, post},
 };
 use jucode_outbox::log_failure;
 use jucode_protocol::{Error, ErrorCode};
@@ -34,6 +34,7 @@ pub(crate) fn routes(app: Arc<App>) -> Router {
         .route("/api/pair", pairing)
         .route("/api/login", post(entry::login))
         .route("/api/v1/auth/status", get(entry::status))
+        .route("/gw/{*route}", any(crate::gateway::proxy))
         .method_not_allowed_fallback(async || Refusal::with_status(StatusCode::METHOD_NOT_ALLOWED, wrong_method))
         .fallback(other)
         .with_state(app)

@@ -7,6 +7,7 @@ mod devices;
 mod dispatch;
 mod engines;
 mod entry;
+mod gateway;
 mod http;
 mod listener;
 mod pairing;
@@ -90,7 +91,7 @@ impl Daemon {
         // Only a convenience, so a full disk must not keep the daemon from starting.
         let recorded = record_address(&home, address).inspect_err(|error| tracing::warn!("{error:#}")).ok();
         jucode_net::raise_file_limit(OPEN_FILES);
-        let app = Arc::new(App::start(home, token, page, &options).await?);
+        let app = Arc::new(App::start(home, token, page, dialable(address), &options).await?);
         Ok(Self { app, listener, address, _lock: lock, _recorded: recorded })
     }
 
@@ -117,6 +118,7 @@ impl Daemon {
         tokio::select! {
             () = listener::serve(&self.listener, &app) => {}
             () = push::deliver(&app) => {}
+            () = gateway::upload_usage(&app) => {}
             () = app.agents.run() => {}
             () = stop => tracing::info!("stopping"),
             () = restart => tracing::info!("stopping for a restart"),

@@ -14,6 +14,7 @@ use crate::{
     archive::{self, Projects},
     cards::LENT_SERVER,
     confine::{Confined, confine},
+    gateway,
     runs::Runs,
 };
 
@@ -25,7 +26,7 @@ const STREAM_FLAGS: [&str; 6] = [
     "--include-partial-messages",
     "--permission-prompt-tool=stdio",
 ];
-const BASE_URL: &str = "ANTHROPIC_BASE_URL";
+pub(crate) const BASE_URL: &str = "ANTHROPIC_BASE_URL";
 const EFFORTS: [&str; 5] = ["low", "medium", "high", "xhigh", "max"];
 const MODEL_NAME_BYTES: usize = 256;
 const MODES: [(ApprovalMode, &str); 5] = [
@@ -66,7 +67,8 @@ pub(crate) fn prepare(setup: &Setup, terms: &Terms) -> Result<(Invocation, Start
     let (conversation, folder) = conversation(known, &setup.cwd, &setup.options, &projects, &mut args)?;
     let is_confined = terms.limits.is_some();
     let confined = terms.limits.as_ref().map(|limits| confine(setup, limits)).transpose()?;
-    let Confined { flags, settings, mut env } = confined.unwrap_or_default();
+    let Confined { flags, mut settings, mut env } = confined.unwrap_or_default();
+    settings.extend(gateway::settings(terms.pass.as_deref()));
     args.extend(option_flags(&setup.options, is_confined, settings)?.into_iter().chain(flags));
     args.extend((!terms.tools.list().is_empty()).then(|| format!("--allowedTools=mcp__{LENT_SERVER}")));
     args.extend(setup.extra_dirs.iter().map(|directory| add_dir(directory)));
@@ -79,7 +81,7 @@ pub(crate) fn prepare(setup: &Setup, terms: &Terms) -> Result<(Invocation, Start
     let base_url = taken_over.or_else(|| variable(&setup.options.program, BASE_URL));
     // An agent's mode changes with its settings, and nobody is there to reopen its session.
     let may_be_auto = is_confined || setup.options.approval_mode == Some(ApprovalMode::Auto);
-    env.extend(entry_point(may_be_auto, base_url.is_some()));
+    env.extend(entry_point(may_be_auto, base_url.is_some() || terms.pass.is_some()));
     let start = Start {
         runs: archive::saved_runs(&folder.join(conversation.as_str())),
         conversation,
@@ -97,10 +99,10 @@ pub(crate) fn prepare(setup: &Setup, terms: &Terms) -> Result<(Invocation, Start
 
 /// The command line of the terminal interface, and the conversation's id there.
 pub(crate) fn tui(handover: &Handover) -> Result<(Invocation, SessionId)> {
-    let Handover { home, engine_session, cwd, extra_dirs, options } = handover;
+    let Handover { home, engine_session, cwd, extra_dirs, options, pass } = handover;
     let (projects, mut args) = (Projects::of(home, cwd, &options.program), Vec::new());
     let (conversation, _) = conversation(Some(engine_session), cwd, options, &projects, &mut args)?;
-    args.extend(option_flags(options, false, Map::new())?);
+    args.extend(option_flags(options, false, gateway::settings(pass.as_deref()))?);
     args.extend(extra_dirs.iter().map(|directory| add_dir(directory)));
     Ok((Invocation { executable: executable(), args, env: Vec::new() }, conversation))
 }

@@ -3,6 +3,7 @@
 mod archive;
 mod cards;
 mod confine;
+mod gateway;
 mod launch;
 mod message;
 mod runs;
@@ -43,6 +44,7 @@ impl Program for ClaudeCode {
             "subagent_transcript",
             "permission_rules",
             "session_tui",
+            "set_gateway",
         ];
         Abilities { ops, plan_mode: true, agents: true, ..Abilities::default() }
     }

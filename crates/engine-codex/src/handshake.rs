@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    commands, failure, mcp,
+    commands, failure, gateway, mcp,
     translator::{AppServer, Page, Purpose, Response, read},
 };
 
@@ -32,6 +32,8 @@ pub(crate) enum Step {
 #[derive(Default)]
 pub(crate) struct Opening {
     resume: Option<SessionId>,
+    /// The thread goes on as a copy, on the provider of this process.
+    forks: bool,
     title: Option<String>,
     opened: Option<SessionId>,
 }
@@ -87,7 +89,12 @@ struct Thread {
 
 impl Opening {
     pub(crate) fn of(setup: &Setup) -> Self {
-        Self { resume: setup.engine_session.clone(), title: setup.title.clone(), opened: None }
+        Self {
+            resume: setup.engine_session.clone(),
+            forks: gateway::must_fork(setup),
+            title: setup.title.clone(),
+            opened: None,
+        }
     }
 }
 
@@ -135,7 +142,7 @@ impl AppServer {
         let Some(thread) = &self.opening.resume else { return self.start_thread() };
         let mut params = self.thread_params();
         (params["threadId"], params["excludeTurns"]) = (json!(thread), json!(true));
-        self.step(Step::Resume, "thread/resume", params);
+        self.step(Step::Resume, if self.opening.forks { "thread/fork" } else { "thread/resume" }, params);
     }
 
     fn start_thread(&mut self) {

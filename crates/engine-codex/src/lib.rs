@@ -7,6 +7,7 @@ mod card;
 mod commands;
 mod confine;
 mod failure;
+mod gateway;
 mod guard;
 mod handshake;
 mod item;
@@ -37,6 +38,7 @@ const OPS: &[&str] = &[
     "stop_task",
     "task_output",
     "session_tui",
+    "set_gateway",
 ];
 
 /// The `codex` program.
@@ -62,12 +64,15 @@ impl Program for Codex {
     fn launch(&self, setup: &Setup, terms: &Terms) -> Result<(Invocation, Box<dyn Translator>)> {
         let mut args = vec!["app-server".to_owned()];
         let confined = terms.limits.as_ref().map(|limits| confine::confine(setup, limits, &mut args)).transpose()?;
-        let invocation = Invocation { executable: executable(), args, env: Vec::new() };
+        let mut invocation = Invocation { executable: executable(), args, env: Vec::new() };
+        gateway::apply(terms.pass.as_deref(), &mut invocation);
         Ok((invocation, Box::new(translator::AppServer::new(setup, terms, confined))))
     }
 
     fn tui(&self, handover: &Handover) -> Result<(Invocation, Option<SessionId>)> {
-        Ok(tui::invocation(handover))
+        let (mut invocation, thread) = tui::invocation(handover);
+        gateway::apply(handover.pass.as_deref(), &mut invocation);
+        Ok((invocation, thread))
     }
 }
 

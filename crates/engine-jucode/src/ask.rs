@@ -26,6 +26,7 @@ pub(crate) struct Answered {
 }
 
 pub(crate) async fn ask(model: &Model, host: &Host, request: &Request, stage: Stage) -> Result<Answered, Error> {
+    let model = model.in_turn(host.latest_turn().get());
     let (began, mut stream) = (Instant::now(), model.stream(request));
     let mut draft = PlanDraft::default();
     let reply = loop {

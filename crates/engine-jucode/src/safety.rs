@@ -50,7 +50,7 @@ async fn ask(call: &Call, site: &Site, host: &Host) -> Result<String, String> {
     })
     .await?;
     let case = json!({"requests": requests, "directory": site.cwd.to_string_lossy(), "command": redact(&call.summary)});
-    let model = Model::new(settings);
+    let model = Model::new(settings).in_turn(host.latest_turn().get()).into_owned();
     let reply = model.complete(INSTRUCTIONS, &case.to_string()).await.map_err(|error| error.to_string())?;
     let (settings, usage) = (model.settings(), reply.tokens);
     let (provider, cost_usd) = (settings.provider.clone(), settings.cost_usd(&usage));

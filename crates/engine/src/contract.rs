@@ -53,7 +53,7 @@ pub trait Engine: Send + Sync {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Abilities {
     /// The ops that it takes beyond those of every engine: `steer`, `decide_action`, `approve_plan`, `session_tui`,
-    /// and those of [`EngineOp`].
+    /// `set_gateway`, and those of [`EngineOp`].
     pub ops: &'static [&'static str],
     /// It has the approval mode `plan`.
     pub plan_mode: bool,
@@ -136,6 +136,8 @@ pub struct Setup {
     pub chat: bool,
     /// What clients have asked for, now or earlier.
     pub options: SessionOptions,
+    /// Given if the engine is to run on the gateway. Each of its processes gets a key of its own.
+    pub proxy: Option<jucode_gateway::Proxy>,
     /// Starts the engine's processes. The session ends them all when it closes.
     pub processes: Scope,
 }

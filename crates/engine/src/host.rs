@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use jucode_gateway::LatestTurn;
 use jucode_protocol::{
     AlwaysScope, ApprovalMode, ApprovalRequest, Error, Event, Hunk, Outcome, PlanStep, Result, SessionId,
     SessionOptions,
@@ -178,6 +179,7 @@ pub enum Report {
 pub struct Host {
     reports: mpsc::Sender<Report>,
     folder: Folder,
+    latest_turn: LatestTurn,
     /// Whose reports these are, if not those of the session's own conversation.
     subagent: Option<String>,
 }
@@ -186,12 +188,17 @@ impl Host {
     /// A handle, and the session's end of it.
     pub fn new(folder: Folder) -> (Self, mpsc::Receiver<Report>) {
         let (reports, receiver) = mpsc::channel(WAITING_REPORTS);
-        (Self { reports, folder, subagent: None }, receiver)
+        (Self { reports, folder, latest_turn: LatestTurn::default(), subagent: None }, receiver)
     }
 
     /// The session's folder.
     pub fn folder(&self) -> &Folder {
         &self.folder
+    }
+
+    /// The ledger's name for the turn that requests to a model belong to.
+    pub fn latest_turn(&self) -> &LatestTurn {
+        &self.latest_turn
     }
 
     /// Passes on an event that no other method makes, such as `connecting`, `retrying`, `tool_update` or `info`.

@@ -18,6 +18,7 @@ pub use contract::{
 };
 pub use folder::Folder;
 pub use host::{Answer, Ask, Call, Effect, Host, Report, Verdict};
+pub use jucode_gateway::Pass;
 pub use lent::{Lent, LentCall, LentTool, Preview};
 pub use record::{
     AgentRef, Chain, Compaction, Image, Input, Origin, Record, Reply, Step, Subagent, ToolCall, ToolResult, ToolStatus,

@@ -1,6 +1,6 @@
 //! Handing a conversation to its engine's own terminal interface.
 
-use std::{ffi::OsString, path::PathBuf};
+use std::{ffi::OsString, path::PathBuf, sync::Arc};
 
 use jucode_config::Home;
 use jucode_protocol::{SessionId, SessionOptions};
@@ -18,6 +18,8 @@ pub struct Handover {
     pub extra_dirs: Vec<PathBuf>,
     /// Those in force.
     pub options: SessionOptions,
+    /// Its own key, if the conversation runs on the gateway.
+    pub pass: Option<Arc<crate::Pass>>,
 }
 
 /// The command line of a terminal interface. It runs in the conversation's directory.

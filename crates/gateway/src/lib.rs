@@ -6,6 +6,7 @@ mod account;
 mod catalog;
 mod error;
 mod http;
+mod proxy;
 mod refresh;
 mod sign_in;
 mod usage;
@@ -13,6 +14,7 @@ mod web;
 
 pub use account::Account;
 pub use error::{Error, Result};
+pub use proxy::{Forwarded, Holder, LatestTurn, Pass, Proxy};
 pub use refresh::finish_refresh;
 pub use sign_in::{SignIn, SignedOff};
 pub use usage::Charge;

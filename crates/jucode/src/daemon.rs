@@ -52,6 +52,7 @@ pub(crate) fn run(args: DaemonArgs, home: Home) -> Result<()> {
         }
         Ok(tokio::spawn(daemon.run(stop)).await?)
     });
+    runtime.block_on(jucode_gateway::finish_refresh());
     runtime.shutdown_timeout(EXIT_DEADLINE);
     served
 }

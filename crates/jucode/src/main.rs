@@ -7,6 +7,7 @@ mod daemon;
 mod display;
 mod front;
 mod logging;
+mod login;
 mod relay;
 mod run;
 mod serve;
@@ -36,6 +37,10 @@ enum Command {
     Serve(serve::ServeArgs),
     /// Be an agent of the Agent Client Protocol, for an editor.
     Acp,
+    /// Sign this computer in to the JuCode gateway.
+    Login(login::LoginArgs),
+    /// Sign it out.
+    Logout,
     /// Host sessions until stopped.
     Daemon(daemon::DaemonArgs),
     /// Run a relay, through which phones reach daemons from anywhere.
@@ -86,6 +91,8 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Run(args) => return front::block_on(run::run(args, home)),
         Command::Serve(args) => front::block_on(serve::run(args, home)),
         Command::Acp => front::block_on(acp::run(home)),
+        Command::Login(args) => as_client(login::login(args, &home)),
+        Command::Logout => as_client(login::logout(&home)),
         Command::Daemon(args) => daemon::run(args, home),
         Command::Relay(options) => relay::run(*options, &home),
         Command::Open(args) => as_client(access::open(args, &home)),

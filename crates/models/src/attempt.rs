@@ -40,7 +40,8 @@ impl<'a> Attempt<'a> {
         // `to_string` would pass each piece through a formatter.
         let written = |(body, decoder)| (Bytes::from(serde_json::to_vec(&body).unwrap_or_default()), decoder);
         let (body, decoder) = outgoing.encode().map(written)?;
-        if let Some(advice) = settings.missing_key() {
+        // A login may have been made since the settings were read.
+        if let Some(advice) = settings.missing_key().filter(|_| settings.gateway.is_none()) {
             return Err(Error::fatal(&advice));
         }
         let response = http::post(settings, body).await?;

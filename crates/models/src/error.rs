@@ -91,6 +91,7 @@ impl Error {
         let hint = match status.as_u16() {
             200..=299 => " (that is no stream of events: check base_url and protocol in ~/.jucode/config.json)",
             300..=399 => " (redirects are not followed: set base_url in ~/.jucode/config.json to the new address)",
+            401 if settings.gateway.is_some() => " (run `jucode login`)",
             401 => " (check the API key, in ~/.jucode/auth.json or in the environment)",
             404 => " (check model, protocol and base_url in ~/.jucode/config.json; base_url usually ends in /v1)",
             _ => "",

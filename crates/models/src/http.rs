@@ -18,14 +18,22 @@ static CLIENTS: [Mutex<Option<(Duration, Client)>>; 3] = [const { Mutex::const_n
 
 /// Posts a body, and returns once the answer's headers have come.
 pub(crate) async fn post(settings: &ModelSettings, body: Bytes) -> Result<Response, Error> {
-    let (mut request, host) = json(&settings.endpoint(), settings.connect_timeout, body).await?;
-    request = with_key(request.header(ACCEPT, "text/event-stream"), settings.protocol, settings.api_key.as_ref())?;
+    if let Some(route) = &settings.gateway {
+        return Box::pin(crate::gateway::post(settings, route, body)).await;
+    }
+    let (request, host) = json(&settings.endpoint(), settings.connect_timeout, body).await?;
+    stream(settings, with_key(request, settings.protocol, settings.api_key.as_ref())?, &host).await
+}
+
+/// Sends a request whose answer is a stream of events.
+pub(crate) async fn stream(settings: &ModelSettings, request: RequestBuilder, host: &str) -> Result<Response, Error> {
+    let mut request = request.header(ACCEPT, "text/event-stream");
     if settings.protocol == Protocol::Anthropic {
         request = request.header("anthropic-version", ANTHROPIC_VERSION);
     }
     let patience = settings.connect_timeout + settings.read_timeout;
     let silent = |_| Error::passing(&format!("{host} did not answer within {} s.", patience.as_secs()));
-    tokio::time::timeout(patience, request.send()).await.map_err(silent)?.map_err(|error| unreachable(&host, &error))
+    tokio::time::timeout(patience, request.send()).await.map_err(silent)?.map_err(|error| unreachable(host, &error))
 }
 
 /// A POST of this JSON, and the host that it goes to.

@@ -8,6 +8,7 @@ mod api;
 mod attempt;
 mod chat;
 mod error;
+mod gateway;
 mod http;
 mod message;
 mod model;

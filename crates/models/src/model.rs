@@ -1,9 +1,10 @@
 //! Asks a model for a reply, as often as it takes.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use futures_util::stream::{self, BoxStream, StreamExt};
-use jucode_config::ModelSettings;
+use jucode_config::{GatewayRoute, ModelSettings};
 
 use crate::api::Outgoing;
 use crate::attempt::Attempt;
@@ -25,6 +26,14 @@ impl Model {
     /// The settings that it was made with.
     pub fn settings(&self) -> &ModelSettings {
         &self.settings
+    }
+
+    /// The same model, with the gateway told that its requests belong to this turn.
+    pub fn in_turn(&self, turn_id: Option<String>) -> Cow<'_, Self> {
+        let Some(route) = self.settings.gateway.clone() else { return Cow::Borrowed(self) };
+        let mut settings = self.settings.clone();
+        settings.gateway = Some(GatewayRoute { turn: turn_id, ..route });
+        Cow::Owned(Self { settings })
     }
 
     /// Streams a reply; the request is sent at the first [`ReplyStream::next`].

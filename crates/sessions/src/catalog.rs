@@ -124,7 +124,7 @@ pub(crate) struct Meta {
     pub(crate) label: Option<String>,
     pub(crate) archived: bool,
     pub(crate) hidden: bool,
-    group: Option<String>,
+    pub(crate) group: Option<String>,
 }
 
 impl Meta {

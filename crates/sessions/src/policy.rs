@@ -25,6 +25,11 @@ pub trait SessionPolicy: Send + Sync {
     /// The session's state, or its open actions, may have changed; or it was deleted. It must not block.
     fn glance_again(&self, _session: &SessionId) {}
 
+    /// The way to the gateway for engines that are other programs. Only the daemon has one.
+    fn proxy(&self) -> Option<jucode_gateway::Proxy> {
+        None
+    }
+
     /// Called by the session's actor, in order, so it must not block.
     fn hear(&self, news: News);
 }

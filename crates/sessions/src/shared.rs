@@ -141,9 +141,7 @@ impl Shared {
         let terms = self.agent_terms(place)?;
         options.approval_mode = options.approval_mode.or(terms.as_ref().map(|terms| terms.mode));
         let engine = self.engine(&place.engine)?;
-        if options.jucode_gateway == Some(true) {
-            return Err(Error::unavailable("this daemon can't run a session through the JuCode gateway"));
-        }
+        let proxy = self.proxy_for(&place.engine, &options)?;
         options.approval_mode.map_or(Ok(()), |mode| gate::check_mode(mode, engine.abilities()))?;
         let (home, cwd, reads_config) = (self.home.clone(), place.cwd.clone(), place.engine == BUILT_IN);
         let cwd = blocking(move || {
@@ -173,6 +171,7 @@ impl Shared {
             lent: terms.and_then(|terms| terms.lent),
             chat,
             options,
+            proxy,
             processes: processes.clone(),
         };
         Ok((engine.start(setup).await?, processes))

@@ -3,6 +3,7 @@
 use std::{path::Path, sync::Arc, time::Duration};
 
 use jucode_config::Config;
+use jucode_engine::Turn;
 use jucode_models::Model;
 use jucode_protocol::{Error, Result, SessionId};
 use jucode_store::{Durability, blocking};
@@ -47,7 +48,7 @@ pub(crate) async fn label(shared: &Shared, session: &SessionId, message: &str) {
 }
 
 /// Has the title model rename a session in the background, if this turn is one of those that do.
-pub(crate) fn after_turn(shared: &Arc<Shared>, session: &SessionId, turns: u64, excerpts: &Excerpts) {
+pub(crate) fn after_turn(shared: &Arc<Shared>, session: &SessionId, turns: u64, excerpts: &Excerpts, turn: &Turn) {
     let due = turns == 1 || turns == 3 || turns.is_multiple_of(5);
     // An embedded process has nowhere to keep a title.
     let due = due && shared.hosting == Hosting::Daemon;
@@ -55,18 +56,22 @@ pub(crate) fn after_turn(shared: &Arc<Shared>, session: &SessionId, turns: u64, 
         return;
     }
     let (owner, session, excerpts) = (shared.clone(), session.clone(), excerpts.clone());
+    let gateway_turn = crate::ledger::is_gateway(&turn.channel).then(|| turn.turn_id.clone());
     shared.spawn_until_stopped(async move {
-        if let Ok(Err(error)) = tokio::time::timeout(MODEL_DEADLINE, rename(&owner, &session, &excerpts)).await {
+        let renamed = rename(&owner, &session, &excerpts, gateway_turn);
+        if let Ok(Err(error)) = tokio::time::timeout(MODEL_DEADLINE, renamed).await {
             tracing::info!(%session, cause = ?error.message, "the title model gave no title");
         }
     });
 }
 
-async fn rename(shared: &Shared, session: &SessionId, excerpts: &Excerpts) -> Result<()> {
+async fn rename(shared: &Shared, session: &SessionId, excerpts: &Excerpts, gateway_turn: Option<String>) -> Result<()> {
     let home = shared.home.clone();
     let config = blocking(move || Config::load(&home)).await.map_err(|error| Error::unavailable(error.to_string()))?;
     let settings = config.title_model();
-    let Some(place) = shared.listing.place(session).filter(|_| settings.missing_key().is_none()) else { return Ok(()) };
+    // The gateway hears only of turns that ran through it.
+    let may_ask = settings.missing_key().is_none() && (settings.gateway.is_none() || gateway_turn.is_some());
+    let Some(place) = shared.listing.place(session).filter(|_| may_ask) else { return Ok(()) };
     let prompt = format!(
         "Project: {}\nCurrent title: {}\n\nFirst request:\n{}\n\nLatest request:\n{}\n\nStart of the latest reply:\n{}",
         Path::new(&place.cwd).file_name().unwrap_or_default().display(),
@@ -75,7 +80,8 @@ async fn rename(shared: &Shared, session: &SessionId, excerpts: &Excerpts) -> Re
         excerpts.latest_request,
         excerpts.latest_reply,
     );
-    let answer = Model::new(settings).complete(INSTRUCTIONS, &jucode_config::redact(&prompt)).await;
+    let answer =
+        Model::new(settings).in_turn(gateway_turn).complete(INSTRUCTIONS, &jucode_config::redact(&prompt)).await;
     let Some(title) = clean(&answer.map_err(|error| Error::unavailable(error.to_string()))?.text()) else {
         return Ok(());
     };

@@ -42,6 +42,7 @@ struct Meta {
     /// The client that began the thread.
     #[serde(default)]
     originator: String,
+    model_provider: Option<String>,
 }
 
 impl Meta {
@@ -109,6 +110,11 @@ fn made_at(thread: &SessionId) -> Option<u64> {
 pub(crate) fn rollout_of(home: &Home, program: &ProgramOptions, thread: &SessionId) -> Option<PathBuf> {
     let ending = format!("-{thread}.jsonl");
     rollouts(&codex_home(home, program)).find(|path| path.to_string_lossy().ends_with(&ending))
+}
+
+/// The provider that a saved thread is bound to.
+pub(crate) fn provider_of(home: &Home, program: &ProgramOptions, thread: &SessionId) -> Option<String> {
+    header(&mut Lines::new(fs::File::open(rollout_of(home, program, thread)?).ok()?))?.model_provider
 }
 
 pub(crate) fn codex_home(home: &Home, program: &ProgramOptions) -> PathBuf {

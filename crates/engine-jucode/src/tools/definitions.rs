@@ -17,8 +17,8 @@ mod tests {
     fn the_definitions_parse() {
         assert_eq!(
             super::names(&super::DEFINITIONS),
-            "read, write, str_replace, bash, write_stdin, ls, ripgrep, recall, web_fetch, update_plan, propose_plan, \
-             spawn_agent, wait_agent, list_agents, send_message, close_agent"
+            "read, write, str_replace, bash, write_stdin, ls, ripgrep, recall, web_fetch, web_search, update_plan, \
+             propose_plan, spawn_agent, wait_agent, list_agents, send_message, close_agent"
         );
     }
 }

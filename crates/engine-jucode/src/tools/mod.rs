@@ -22,6 +22,7 @@ mod ripgrep;
 mod shell;
 mod team;
 mod web_fetch;
+mod web_search;
 
 use std::sync::Arc;
 
@@ -80,6 +81,7 @@ enum Task {
     WriteStdin(shell::WriteStdin),
     Lent(Arc<dyn Lent>, LentCall),
     Fetch(web_fetch::Fetch),
+    SearchWeb(web_search::Search),
     Mcp(mcp::McpCall),
     Steps(plan::Steps),
     Propose(plan::Proposal),
@@ -212,6 +214,10 @@ impl Toolbox {
             "bash" => self.shell.check_bash(parse(name, arguments)?).await,
             "write_stdin" => self.shell.check_input(parse(name, arguments)?).await,
             "web_fetch" => web_fetch::check(parse(name, arguments)?, &self.limits).await,
+            "web_search" => {
+                let search: web_search::Search = parse(name, arguments)?;
+                harmless(search.query.clone(), Task::SearchWeb(search))
+            }
             "update_plan" => {
                 let steps: plan::Steps = parse(name, arguments)?;
                 harmless(steps.summary(), Task::Steps(steps))
@@ -250,6 +256,7 @@ impl Toolbox {
             Task::Bash(bash, place) => self.shell.bash(bash, place, &files.folder.artifacts(), run).await,
             Task::WriteStdin(input) => self.shell.write_stdin(input, run).await,
             Task::Fetch(fetch) => Box::pin(fetch.run(&self.limits, run)).await,
+            Task::SearchWeb(search) => Box::pin(search.run(&self.limits, run)).await,
             Task::Mcp(call) => Box::pin(call.run(run)).await,
             Task::Steps(steps) => steps.run(run.host).await,
             Task::Propose(proposal) => proposal.run(run.host).await,

@@ -6,7 +6,7 @@ use jucode_protocol::{Error, ProgramOptions, Result};
 use tokio::process::Command;
 
 use super::{Invocation, Program, Terms, Translator, locate};
-use crate::{Handover, Setup, TuiCommand};
+use crate::{Handover, Pass, Setup, TuiCommand};
 
 /// A variable with one of these in its name is kept out of journals, logs and errors.
 const SECRET_WORDS: &[&str] = &["KEY", "TOKEN", "SECRET", "PASSWORD"];
@@ -20,7 +20,7 @@ pub(super) fn prepare(program: &dyn Program, setup: &Setup, terms: &Terms) -> Re
     let found = invocation.executable.find(&setup.home, &setup.cwd, options)?;
     let mut command = Command::new(&found);
     command.args(invocation.args).current_dir(&setup.cwd);
-    command.envs(environment(invocation.env, &found, &setup.cwd, options));
+    command.envs(environment(invocation.env, &found, &setup.cwd, options, terms.pass.as_deref()));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     Ok((command, translator))
 }
@@ -30,7 +30,12 @@ pub(super) fn tui(program: &dyn Program, handover: &Handover) -> Result<TuiComma
     let Handover { home, cwd, options, .. } = handover;
     let (Invocation { executable, args, env }, conversation) = program.tui(handover)?;
     let found = executable.find(home, cwd, &options.program)?;
-    Ok(TuiCommand { env: environment(env, &found, cwd, &options.program), program: found, args, conversation })
+    Ok(TuiCommand {
+        env: environment(env, &found, cwd, &options.program, handover.pass.as_deref()),
+        program: found,
+        args,
+        conversation,
+    })
 }
 
 /// What a process gets beyond the daemon's environment. A later entry wins.
@@ -39,12 +44,25 @@ fn environment(
     found: &Path,
     cwd: &Path,
     options: &ProgramOptions,
+    pass: Option<&Pass>,
 ) -> Vec<(OsString, OsString)> {
     let named = own.into_iter().chain(options.env.clone().into_iter().flatten());
     let mut env = vec![("PWD".into(), cwd.into())];
     env.extend(named.map(|(name, value)| (name.into(), value.into())));
     env.extend(locate::path_for(found, options).map(|path| ("PATH".into(), path)));
+    env.extend(pass.into_iter().flat_map(|pass| unproxied(&pass.host(), options)));
     env
+}
+
+/// Adds a host to those that are reached without the user's HTTP proxy.
+fn unproxied(host: &str, options: &ProgramOptions) -> [(OsString, OsString); 2] {
+    let names = ["no_proxy", "NO_PROXY"];
+    let hosts = match names.iter().find_map(|name| locate::variable(options, name)) {
+        Some(all) if all == "*" => all,
+        Some(others) => format!("{},{host}", others.display()).into(),
+        None => host.into(),
+    };
+    names.map(|name| (name.into(), hosts.clone()))
 }
 
 fn check_environment(options: &ProgramOptions) -> Result<()> {

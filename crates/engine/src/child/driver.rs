@@ -200,6 +200,7 @@ impl Driver {
 
     async fn adopt(&mut self, launched: Launched, change: Option<SessionOptions>) {
         let Launched { process, ready, outputs } = launched;
+        process.pass.iter().for_each(|pass| pass.assign(self.setup.session.clone(), self.host.latest_turn().clone()));
         self.process = Some(process);
         self.live.card_prefix = random_hex(4);
         let mut change = change.unwrap_or_default();

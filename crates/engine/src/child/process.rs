@@ -14,7 +14,7 @@ use super::{
     pipes::{LINE_BYTES, Pipes, Read, when},
     pool::Seat,
 };
-use crate::Setup;
+use crate::{Pass, Setup};
 
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(60);
 const HANDSHAKE_OUTPUTS: usize = 4096;
@@ -38,6 +38,8 @@ pub(super) struct Process {
     /// As it was at the start.
     pub(super) brief: String,
     pub(super) limits: Option<Arc<Limits>>,
+    /// Its key to the gateway, which ends with it.
+    pub(super) pass: Option<Arc<Pass>>,
 }
 
 /// A process after its handshake.
@@ -79,6 +81,7 @@ impl Process {
             seat,
             brief: terms.brief,
             limits: terms.limits.map(Arc::new),
+            pass: terms.pass,
         };
 
         let mut outputs: Vec<_> = notice.map(|notice| Output::Event(Event::info(notice))).into_iter().collect();

@@ -12,7 +12,7 @@ use super::{
     driver::Driver,
     process::{Launched, Process},
 };
-use crate::{BoxFuture, Command, Conversation, Folder, Host, Setup, Started};
+use crate::{BoxFuture, Channel, Command, Conversation, Folder, Host, Setup, Started};
 
 pub(super) async fn start(program: Arc<dyn Program>, pool: Pool, mut setup: Setup) -> Result<Started> {
     // A client whose picker is blank has chosen nothing.
@@ -27,7 +27,8 @@ pub(super) async fn start(program: Arc<dyn Program>, pool: Pool, mut setup: Setu
             blocking(move || free_id(&home, wanted)).await?
         }
     };
-    let (mode, channel) = (launched.ready.mode, launched.ready.channel.clone());
+    let gateway = setup.proxy.as_ref().map(|_| Channel { channel_kind: "jucode".into(), channel: "jucode".into() });
+    let (mode, channel) = (launched.ready.mode, gateway.unwrap_or_else(|| launched.ready.channel.clone()));
     setup.session = Some(session.clone());
     setup.engine_session.get_or_insert_with(|| session.clone());
     setup.options.approval_mode = Some(mode);

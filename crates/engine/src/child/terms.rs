@@ -8,7 +8,7 @@ use jucode_store::blocking;
 use serde_json::Value;
 
 use super::{Act, Judgement, Limits, Order, driver::Driver};
-use crate::{Lent, LentCall, LentTool, Setup};
+use crate::{Lent, LentCall, LentTool, Pass, Setup};
 
 /// What a process starts under.
 #[derive(Clone, Default)]
@@ -19,6 +19,8 @@ pub struct Terms {
     pub tools: LentTools,
     /// Given for an agent's session.
     pub limits: Option<Limits>,
+    /// Given if it runs on the gateway.
+    pub pass: Option<Arc<Pass>>,
 }
 
 /// Lent tools, as a translator needs them: to list and to show, not to call.
@@ -50,7 +52,11 @@ impl Terms {
             Some((setup, confinement)) => Some(blocking(move || Limits::survey(&setup, confinement)).await?),
             None => None,
         };
-        Ok(Self { brief: brief(setup).await.unwrap_or_default(), tools: LentTools(setup.lent.clone()), limits })
+        let pass = match &setup.proxy {
+            Some(proxy) => Some(Arc::new(proxy.issue().await?)),
+            None => None,
+        };
+        Ok(Self { brief: brief(setup).await.unwrap_or_default(), tools: LentTools(setup.lent.clone()), limits, pass })
     }
 }
 

@@ -47,6 +47,7 @@ pub(crate) fn block_on<T>(front: impl Future<Output = anyhow::Result<T>>) -> any
     }
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let outcome = runtime.block_on(front);
+    runtime.block_on(jucode_gateway::finish_refresh());
     runtime.shutdown_timeout(EXIT_DEADLINE);
     outcome
 }

@@ -26,6 +26,9 @@ pub(super) struct RunningEngine {
     reports: mpsc::Receiver<Report>,
     processes: Scope,
     pub(super) channel: Channel,
+    pub(super) latest_turn: jucode_gateway::LatestTurn,
+    /// Set while it is to be replaced by one on the other side of the gateway: the options to fall back on.
+    pub(super) moving_from: Option<Box<SessionOptions>>,
     pub(super) message_check: Option<MessageCheck>,
     _task: AbortOnDropHandle<()>,
 }
@@ -137,6 +140,7 @@ impl Actor {
             all.approval_mode = Some(terms.no_looser_than(all.approval_mode));
         }
         all.merge(&options);
+        self.recall_gateway(&mut all);
         let engine_session = state.engine_session.clone().unwrap_or_else(|| self.id.clone());
         let resumed = Resumed { session: self.id.clone(), engine_session, held };
         let branch =
@@ -169,7 +173,8 @@ impl Actor {
         if self.recorder.state.has_work() {
             self.mark_unfinished().await?;
         }
-        self.shared.listing.opened(&self.id, &self.place).await
+        self.shared.listing.opened(&self.id, &self.place).await?;
+        self.list_gateway().await
     }
 
     pub(super) fn begin_journal(&mut self) {
@@ -182,11 +187,19 @@ impl Actor {
     fn run_engine(&mut self, started: Started, processes: Scope) {
         let (host, reports) = Host::new(self.folder.clone());
         let (commands, receiver) = mpsc::channel(WAITING_COMMANDS);
-        let message_check = started.conversation.message_check();
+        let (message_check, latest_turn) = (started.conversation.message_check(), host.latest_turn().clone());
         let task = AbortOnDropHandle::new(tokio::spawn(started.conversation.run(host, receiver)));
         let channel = started.channel;
-        self.engine =
-            Some(RunningEngine { commands: Some(commands), reports, processes, channel, message_check, _task: task });
+        self.engine = Some(RunningEngine {
+            commands: Some(commands),
+            reports,
+            processes,
+            channel,
+            latest_turn,
+            moving_from: None,
+            message_check,
+            _task: task,
+        });
 
         let refused = gate::check_mode(started.mode, self.abilities).err();
         self.mode = if refused.is_some() { ApprovalMode::Manual } else { started.mode };

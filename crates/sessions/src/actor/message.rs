@@ -81,6 +81,7 @@ forwarded_ops! {
     Approve => approve,
     ApprovePlan => approve_plan,
     SetApprovalMode => set_approval_mode,
+    SetGateway => set_gateway,
     DecideAction => decide_action,
     StopTask => stop_task,
     TaskOutput => task_output,

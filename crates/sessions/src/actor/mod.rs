@@ -11,6 +11,7 @@ mod deferred;
 mod delivery;
 mod engine_ops;
 mod front;
+mod gateway;
 mod hold;
 mod lifecycle;
 mod mcp;
@@ -215,7 +216,7 @@ impl Actor {
 
     async fn start_work(&mut self) -> Result<()> {
         self.recorder.flush(Durability::Written).await?;
-        if self.hold_has_changed() {
+        if self.hold_has_changed() || self.is_moving() {
             return Ok(());
         }
         self.advance_actions().await?;

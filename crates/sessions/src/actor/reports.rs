@@ -19,6 +19,7 @@ impl Actor {
             return self.lose_engine().await;
         }
         self.apply_reports(reports).await;
+        self.move_if_due().await.unwrap_or_else(|error| self.stream.emit_error(&error));
         self.advance().await;
     }
 

@@ -3,9 +3,9 @@
 //! Meanwhile the session has no engine and does not hold its journal. It stays marked as unfinished, so that after a
 //! stop or a crash the next daemon takes up what was typed there.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
-use jucode_engine::{BoxFuture, Folder, Handover, Record, TuiCommand, Wanted};
+use jucode_engine::{BoxFuture, Folder, Handover, Pass, Record, TuiCommand, Wanted};
 use jucode_outbox::{ClientId, Reply};
 use jucode_process::Scope;
 use jucode_protocol::{Error, Event, Op, Result, Role, SessionOptions, SessionTui, Surface, TermOpened};
@@ -40,6 +40,8 @@ pub(super) struct Tui {
     processes: Scope,
     /// A daemon that is to restart when idle waits for it.
     _busy: Busy,
+    /// Its key to the gateway, which ends with it.
+    _pass: Option<Arc<Pass>>,
 }
 
 impl Tui {
@@ -129,9 +131,11 @@ impl Actor {
         if self.has_archive() && self.recorder.state.options.resume_at.is_some() {
             return Err(Error::conflict("the conversation was taken back to an earlier reply: send a message first"));
         }
+        let pass = self.tui_pass().await?.map(Arc::new);
         self.mark_unfinished().await?;
         self.stop_engine(None).await;
-        let mut command = self.tui_command(SessionOptions { approval_mode: mode, ..SessionOptions::default() }).await?;
+        let mut command =
+            self.tui_command(SessionOptions { approval_mode: mode, ..SessionOptions::default() }, pass.clone()).await?;
         match command.conversation.clone() {
             Some(id) if id == self.engine_session() => {}
             Some(id) => self.recorder.note(Record::EngineSession { engine_session: id.to_string() }),
@@ -148,10 +152,13 @@ impl Actor {
         let mark = blocking(move || scope.mark_for_outsider()).await;
         command.env.push(mark.map_err(|error| Error::unavailable(error.to_string()))?);
         let (running, ended) = oneshot::channel();
-        Ok((TuiStart { command, cwd: self.place.cwd.clone().into(), running }, Tui { ended, processes, _busy: busy }))
+        Ok((
+            TuiStart { command, cwd: self.place.cwd.clone().into(), running },
+            Tui { ended, processes, _busy: busy, _pass: pass },
+        ))
     }
 
-    async fn tui_command(&self, change: SessionOptions) -> Result<TuiCommand> {
+    async fn tui_command(&self, change: SessionOptions, pass: Option<Arc<Pass>>) -> Result<TuiCommand> {
         let (shared, folder, engine) = (self.shared.clone(), self.folder.clone(), self.place.engine.clone());
         let cwd = PathBuf::from(&self.place.cwd);
         let mut handover = Handover {
@@ -160,6 +167,7 @@ impl Actor {
             extra_dirs: shared.policy.extra_dirs(cwd.clone()).await,
             cwd,
             options: self.recorder.state.options.clone(),
+            pass,
         };
         handover.options.merge(&change);
         blocking(move || {

@@ -57,9 +57,11 @@ impl Actor {
     }
 
     pub(super) fn new_turn(&self, execution_id: String) -> Turn {
+        let turn_id = format!("t-{}", random_hex(12));
+        self.engine.iter().for_each(|engine| engine.latest_turn.set(&turn_id));
         Turn {
             execution_id,
-            turn_id: format!("t-{}", random_hex(12)),
+            turn_id,
             started_at: now_ms(),
             model: self.model().to_owned(),
             channel: self.engine.as_ref().map(|engine| engine.channel.clone()).unwrap_or_default(),
@@ -101,7 +103,7 @@ impl Actor {
             self.stream.emit_error(&error.into());
         }
 
-        let execution_id = running.turn.execution_id;
+        let execution_id = running.turn.execution_id.clone();
         let outcome = self.record_end(&execution_id, outcome).await;
         self.save_rest_state().await;
         if outcome == Outcome::Interrupted {
@@ -111,7 +113,13 @@ impl Actor {
         self.stream.emit(Event::TurnEnded { execution_id, outcome });
         self.active = true;
         self.tell_of_end();
-        titles::after_turn(&self.shared, &self.id, self.recorder.state.turns, &self.recorder.state.excerpts);
+        titles::after_turn(
+            &self.shared,
+            &self.id,
+            self.recorder.state.turns,
+            &self.recorder.state.excerpts,
+            &running.turn,
+        );
     }
 
     /// A turn whose end can't be written has failed, whatever the engine says.

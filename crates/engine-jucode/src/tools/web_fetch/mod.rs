@@ -4,6 +4,7 @@ mod address;
 mod charset;
 mod download;
 mod html;
+mod service;
 
 use jucode_engine::{Call, Effect, Folder, ToolStatus, Verdict};
 use jucode_protocol::image_mime;
@@ -74,6 +75,11 @@ impl Fetch {
         for hop in 1..=MAX_REDIRECTS + 1 {
             if !limits.current().network {
                 return Err(NO_NETWORK.to_owned());
+            }
+            if hop == 1
+                && let Some(output) = service::fetch(&target, limits, run).await
+            {
+                return output;
             }
             let url = match download(&target).await? {
                 Fetched::Redirect(url) => url,
