@@ -11,7 +11,10 @@ mod lines;
 mod log;
 mod state_log;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{
+    LazyLock,
+    atomic::{AtomicU64, Ordering},
+};
 
 pub use clock::{now_ms, unix_ms};
 pub use error::{Error, Result};
@@ -32,7 +35,8 @@ pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'stat
 
 /// An id of the form `<prefix>-<milliseconds>-<counter>`.
 pub fn timed_id(prefix: &str) -> String {
-    static COUNTER: AtomicU64 = AtomicU64::new(1);
+    // After a restart with the clock set back, a counter from 1 could repeat an id.
+    static COUNTER: LazyLock<AtomicU64> = LazyLock::new(|| AtomicU64::new(u32::from_le_bytes(random_bytes()).into()));
     format!("{prefix}-{}-{}", now_ms(), COUNTER.fetch_add(1, Ordering::Relaxed))
 }
 

@@ -26,6 +26,7 @@ impl Office {
 
     /// Waits until nothing waits or runs, stops the daemon, and checks that each message was admitted once.
     async fn assert_each_once(&mut self) -> Vec<Value> {
+        let mut unsettled = Vec::new();
         let settled = async {
             loop {
                 let (messages, sessions) =
@@ -34,8 +35,9 @@ impl Office {
                 for blocked in sessions.iter().filter(|row| row["state"] == "blocked") {
                     self.client.call("ack_interrupted", json!({"session": blocked["session"]})).await;
                 }
-                let is_quiet = sessions.iter().all(|row| row["state"] != "running" && row["state"] != "blocked");
-                if is_quiet && messages.iter().all(|row| row["status"] == "delivered") {
+                let busy = sessions.iter().filter(|row| row["state"] == "running" || row["state"] == "blocked");
+                unsettled = busy.chain(messages.iter().filter(|row| row["status"] != "delivered")).cloned().collect();
+                if unsettled.is_empty() {
                     self.jump_to("2028-01-01T00:00Z").await;
                     let now = self.client.call("message_list", json!({"limit": 1000})).await;
                     if now["messages"] == json!(messages)
@@ -48,7 +50,8 @@ impl Office {
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
         };
-        let messages = within("every message is delivered and has run", settled).await;
+        let messages = tokio::time::timeout(PATIENCE, settled).await;
+        let messages = messages.unwrap_or_else(|_| panic!("these never settled: {}", json!(unsettled)));
         self.daemon.signal(Signal::TERM).await;
         let mut ids: Vec<_> = messages.iter().map(|row| text(&row["id"])).collect();
         ids.sort();
@@ -189,4 +192,15 @@ async fn messages_timers_and_crashes_in_random_order_deliver_each_once() {
         let made: Vec<_> = it.log(log).into_iter().filter(|line| line["kind"] == kind).collect();
         assert!(made.iter().all(|line| count(&format!("{sender}:{}", text(&line["id"]))) == 1), "{made:?}");
     }
+}
+
+#[tokio::test]
+async fn ids_differ_across_a_restart_in_more_than_their_time() {
+    let mut it = Office::open().await;
+    let mut counters = Vec::new();
+    for _ in 0..2 {
+        it.restart().await;
+        counters.push(it.send(&[], json!({})).await.rsplit('-').next().unwrap().to_owned());
+    }
+    assert_ne!(counters[0], counters[1]);
 }
