@@ -64,6 +64,12 @@ impl Pipe {
         self.lines = None;
     }
 
+    /// Sends a frame again and again, until the program has closed its input.
+    pub(super) async fn repeat(&mut self, frame: Value) {
+        let (input, line) = (self.child.stdin.as_mut().unwrap(), format!("{frame}\n"));
+        within("the program ends", async { while input.write_all(line.as_bytes()).await.is_ok() {} }).await;
+    }
+
     pub(super) fn end_input(&mut self) {
         self.child.stdin = None;
     }

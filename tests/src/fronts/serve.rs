@@ -135,7 +135,8 @@ async fn it_ends_with_its_commands_when_nobody_reads() {
     serve.send(message(&[bash("sleep 617; true")])).await;
     eventually("the command runs", || daemon.running("617") == 1).await;
     serve.stop_reading();
-    serve.send(json!({"op": "ping"})).await;
+    // One answer might still be written: a fork of another test holds our end of the pipe until its exec.
+    serve.repeat(json!({"op": "ping"})).await;
     assert_eq!((serve.exited().await.code(), daemon.running("617")), (Some(0), 0));
 }
 
