@@ -21,6 +21,8 @@ mod files;
 #[cfg(test)]
 mod fronts;
 #[cfg(test)]
+mod gateway;
+#[cfg(test)]
 mod git;
 #[cfg(test)]
 mod page;

@@ -5,6 +5,7 @@ mod agents;
 mod claude;
 mod codex;
 mod driver;
+mod gateway;
 mod support;
 mod table;
 mod tui;
