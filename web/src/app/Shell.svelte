@@ -85,6 +85,30 @@
       <Lazy load={() => import('../features/inbox/ReportScreen.svelte')}>
         {#snippet children({ default: ReportScreen })}<ReportScreen {id} />{/snippet}
       </Lazy>
+    {:else if route.screen === 'requirements'}
+      <Lazy load={() => import('../features/requirements/BoardScreen.svelte')}>
+        {#snippet children({ default: BoardScreen })}<BoardScreen />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'requirement' && id}
+      <Lazy load={() => import('../features/requirements/RequirementScreen.svelte')}>
+        {#snippet children({ default: RequirementScreen })}<RequirementScreen {id} />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'dispatches'}
+      <Lazy load={() => import('../features/dispatch/DispatchesScreen.svelte')}>
+        {#snippet children({ default: DispatchesScreen })}<DispatchesScreen />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'dispatch' && id}
+      <Lazy load={() => import('../features/dispatch/DispatchScreen.svelte')}>
+        {#snippet children({ default: DispatchScreen })}<DispatchScreen {id} />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'usage'}
+      <Lazy load={() => import('../features/usage/UsageScreen.svelte')}>
+        {#snippet children({ default: UsageScreen })}<UsageScreen />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'skills'}
+      <Lazy load={() => import('../features/skills/SkillsScreen.svelte')}>
+        {#snippet children({ default: SkillsScreen })}<SkillsScreen />{/snippet}
+      </Lazy>
     {:else}
       <HomeScreen />
     {/if}

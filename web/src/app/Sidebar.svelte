@@ -1,5 +1,18 @@
 <script lang="ts">
-  import { Bot, History, House, Inbox, Search, Settings, SquarePen, type IconNode } from 'lucide';
+  import {
+    BookOpen,
+    Bot,
+    ChartColumn,
+    History,
+    House,
+    Inbox,
+    Lightbulb,
+    Search,
+    Settings,
+    Split,
+    SquarePen,
+    type IconNode,
+  } from 'lucide';
   import Avatar from '../features/agents/avatar/Avatar.svelte';
   import { useComputer } from '../features/computers/computer.svelte';
   import ComputerSwitcher from '../features/computers/ComputerSwitcher.svelte';
@@ -27,6 +40,8 @@
   {@render place('new', SquarePen, t.newSession)}
   {@render place('search', Search, t.tool.search)}
   {@render place('home', House, t.home, computer.waiting)}
+  {@render place('requirements', Lightbulb, t.requirements)}
+  {@render place('dispatches', Split, t.dispatch)}
   {@render place('agents', Bot, t.agents)}
   {#if agents.all.length || inbox.reports.length}{@render place('inbox', Inbox, t.inbox, inbox.unread.length)}{/if}
   {@render place('history', History, t.history)}
@@ -50,6 +65,8 @@
       {/each}
     {/each}
   </div>
+  {@render place('usage', ChartColumn, t.usage)}
+  {#if computer.isLocal}{@render place('skills', BookOpen, t.skills)}{/if}
   {@render place('settings', Settings, t.settings)}
 </nav>
 

@@ -14,6 +14,14 @@ export interface Screens {
   agent: { id: string; tab?: AgentTab };
   inbox: object;
   report: { id: string };
+  /** `session` is the one in which a new requirement is noted. */
+  requirements: { project?: string; session?: string };
+  requirement: { id: string };
+  /** A new dispatch is for `requirement`. */
+  dispatches: { requirement?: string };
+  dispatch: { id: string };
+  usage: object;
+  skills: object;
   settings: object;
   pair: object;
 }

@@ -197,7 +197,6 @@ export const en = {
   context: 'Context',
   contextUsed: (percent: number) => `${percent}% of the context used`,
   tokens: (count: string) => `${count} tokens`,
-  tokensWatched: 'Tokens while you watched',
   tokenCounts: (input: string, cached: string, output: string) => `${input} in (${cached} cached), ${output} out`,
   cost: 'Estimated cost',
 
@@ -309,6 +308,11 @@ export const en = {
     question: 'Answer to its question',
     other: (name: string) => `From ${name}`,
   },
+
+  // Screens whose texts are in folders of their own
+  requirements: 'Requirements',
+  dispatch: 'Dispatch',
+  skills: 'Skills',
 
   // Files and terminals
   panels: { changes: 'Changes', files: 'Files', terminal: 'Terminal' },

@@ -187,7 +187,6 @@ export const zh: typeof en = {
   context: '上下文',
   contextUsed: (percent) => `已使用 ${percent}% 的上下文`,
   tokens: (count) => `${count} 个 token`,
-  tokensWatched: '查看期间使用的 token',
   tokenCounts: (input, cached, output) => `输入 ${input}（缓存 ${cached}），输出 ${output}`,
   cost: '预估费用',
 
@@ -281,6 +280,11 @@ export const zh: typeof en = {
     question: '问题的答复',
     other: (name) => `来自 ${name}`,
   },
+
+  // Screens whose texts are in folders of their own
+  requirements: '需求',
+  dispatch: '派发',
+  skills: '技能',
 
   // Files and terminals
   panels: { changes: '更改', files: '文件', terminal: '终端' },

@@ -3,7 +3,7 @@
 declare const self: ServiceWorkerGlobalScope;
 
 /** What a daemon sends. Its `url` names the relay's page, which need not be this one. */
-type Payload = Partial<Record<'title' | 'body' | 'tag' | 'kind' | 'detail' | 'session', string>>;
+type Payload = Partial<Record<'title' | 'body' | 'tag' | 'kind' | 'detail' | 'session' | 'url', string>>;
 
 /** The page's words for each kind, in its language. */
 const WORDS = new URLSearchParams(location.search);
@@ -18,18 +18,20 @@ function read(data: PushMessageData | null): Payload {
 }
 
 /** The screen that a tap opens. A question's card is in its session, and a report's id is in its tag. */
-function screenOf({ tag, session }: Payload) {
+function screenOf({ tag, session, url }: Payload) {
   const report = /^report:(.+)/.exec(tag ?? '')?.[1];
   if (report) return `report?${new URLSearchParams({ id: report })}`;
+  const [, screen, id] = /[?&](requirement|dispatch)=([\w-]+)/.exec(url ?? '') ?? [];
+  if (id) return `${screen}?id=${id}`;
   return session ? `session?${new URLSearchParams({ id: session })}` : 'home';
 }
 
-function show(root: string, computer: string, { title, body, tag, kind, detail, session }: Payload) {
+function show(root: string, computer: string, { title, body, tag, kind, detail, session, url }: Payload) {
   const words = WORDS.get(kind ?? '');
   return self.registration.showNotification(title || 'JuCode', {
     body: words ? [words, detail].filter(Boolean).join(' · ') : body,
     icon: `${root}icon-192.png`,
-    data: `#/${computer}/${screenOf({ tag, session })}`,
+    data: `#/${computer}/${screenOf({ tag, session, url })}`,
     // One that replaces another is news too.
     ...(tag && { tag: `${computer} ${tag}`, renotify: true }),
   });

@@ -11,8 +11,10 @@ import { Actions } from '../approvals/actions.svelte';
 import { Drafts } from '../composer/drafts.svelte';
 import { Outbox } from '../composer/outbox.svelte';
 import { Conversations } from '../conversation/conversation.svelte';
+import { Dispatches } from '../dispatch/dispatches.svelte';
 import { Inbox } from '../inbox/inbox.svelte';
 import { Notifications } from '../notifications/notifications.svelte';
+import { Requirements } from '../requirements/requirements.svelte';
 import { Engines } from '../sessions/engines.svelte';
 import { Projects } from '../sessions/projects.svelte';
 import { Sessions } from '../sessions/sessions.svelte';
@@ -39,6 +41,8 @@ export class Computer {
   readonly actions: Actions;
   readonly agents: Agents;
   readonly inbox: Inbox;
+  readonly requirements: Requirements;
+  readonly dispatches: Dispatches;
   readonly outbox: Outbox;
   readonly drafts: Drafts;
   readonly conversations: Conversations;
@@ -55,6 +59,8 @@ export class Computer {
     this.actions = new Actions(this.connection);
     this.agents = new Agents(this.connection);
     this.inbox = new Inbox(this.connection);
+    this.requirements = new Requirements(this.connection);
+    this.dispatches = new Dispatches(this.connection);
     this.outbox = new Outbox(this.connection, `${saved.id}.outbox.`);
     this.drafts = new Drafts(this.connection, `${saved.id}.draft.`);
     this.conversations = new Conversations(this.connection);
@@ -83,17 +89,19 @@ export class Computer {
 
   /** How many things wait for the user. */
   get waiting() {
-    return this.actions.open.length + this.inbox.questions.length + this.stalled.length;
+    const { actions, inbox, stalled, requirements, dispatches } = this;
+    return [actions.open, inbox.questions, stalled, requirements.asking, dispatches.awaiting].flat().length;
   }
 
-  /** A session's state, counting a deferred action or an agent's question as waiting. */
+  /** A session's state, counting a deferred action, an agent's question or a step to confirm as waiting. */
   stateOf(row: SessionRow): SessionState {
     return row.state === 'idle' && this.leftBy(row.session) ? 'waiting' : row.state;
   }
 
   /** How many things a session has left for the user, without standing still for them. */
   leftBy(session: string) {
-    return this.actions.of(session).length + this.inbox.questionsIn(session).length;
+    const step = Number(this.requirements.asksIn(session));
+    return this.actions.of(session).length + this.inbox.questionsIn(session).length + step;
   }
 
   /** The link to one of this computer's screens. */

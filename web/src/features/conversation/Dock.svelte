@@ -31,6 +31,7 @@
   const blocked = $derived(facts.uncertain.length > 0 && (!row || row.state === 'blocked'));
   const mode = $derived(facts.latest('approval_mode_pending')?.mode ?? facts.latest('approval_mode')?.mode);
 
+  const gated = $derived(computer.requirements.of(session)?.gate?.session === session);
   const trust = $derived(facts.latest('trust_prompt'));
   const proposal = $derived(facts.running ? undefined : transcript.proposal);
   const last = $derived(transcript.entries.at(-1));
@@ -81,6 +82,9 @@
           repository={trust.repo_root}
         />{/snippet}
     </Lazy>{/if}
+  {#if gated}<Lazy quiet load={() => import('../requirements/SessionGate.svelte')}>
+      {#snippet children({ default: SessionGate })}<SessionGate {session} />{/snippet}
+    </Lazy>{/if}
   {#each actions as action (action.id)}<ActionCard {action} />{/each}
   <Questions questions={computer.inbox.questionsIn(session)} />
 </div>
@@ -93,7 +97,7 @@
   onsend={send}
   onstop={facts.running ? stop : undefined}
 >
-  <ModePicker {mode} withPlan={engine?.plan_mode} onpick={setMode} />
+  {#if !gated}<ModePicker {mode} withPlan={engine?.plan_mode} onpick={setMode} />{/if}
   <ModelPicker bind:this={models} {engine} />
   <ContextGauge />
 </Composer>

@@ -106,6 +106,9 @@
             onclick={() => ([menu, views.open] = [false, view])}
           />{/each}
       </div>{/if}
+    <Lazy quiet load={() => import('./MenuExtras.svelte')}>
+      {#snippet children({ default: MenuExtras })}<MenuExtras {row} onclose={() => (menu = false)} />{/snippet}
+    </Lazy>
   </SessionMenu>{/if}
 {#if engine}<OpenView {engine} />{/if}
 

@@ -10,8 +10,6 @@ export class Facts {
   approvals = $state.raw<ApprovalRequest[]>([]);
   /** Tools whose outcome nobody knows. They block the session. */
   uncertain = $state.raw<EventOf<'tool_uncertain'>[]>([]);
-  /** Tokens used while this page watched. */
-  usage = $state({ input: 0, cached: 0, output: 0 });
   #latest = $state.raw<{ [T in Event['type']]?: EventOf<T> }>({});
 
   /** With those of workflows. */
@@ -60,10 +58,6 @@ export class Facts {
         return;
       case 'tool_uncertain':
         return void (this.uncertain = [...this.uncertain, event]);
-      case 'usage':
-        this.usage.input += event.input_tokens;
-        this.usage.cached += event.cached_input_tokens;
-        this.usage.output += event.output_tokens;
     }
   }
 

@@ -18,9 +18,11 @@ export function followNotifications() {
 
 /** A notification's own `url` names the computer by its host id, for apps other than this page's worker. */
 function followAddress() {
-  const { host, session } = Object.fromEntries(new URLSearchParams(location.search));
-  if (!host || !session) return;
-  const computer = computers.all.find(({ saved }) => saved.host?.id === host);
-  go(location.pathname + (computer?.link('session', { id: session }) ?? ''), { replace: true });
+  const query = new URLSearchParams(location.search);
+  const screen = (['requirement', 'dispatch', 'session'] as const).find((name) => query.get(name));
+  if (!screen) return;
+  const host = query.get('host');
+  const computer = host ? computers.all.find(({ saved }) => saved.host?.id === host) : computers.find('');
+  go(location.pathname + (computer?.link(screen, { id: query.get(screen) ?? '' }) ?? ''), { replace: true });
   if (!computer) toast(t.unknownComputer);
 }

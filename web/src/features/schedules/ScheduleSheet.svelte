@@ -17,6 +17,7 @@
   import Switch from '../../ui/Switch.svelte';
   import { attempt, toast } from '../../ui/toasts.svelte';
   import { useComputer } from '../computers/computer.svelte';
+  import Spending from '../usage/Spending.svelte';
   import { dayName, WEEK } from './times';
   import ZoneNote from './ZoneNote.svelte';
 
@@ -161,6 +162,7 @@
       {/if}
       {#if schedule}<Row icon={Trash2} title={t.delete} danger onclick={() => (deleting = true)} />{/if}
     </div>
+    {#if schedule}<Spending of={{ schedule: schedule.id }} />{/if}
     {#snippet footer()}
       {#if draft.value}<Button onclick={finish}>{ta.discard}</Button>{/if}
       <Button kind="primary" type="submit" form={formId} disabled={busy}>{t.save}</Button>

@@ -15,13 +15,15 @@
   import Questions from '../inbox/Questions.svelte';
   import EngineList from './EngineList.svelte';
   import SessionList from './SessionList.svelte';
+  import Shortcuts from './Shortcuts.svelte';
 
   const RECENT_A_PROJECT = 4;
   /** Showing a session's cards means watching it. */
   const SESSIONS_WITH_CARDS = 3;
   const QUESTIONS_WITH_CARDS = 3;
   const computer = useComputer();
-  const { sessions, projects, actions, agents, inbox, engines, outbox, connection } = computer;
+  const { sessions, projects, actions, agents, inbox, engines, outbox, connection, requirements, dispatches } =
+    computer;
   const { stalled } = $derived(computer);
   const running = $derived(sessions.current.filter(({ state }) => state === 'running'));
   const resting = $derived(sessions.current.filter((row) => !running.includes(row) && !stalled.includes(row)));
@@ -52,6 +54,8 @@
         <h1 class="grow">{t.home}</h1>
         {@render start()}
       </div>
+    {:else}
+      <Shortcuts />
     {/if}
     {#each connection.hello?.warnings ?? [] as warning, index (index)}<Notice tone="warn">{warning}</Notice>{/each}
     {#if unsent[0]}
@@ -69,11 +73,31 @@
             <SessionList rows={stalled.slice(SESSIONS_WITH_CARDS)} withProject />
           {/if}
           {#each actions.open as action (action.id)}<ActionCard {action} withSession />{/each}
+          {#each dispatches.awaiting as dispatch (dispatch.id)}
+            <Lazy quiet load={() => import('../dispatch/DispatchPlan.svelte')}>
+              {#snippet children({ default: DispatchPlan })}<DispatchPlan {dispatch} withRequest />{/snippet}
+            </Lazy>
+          {/each}
+          {#if requirements.asking.length}
+            <Lazy quiet load={() => import('../requirements/Asking.svelte')}>
+              {#snippet children({ default: Asking })}<Asking />{/snippet}
+            </Lazy>
+          {/if}
           <Questions questions={inbox.questions.slice(0, QUESTIONS_WITH_CARDS)} withOrigin />
           {#if inbox.questions.length > QUESTIONS_WITH_CARDS}
             <Button href={computer.link('inbox')}>{t.allQuestions(inbox.questions.length)}</Button>
           {/if}
         </Section>
+      {/if}
+      {#if requirements.ended.length}
+        <Lazy quiet load={() => import('../requirements/RequirementsAtHome.svelte')}>
+          {#snippet children({ default: RequirementsAtHome })}<RequirementsAtHome />{/snippet}
+        </Lazy>
+      {/if}
+      {#if dispatches.going.length}
+        <Lazy quiet load={() => import('../dispatch/DispatchesAtHome.svelte')}>
+          {#snippet children({ default: DispatchesAtHome })}<DispatchesAtHome />{/snippet}
+        </Lazy>
       {/if}
       {#if agents.all.length || inbox.unread.length}
         <Lazy load={() => import('../agents/AgentsAtHome.svelte')}>

@@ -19,11 +19,13 @@
   import ModePicker from '../composer/ModePicker.svelte';
   import { checkLength, submit } from '../composer/submit';
   import { useComputer } from '../computers/computer.svelte';
+  import { askCatalog, hasChoice } from '../gateway/catalog';
+  import GatewayRow from '../gateway/GatewayRow.svelte';
   import { engineName } from './engines.svelte';
   import FolderPicker from './FolderPicker.svelte';
 
   /** An empty `cwd` is a chat. What is left out is the computer's default. */
-  type Choices = { cwd?: string; engine?: string; model?: string; mode?: ApprovalMode };
+  type Choices = { cwd?: string; engine?: string; model?: string; mode?: ApprovalMode; gateway?: boolean };
 
   const { cwd: asked }: { cwd?: string } = $props();
   const computer = useComputer();
@@ -41,6 +43,16 @@
   const mode = $derived(choices.mode === 'plan' && !info?.plan_mode ? undefined : choices.mode);
   const folder = new Query(connection, async () => cwd && connection.call('fs_list', { path: cwd, dirs_only: true }));
   const inRepository = $derived(Boolean(folder.value && folder.value.git));
+  const canChoose = $derived(hasChoice(info?.engine));
+  const catalog = askCatalog(connection, () => canChoose);
+  /** A choice of the gateway holds until it is taken back, so that no session runs on another account unasked. */
+  const gateway = $derived(canChoose && Boolean(choices.gateway));
+  const models = $derived(
+    gateway
+      ? catalog.value?.models.map(({ name, display_name }) => ({ model: name, label: display_name }))
+      : info?.models.map((model) => ({ model })),
+  );
+  const model = $derived(choices.model ?? (gateway ? undefined : info?.models[0]));
 
   function choose(change: Choices) {
     keep(key, Object.assign(choices, change));
@@ -51,7 +63,7 @@
     attempt(async () => {
       checkLength(draft);
       const place = cwd ? { cwd, worktree: worktree && inRepository } : { chat: true };
-      const options = { model: choices.model, approval_mode: mode };
+      const options = { model: choices.model, approval_mode: mode, jucode_gateway: gateway || undefined };
       const { session } = await connection.call('session_create', { ...place, engine: info?.engine, options });
       choose({ cwd });
       // An engine can take seconds to start, and the user may have gone elsewhere.
@@ -80,12 +92,10 @@
           value={engineName(info?.engine ?? 'jucode')}
           onclick={() => (picking = 'engine')}
         />
-        <ValueRow
-          icon={Cpu}
-          title={t.model}
-          value={choices.model ?? info?.models[0] ?? t.default}
-          onclick={() => (picking = 'model')}
-        />
+        {#if info && (gateway || (canChoose && catalog.value?.signed_in))}
+          <GatewayRow engine={info.engine} on={gateway} onchange={(gateway) => choose({ gateway, model: undefined })} />
+        {/if}
+        <ValueRow icon={Cpu} title={t.model} value={model ?? t.default} onclick={() => (picking = 'model')} />
         {#if inRepository}
           <Row icon={GitBranch} title={t.worktree} detail={t.worktreeDetail}>
             {#snippet action()}<Switch label={t.worktree} bind:checked={worktree} />{/snippet}
@@ -117,11 +127,7 @@
   </Sheet>
 {:else if picking === 'model'}
   <Sheet title={t.model} onclose={() => (picking = undefined)}>
-    <ModelList
-      models={info?.models.map((model) => ({ model })) ?? []}
-      current={choices.model ?? info?.models[0]}
-      onpick={(model) => choose({ engine: info?.engine, model })}
-    />
+    <ModelList models={models ?? []} current={model} onpick={(model) => choose({ engine: info?.engine, model })} />
   </Sheet>
 {/if}
 

@@ -33,7 +33,7 @@ export class Projects {
   }
 
   /** The folder that a session is listed under: its innermost project, or else its own. */
-  folderOf({ cwd, chat }: SessionRow): string {
+  folderOf({ cwd, chat }: Pick<SessionRow, 'cwd' | 'chat'>): string {
     if (chat) return '';
     // A worktree's folder is named after its repository.
     const repository = /\/\.jucode\/worktrees\/([^/]+)-[\da-f]{8}(\/|$)/.exec(cwd)?.[1];

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Laptop, LogOut, Plus } from 'lucide';
+  import { BookOpen, Laptop, LogOut, Plus } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import Confirm from '../../ui/Confirm.svelte';
   import Notice from '../../ui/Notice.svelte';
@@ -11,6 +11,7 @@
   import TopBar from '../../ui/TopBar.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import { computers } from '../computers/computers.svelte';
+  import GatewaySettings from '../gateway/GatewaySettings.svelte';
   import NotificationSettings from '../notifications/NotificationSettings.svelte';
   import EngineList from '../sessions/EngineList.svelte';
   import Devices from './Devices.svelte';
@@ -80,10 +81,12 @@
         <Row icon={Laptop} title={computer.name} detail={computer.whereabouts}>
           {#if version}<span class="note">{version}</span>{/if}
         </Row>
+        {#if computer.isLocal}<Row icon={BookOpen} title={t.skills} href={computer.link('skills')} />{/if}
         <Row icon={Plus} title={t.addComputer} href={computer.link('pair')} />
         <Row icon={LogOut} title={t.forgetComputer} danger onclick={() => (forgetting = true)} />
       </div>
     </Section>
+    <GatewaySettings />
   </div>
 </div>
 

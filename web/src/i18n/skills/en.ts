@@ -1,0 +1,22 @@
+export const en = {
+  installFor: 'Install for',
+  search: 'Search skills',
+  sources: { jucode: 'JuCode marketplace', anthropic: 'Anthropic' },
+  installsInto: (folder: string) => `Skills are installed in ${folder}, where new sessions find them.`,
+  install: 'Install',
+  reinstall: 'Install again',
+  installed: 'Installed',
+  installedIn: (name: string, folder: string) => `${name} is installed in ${folder}`,
+  recommended: 'Recommended',
+  restricted: 'Restricted',
+  notRedistributable: 'Its licence does not allow JuCode to install it.',
+  caution: 'A skill is instructions and scripts that later sessions run. Install only what you trust.',
+  replaces: 'This replaces the installed copy, with any changes that you made to it.',
+  source: 'Source',
+  license: 'Licence',
+  homepage: 'Home page',
+  none: 'No skill matches',
+  onlyLocal: 'Skills are installed at the computer',
+  onlyLocalText:
+    'They are scripts that later sessions run, so a paired device can’t add them. Run “jucode open” there.',
+};
