@@ -20,6 +20,8 @@ pub struct Settings {
     pub relay: bool,
     /// How often that link is probed.
     pub relay_ping: Duration,
+    /// Whether `usage_import_legacy` has run.
+    pub usage_legacy_imported: bool,
 }
 
 impl Default for Settings {
@@ -29,6 +31,7 @@ impl Default for Settings {
             engine_idle: Some(Duration::from_secs(30 * 60)),
             relay: false,
             relay_ping: Duration::from_secs(15),
+            usage_legacy_imported: false,
         }
     }
 }
@@ -48,6 +51,7 @@ impl Settings {
                 engine_idle: idle.unwrap_or(default.engine_idle),
                 relay: file.get("relay", Field::flag)?.unwrap_or(default.relay),
                 relay_ping: ping.map_or(default.relay_ping, Duration::from_secs),
+                usage_legacy_imported: file.get("usage_legacy_imported", Field::flag)?.unwrap_or_default(),
             })
         })
     }
@@ -55,5 +59,10 @@ impl Settings {
     /// Sets `relay`, and keeps the rest of the file as it is (blocking).
     pub fn save_relay(home: &Home, enabled: bool) -> Result<(), Error> {
         crate::save::save(home, home.settings(), [("relay", enabled.into())])
+    }
+
+    /// Sets `usage_legacy_imported` in the same way.
+    pub fn save_usage_legacy_imported(home: &Home) -> Result<(), Error> {
+        crate::save::save(home, home.settings(), [("usage_legacy_imported", true.into())])
     }
 }

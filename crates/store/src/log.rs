@@ -44,7 +44,16 @@ impl Log {
     }
 
     /// Hands each record to `each`, oldest first, and each damaged line too. A missing file is an empty log.
-    pub fn read<T: DeserializeOwned>(&self, mut each: impl FnMut(Result<T>)) -> Result<()> {
+    pub fn read<T: DeserializeOwned>(&self, each: impl FnMut(Result<T>)) -> Result<()> {
+        self.read_where(|_| true, each)
+    }
+
+    /// As [`Log::read`], but only the lines whose bytes are `wanted` are parsed.
+    pub fn read_where<T: DeserializeOwned>(
+        &self,
+        mut wanted: impl FnMut(&[u8]) -> bool,
+        mut each: impl FnMut(Result<T>),
+    ) -> Result<()> {
         let mut lines = match File::open(&self.path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
             opened => {
@@ -56,7 +65,7 @@ impl Log {
         let mut number = 0;
         while let Some(line) = lines.next().map_err(Error::io("read", &self.path))? {
             number += 1;
-            if !line.trim_ascii().is_empty() {
+            if wanted(line) && !line.trim_ascii().is_empty() {
                 each(parse(line).map_err(|cause| Error::damaged(&self.path, format!("line {number}"), &cause)));
             }
         }
