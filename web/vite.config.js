@@ -10,6 +10,12 @@ const precache = {
   },
 };
 
+/** A conversation's screen shares parts with many lazy ones. Left alone, each such part would be a request of its own. */
+const groups = [
+  { name: 'home', test: /src\/main\.ts$/, priority: 1 },
+  { name: 'conversation', test: /conversation\/SessionScreen\.svelte$/ },
+];
+
 export default defineConfig({
   base: './',
   plugins: [svelte(), precache],
@@ -18,7 +24,10 @@ export default defineConfig({
     reportCompressedSize: false,
     rolldownOptions: {
       input: { page: 'index.html', sw: 'src/worker/sw.ts' },
-      output: { entryFileNames: ({ name }) => (name === 'sw' ? 'sw.js' : 'assets/[name]-[hash].js') },
+      output: {
+        entryFileNames: ({ name }) => (name === 'sw' ? 'sw.js' : 'assets/[name]-[hash].js'),
+        codeSplitting: { groups },
+      },
     },
   },
 });

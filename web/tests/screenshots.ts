@@ -450,6 +450,8 @@ everywhere('the built-in engine', async (world) => {
   model.scriptSubagent('Where else do we round?', [bash('grep -rl round src | tee found')], ['Only in `src/cart.ts`.']);
   await tab.send('Some carts are off by a cent. Plan a fix.');
   await tab.sees('Go ahead with this plan?');
+  await page.reload();
+  await tab.sees('Go ahead with this plan?');
   await tab.sees('Invoices that');
   await shoot('engine-plan');
   await tab.press(/^Carry it out in/, /^Ask first/, 'Approve');

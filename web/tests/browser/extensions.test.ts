@@ -10,6 +10,7 @@ import { atDesk, onPhone } from '../support/world';
 atDesk('an MCP server is added, mended, used, turned off and removed; a device only looks', async (world) => {
   const { daemon, tab, page, model, session } = await world.inSession('full-access');
   const server = page.getByRole('region', { name: 'demo' });
+  await expect.poll(() => tab.heard).toContain('engines');
   await tab.send('/mcp');
   await tab.press('Add a server');
   await tab.field('Name').fill('demo');

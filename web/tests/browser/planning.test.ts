@@ -76,6 +76,8 @@ atDesk('a rewind gives its request back to the window that asked, and the tree l
   await other.pair(daemon);
   await other.open(session);
   for (const request of ['One', 'Two']) await daemon.turn(session, request);
+  await expect.poll(() => tab.heard).toContain('engines');
+  await tab.sees('Two', tab.conversation);
   await tab.send('/rewind');
   await tab.control('Two', tab.sheet).click();
   await expect.poll(() => tab.box.inputValue()).toBe('Two');

@@ -4,14 +4,11 @@
   import Lazy from '../../ui/Lazy.svelte';
   import Notice from '../../ui/Notice.svelte';
   import WithCode from '../../ui/WithCode.svelte';
-  import AgentToolCard from '../agents/AgentToolCard.svelte';
   import { agentToolOf } from '../agents/calls';
-  import DeliveredMessage from '../agents/DeliveredMessage.svelte';
   import { readDelivery } from '../agents/delivery';
   import { useComputer } from '../computers/computer.svelte';
   import Markdown from '../markdown/Markdown.svelte';
   import { readComposed } from './composed';
-  import ComposedMessage from './ComposedMessage.svelte';
   import { useConversation } from './conversation.svelte';
   import DecidedAction from './DecidedAction.svelte';
   import type { Entry } from './entry.svelte';
@@ -37,9 +34,13 @@
 {#if entry.kind === 'user' && entry.text.startsWith('[deferred action ')}
   <DecidedAction {entry} />
 {:else if delivery}
-  <DeliveredMessage {delivery} />
+  <Lazy quiet load={() => import('../agents/DeliveredMessage.svelte')}>
+    {#snippet children({ default: DeliveredMessage })}<DeliveredMessage {delivery} />{/snippet}
+  </Lazy>
 {:else if composed}
-  <ComposedMessage {entry} {composed} />
+  <Lazy quiet load={() => import('./ComposedMessage.svelte')}>
+    {#snippet children({ default: ComposedMessage })}<ComposedMessage {entry} {composed} />{/snippet}
+  </Lazy>
 {:else if entry.kind === 'user' && entry.text.startsWith('[subagent ')}
   <Notice tone="warn"><WithCode text={entry.text} /></Notice>
 {:else if entry.kind === 'user'}
@@ -51,7 +52,9 @@
     <div class="thought note"><Markdown text={entry.text} streaming={entry.live} /></div>
   </Fold>
 {:else if agentTool}
-  <AgentToolCard {entry} tool={agentTool} />
+  <Lazy quiet load={() => import('../agents/AgentToolCard.svelte')}>
+    {#snippet children({ default: AgentToolCard })}<AgentToolCard {entry} tool={agentTool} />{/snippet}
+  </Lazy>
 {:else if entry.kind === 'tool'}
   <ToolCard {entry} {cwd} />
 {:else if entry.plan}

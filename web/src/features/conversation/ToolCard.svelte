@@ -18,6 +18,7 @@
   import { t } from '../../i18n/index.svelte';
   import { relativeTo } from '../../lib/paths';
   import Button from '../../ui/Button.svelte';
+  import Lazy from '../../ui/Lazy.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import { countChanges } from '../files/diff';
   import DiffStat from '../files/DiffStat.svelte';
@@ -26,7 +27,6 @@
   import Fold from './Fold.svelte';
   import ToolResultView from './ToolResultView.svelte';
   import { familyOf, inShort, readResult, skillAt, toolName } from './tools';
-  import WholeOutput from './WholeOutput.svelte';
 
   const ICONS = {
     command: SquareTerminal,
@@ -90,7 +90,16 @@
   </div>
 </Fold>
 
-{#if whole && entry.rest}<WholeOutput {title} outputId={entry.rest.outputId} onclose={() => (whole = false)} />{/if}
+{#if whole && entry.rest}
+  {const { outputId } = $derived(entry.rest)}
+  <Lazy quiet load={() => import('./WholeOutput.svelte')}>
+    {#snippet children({ default: WholeOutput })}<WholeOutput
+        {title}
+        {outputId}
+        onclose={() => (whole = false)}
+      />{/snippet}
+  </Lazy>
+{/if}
 
 <style>
   .mark {

@@ -13,11 +13,10 @@ const BY_COMMAND: Partial<Record<string, View>> = {
 
 /** The views that an engine has. */
 export function viewsOf(engine?: EngineInfo): View[] {
+  const takes = (op: string) => engine?.ops.includes(op);
   const branches = engine?.engine === 'jucode';
-  const has = { tui: engine?.ops.includes('session_tui'), mcp: engine?.ops.includes('mcp_list') };
-  return (['tui', 'mcp', 'tree', 'rewind'] as const).filter(
-    (view) => ({ ...has, tree: branches, rewind: branches })[view],
-  );
+  const has = { tui: takes('session_tui'), mcp: takes('mcp_list'), tree: branches, rewind: branches };
+  return (Object.keys(has) as View[]).filter((view) => has[view]);
 }
 
 /** The view that answers a bare command. Every client gets its event, so the one that asks has to open it. */

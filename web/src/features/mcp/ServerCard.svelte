@@ -10,6 +10,7 @@
   import Spinner from '../../ui/Spinner.svelte';
   import Switch from '../../ui/Switch.svelte';
   import { attempt } from '../../ui/toasts.svelte';
+  import WithCode from '../../ui/WithCode.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import { useConversation } from '../conversation/conversation.svelte';
 
@@ -45,7 +46,7 @@
     {/snippet}
   </Row>
   <div class="stack body">
-    {#if error}<Notice tone="danger">{error}</Notice>{/if}
+    {#if error}<Notice tone="danger"><WithCode text={error} /></Notice>{/if}
     {#if tools.length}
       <details>
         <summary class="note">{te.toolCount(tools.length)}</summary>

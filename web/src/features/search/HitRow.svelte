@@ -8,6 +8,8 @@
   import { useComputer } from '../computers/computer.svelte';
   import { engineName } from '../sessions/engines.svelte';
 
+  /** Markdown's loudest signs, which only clutter one line of it. */
+  const MARKUP = /```\w*|`|\*\*/g;
   const { hit }: { hit: Hit } = $props();
   const computer = useComputer();
   const { projects, sessions } = computer;
@@ -28,12 +30,11 @@
 <li>
   <a {href} onclick={takeUp}>
     <span class="row note">
-      <span class="title clip">{row?.title ?? hit.title ?? t.untitled}</span>
-      <span class="grow clip">{projects.nameOf(row ? projects.folderOf(row) : cwd)}</span>
-      <span class="when">{ago(hit.at, tab.now)}</span>
+      <span class="title grow clip">{row?.title ?? hit.title ?? t.untitled}</span>
+      <span class="when clip">{projects.nameOf(row ? projects.folderOf(row) : cwd)} · {ago(hit.at, tab.now)}</span>
     </span>
     <!-- prettier-ignore -->
-    <span class="snippet" dir="auto"><span class="who">{hit.role === 'user' ? t.you : `${engineName(engine)}:`}</span> {#each parts as part, index (index)}{#if index % 2}<mark>{part}</mark>{:else}{part}{/if}{/each}</span>
+    <span class="snippet" dir="auto"><span class="who">{hit.role === 'user' ? t.you : `${engineName(engine)}:`}</span> {#each parts as part, index (index)}{#if index % 2}<mark>{part}</mark>{:else}{part.replace(MARKUP, '')}{/if}{/each}</span>
   </a>
 </li>
 
@@ -59,7 +60,7 @@
     font-weight: 600;
   }
   .when {
-    flex: none;
+    max-width: 45%;
     font-size: var(--text-xs);
   }
   .snippet {
