@@ -115,6 +115,23 @@ async fn a_refused_image_does_not_fail_the_turn() {
 }
 
 #[tokio::test]
+async fn an_image_that_is_refused_hides_no_later_one() {
+    let (daemon, mut client, session) = open(json!({"protocol": "anthropic"})).await;
+    fs::write(daemon.project.join("bad.gif"), "GIF89a, and no more").unwrap();
+    fs::write(daemon.project.join("good.gif"), GIF).unwrap();
+    let read = |path| tool("read", json!({"path": path}));
+    let refusal = || fail_saying(400, "Could not process image").only_first(1);
+    let is_sent = || last_request(&daemon).body.to_string().contains(GIF_BASE64);
+    client.turn(&session, &[read("bad.gif"), refusal().then(read("good.gif"))]).await;
+    assert!(is_sent());
+
+    let session = client.session(&daemon.project).await;
+    client.turn(&session, &[read("bad.gif")]).await;
+    client.turn(&session, &[read("good.gif"), refusal().then(say("seen"))]).await;
+    assert!(is_sent() && last_request(&daemon).tool_results()[0].contains("provider refused it"));
+}
+
+#[tokio::test]
 async fn a_rate_limit_is_retried_after_the_time_that_the_provider_names() {
     for api in APIS {
         let (_daemon, mut client, session) = open(json!({"protocol": api})).await;

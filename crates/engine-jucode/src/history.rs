@@ -87,6 +87,16 @@ pub(crate) enum Form {
     Row,
 }
 
+impl Entry {
+    pub(crate) fn images(&self) -> Vec<&Image> {
+        match self {
+            Self::Input(input) => input.images.iter().collect(),
+            Self::Exchange(exchange) => exchange.results.iter().flat_map(|result| &result.images).collect(),
+            Self::Steps(_) => Vec::new(),
+        }
+    }
+}
+
 impl Received {
     pub(crate) fn new(seq: Seq, input: Input) -> Self {
         let standing = if input.origin == Origin::Person { Standing::Pinned } else { Standing::Automatic };

@@ -3,7 +3,7 @@
 //! A [`Turn`] asks its model about whatever its [`Memory`] holds, and reports to its caller's host.
 
 use jucode_engine::{Record, ToolStatus};
-use jucode_models::{Block, Model, Reply, Request, Stop, ToolSpec};
+use jucode_models::{Block, Message, Model, Reply, Request, Stop, ToolSpec};
 use jucode_protocol::{ApprovalMode, Error, Event, Outcome, Result};
 
 use crate::ask::{self, Answered, Stage};
@@ -16,6 +16,7 @@ use crate::tools::PROPOSE_PLAN;
 use crate::{history, images, routed};
 
 const PLAN_MODE: &str = include_str!("prompt/plan.md");
+const GO_ON: &str = "<note>The user asks you to go on. If nothing is left to do, say so.</note>";
 const OUT_OF_ROOM: &str = "The reply reached the model's output limit and was cut off; no tool call in it was run. \
     Ask the model to go on, or raise max_output_tokens in config.json.";
 const REFUSED: &str = "The model, or its provider's filter, declined to go on.";
@@ -110,14 +111,16 @@ pub(crate) struct Turn<'a> {
     pub(crate) request: Request,
     /// Why it last paused.
     pub(crate) pause: Option<String>,
+    /// A message has come since it began.
+    pub(crate) was_steered: bool,
     repeats: Repeats,
-    /// A refused image stays in the journal, and would otherwise fail every later request as well.
-    images_refused: bool,
+    refused: images::Refused,
 }
 
 impl<'a> Turn<'a> {
     pub(crate) fn new(model: &'a Model, caller: Caller<'a>, memory: Memory<'a>, request: Request) -> Self {
-        Self { model, caller, memory, request, pause: None, repeats: Repeats::default(), images_refused: false }
+        let (repeats, refused) = Default::default();
+        Self { model, caller, memory, request, pause: None, was_steered: false, repeats, refused }
     }
 
     /// Runs the direct loop. Ending the turn is left to the caller.
@@ -153,7 +156,7 @@ impl<'a> Turn<'a> {
             return Err(Halt::Interrupted);
         }
         if self.memory.catch_up(self.caller.host).await? {
-            self.repeats = Repeats::default();
+            (self.was_steered, self.repeats) = (true, Repeats::default());
         }
         if self.memory.context.is_under_pressure(budget) {
             self.compact(budget, Cause::Pressure).await?;
@@ -165,15 +168,16 @@ impl<'a> Turn<'a> {
         Ok(Box::pin(self.memory.compact(self.caller.host, budget, cause, &self.caller.cancel)).await??)
     }
 
-    /// Asks for the next reply, with a `note` after the conversation. An overflow or a refused image gets one more try.
+    /// Asks for the next reply, with a `note` after the conversation. Too much text or a bad image gets more tries.
     pub(crate) async fn ask(&mut self, budget: Budget, stage: Stage, note: Option<&str>) -> Result<Answered, Halt> {
         let (host, mut compacted) = (self.caller.host, false);
         host.emit(Event::Connecting).await;
         loop {
             let mut shown = self.memory.context.project();
-            shown.extend(note.map(|note| Shown::user(note.to_owned(), Vec::new())));
-            let has_images = !self.images_refused && shown.iter().any(|message| !message.images.is_empty());
-            self.request.messages = images::attach(shown, host.folder(), self.images_refused).await;
+            // A retry can find the last reply complete, and providers refuse a request that ends with one.
+            let is_answered = shown.last().is_none_or(|last| matches!(last.message, Message::Assistant { .. }));
+            shown.extend(note.or(is_answered.then_some(GO_ON)).map(|note| Shown::user(note.to_owned(), Vec::new())));
+            self.request.messages = images::attach(shown, host.folder(), &self.refused).await;
             let asked = self.caller.cancel.run_until_cancelled(ask::ask(self.model, host, &self.request, stage)).await;
             self.request.messages = Vec::new();
             let error = match asked.ok_or(Halt::Interrupted)? {
@@ -181,13 +185,13 @@ impl<'a> Turn<'a> {
                 Err(error) => error,
             };
             let is_overflow = error.is_context_overflow();
+            let blames_images = is_overflow || error.to_string().to_lowercase().contains("image");
             if is_overflow && !compacted {
                 compacted = true;
                 host.emit(Event::Retrying { attempt: 1 }).await;
                 self.compact(budget, Cause::Refused).await?;
-            } else if has_images && (is_overflow || error.to_string().to_lowercase().contains("image")) {
-                self.images_refused = true;
-                host.emit(Event::info(format!("Asking again without the images. {error}"))).await;
+            } else if blames_images && self.refused.widen(&self.memory.context) {
+                host.emit(Event::info(format!("Asking again with fewer images. {error}"))).await;
                 host.emit(Event::Retrying { attempt: 1 }).await;
             } else if is_overflow {
                 return Err(Error::too_large(format!("{error} ({STILL_TOO_LONG})")).into());

@@ -74,6 +74,18 @@ async fn a_failed_turn_is_tried_again_from_what_is_saved() {
 }
 
 #[tokio::test]
+async fn a_retry_after_a_crash_that_followed_the_reply_does_not_end_with_that_reply() {
+    let daemon = Daemon::new().await;
+    let ran = run_steps(&daemon, &[say("all done")]).await;
+    let journal = fs::read_to_string(daemon.journal(ran.session())).unwrap();
+    let cut: String = journal.split_inclusive('\n').take_while(|line| !line.contains("turn_ended")).collect();
+    fs::write(daemon.journal(ran.session()), cut).unwrap();
+
+    assert_eq!(run(&daemon, &["--session", ran.session()]).await.outcome(), (0, "completed"));
+    assert!(daemon.model.requests()[1].user_messages().pop().unwrap().contains("go on"));
+}
+
+#[tokio::test]
 async fn ctrl_c_cancels_the_turn_and_ends_its_command() {
     let daemon = Daemon::new().await;
     let (mut running, session) = run_until_asleep(&daemon, "611").await;
