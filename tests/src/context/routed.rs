@@ -71,6 +71,31 @@ async fn a_review_that_finds_work_left_routes_again_without_done() {
 }
 
 #[tokio::test]
+async fn the_router_is_told_of_plan_mode_of_steering_and_of_images() {
+    let (router, mut rig) = routed(json!({}), json!({})).await;
+    let told = |words: &str| -> Vec<_> {
+        router.requests().iter().map(|request| request.body.to_string().contains(words)).collect()
+    };
+    let picture = rig.daemon.project.join("a.gif");
+    fs::write(&picture, "GIF89a").unwrap();
+    router.choose(&["bash"]);
+    let execution = rig.client.start(&rig.session, &[gate("steered").then(command("true"))]).await;
+    rig.daemon.model.reached("steered").await;
+    rig.client.call("user_message", json!({"session": rig.session, "content": "so", "images": [picture]})).await;
+    rig.client.call("steer", json!({"session": rig.session})).await;
+    rig.daemon.model.open("steered");
+    rig.client.finish(&execution, "completed").await;
+
+    rig.client.call("set_approval_mode", json!({"session": rig.session, "mode": "plan"})).await;
+    router.choose(&["done", "continue", "propose_plan"]);
+    rig.turn_ending("change it", &[action(json!({"title": "T", "plan": "steps"}))], "needs_input").await;
+    assert_eq!(field(&rig, "plan_proposed", "markdown"), ["steps"]);
+    assert_eq!(told("both must be met"), [false, true, true, false, false, false]);
+    assert_eq!(told("attached_images"), told("both must be met"));
+    assert_eq!(told("is in plan mode, where nothing"), [false, false, false, true, true, true]);
+}
+
+#[tokio::test]
 async fn ask_and_a_flat_decision_pause_and_run_nothing() {
     let (router, mut rig) = routed(json!({"confidence_floor": 0.5}), json!({})).await;
     router.choose(&["ask", "done", "ask"]);

@@ -9,9 +9,9 @@ use std::time::Instant;
 use jucode_config::{ModelSettings, RouterSettings};
 use jucode_engine::{Record, Usage};
 use jucode_models::{Block, Question, Router, Routing, Stop, ToolSpec};
-use jucode_protocol::{Error, Event, Outcome};
+use jucode_protocol::{ApprovalMode, Error, Event, Outcome};
 
-use self::questions::{ASK, DONE};
+use self::questions::{ASK, DONE, Situation};
 pub(crate) use self::view::state;
 use crate::ask::{self, Stage};
 use crate::context::{Budget, tool_bytes};
@@ -36,7 +36,8 @@ enum Next<'a> {
 pub(crate) fn room(model: &ModelSettings, router: &RouterSettings, system: usize, tools: &[ToolSpec]) -> Room {
     let fixed = system + NOTE_BYTES + tools.iter().map(tool_bytes).max().unwrap_or(0);
     let budget = Budget::routed(model, fixed, router.generator_context_bytes);
-    let for_state = router.context_bytes.saturating_sub(questions::next(tools, router, true).bytes());
+    let for_state =
+        router.context_bytes.saturating_sub(questions::next(tools, router, Situation::LONGEST, true).bytes());
     Room { fixed, budget, longest_message: budget.longest_message().min(view::longest_message(for_state)) }
 }
 
@@ -67,12 +68,13 @@ pub(crate) async fn run(turn: &mut Turn<'_>, router: &Router) -> Result<Outcome,
 
 /// A `done` counts only once a second look at the records agrees.
 async fn next<'t>(turn: &Turn<'_>, router: &Router, tools: &'t [ToolSpec]) -> Result<Next<'t>, Halt> {
-    let settings = router.settings();
-    let mut choice = decide(turn, router, "route", &questions::next(tools, settings, true)).await?;
+    let (settings, is_planning) = (router.settings(), turn.caller.host.mode().await == ApprovalMode::Plan);
+    let situation = Situation { is_planning, was_steered: turn.was_steered };
+    let mut choice = decide(turn, router, "route", &questions::next(tools, settings, situation, true)).await?;
     if choice == DONE {
-        choice = decide(turn, router, "completion_review", &questions::review()).await?;
+        choice = decide(turn, router, "completion_review", &questions::review(situation)).await?;
         if choice == questions::CONTINUE {
-            choice = decide(turn, router, "reroute", &questions::next(tools, settings, false)).await?;
+            choice = decide(turn, router, "reroute", &questions::next(tools, settings, situation, false)).await?;
         }
     }
     Ok(match tools.iter().find(|tool| questions::choice_for(tool) == choice) {

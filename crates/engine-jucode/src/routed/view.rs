@@ -36,6 +36,9 @@ pub(crate) fn state(context: &Context, room: usize) -> Result<Value, Overflow> {
     if let Some(input) = current.filter(|_| pinned.is_none()) {
         state["current_request"] = take(&mut spare, 2, |bytes| excerpt(&input.text, bytes, None).into());
     }
+    if let Some(input) = current.filter(|input| !input.images.is_empty()) {
+        state["attached_images"] = input.images.len().into();
+    }
     let live = context.previous_reply().map(|(_, reply)| reply.texts().collect::<String>());
     if let Some(reply) = live.or_else(|| context.archive.previous_reply.clone().map(|(_, reply)| reply)) {
         state["previous_reply"] = take(&mut spare, 2, |bytes| excerpt(&reply, bytes, None).into());
