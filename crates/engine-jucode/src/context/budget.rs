@@ -14,6 +14,9 @@ const USUAL_REPLY_TOKENS: u64 = 8_192;
 const ROUTED_PRESSURE_PERCENT: usize = 85;
 /// What the smallest context holds beside its current request.
 pub(super) const LEAST_BYTES: usize = 2_560;
+/// Each turn in the dialogue costs every later request some CPU, so a budget holds one for so many of its bytes.
+const BYTES_PER_LIVE_TURN: usize = 4 << 10;
+const LEAST_LIVE_TURNS: usize = 100;
 
 /// The bytes that are left for messages.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +44,11 @@ impl Budget {
         let reply = model.max_output_tokens.unwrap_or(USUAL_REPLY_TOKENS).min(model.context_window / 4);
         let limit = bytes(model.context_window - reply);
         Self { trigger: bytes(model.context_limit).min(limit), limit }
+    }
+
+    /// Past this many turns in the dialogue, however short, the older half is archived.
+    pub(super) fn live_turns(self) -> usize {
+        (self.trigger / BYTES_PER_LIVE_TURN).max(LEAST_LIVE_TURNS)
     }
 
     /// The longest request that fits once all others are unpinned.

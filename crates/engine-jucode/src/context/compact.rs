@@ -16,8 +16,6 @@ use crate::history::{Entry, Exchange, Form, Standing};
 const RECENT_RESULTS: usize = 4;
 /// They hold no older turn than this in the dialogue.
 const RECENT_TURNS: usize = 8;
-/// Past this many turns the older half is archived, however short: each costs every later request some CPU.
-const MAX_LIVE_TURNS: usize = 100;
 const MAX_ROWS_BYTES: usize = 16 << 10;
 /// The least room for work beside what can't go, without which every step would compact.
 const WORKING_BYTES: usize = 8 << 10;
@@ -56,7 +54,7 @@ impl Overflow {
 
 impl Context {
     pub(crate) fn is_under_pressure(&self, budget: Budget) -> bool {
-        self.is_too_large(budget) || self.overdue() > 0
+        self.is_too_large(budget) || self.overdue(budget) > 0
     }
 
     pub(super) fn is_too_large(&self, budget: Budget) -> bool {
@@ -74,7 +72,7 @@ impl Context {
         let goal = if cause == Cause::Asked { 0 } else { target };
         let rows_bytes = (budget.trigger / 8).clamp(2 * TIGHT_BYTES, MAX_ROWS_BYTES);
 
-        self.archive_turns(self.overdue(), rows_bytes);
+        self.archive_turns(self.overdue(budget), rows_bytes);
         self.thin_results(goal, &self.snapshots());
         self.archive_turns(self.turns_to_reach(goal, self.recent_start(cause), rows_bytes), rows_bytes);
         self.archive_steps(target.max(self.size_without_old_steps() + target / 4), RECENT_RESULTS, rows_bytes);
@@ -137,9 +135,10 @@ impl Context {
     }
 
     /// How many entries go whatever the room: the older half of too many turns, and requests that were unpinned.
-    fn overdue(&self) -> usize {
+    fn overdue(&self, budget: Budget) -> usize {
         let starts: Vec<_> = self.inputs().map(|(at, _)| at).collect();
-        let surplus = if starts.len() > MAX_LIVE_TURNS { starts.len() - MAX_LIVE_TURNS / 2 } else { 0 };
+        let most = budget.live_turns();
+        let surplus = if starts.len() > most { starts.len() - most / 2 } else { 0 };
         let released = self.inputs().zip(1..).filter(|((_, input), _)| input.standing == Standing::Released).last();
         let turns = surplus.max(released.map_or(0, |(_, count)| count));
         if turns == 0 { 0 } else { starts.get(turns).or(starts.last()).copied().unwrap_or(0) }

@@ -115,6 +115,15 @@ fn a_cut_off_reply_stays_unless_a_retry_replaced_it() {
 }
 
 #[test]
+fn a_larger_window_keeps_more_short_turns_in_the_dialogue() {
+    let mut talk = Talk::default();
+    (0..101).for_each(|_| _ = talk.user("and?").say("so", false));
+    assert!(!talk.context.is_under_pressure(Budget { trigger: 1 << 20, limit: 1 << 20 }));
+    assert!(talk.context.is_under_pressure(BUDGET));
+    assert_eq!(talk.compact(Cause::Pressure).context.exchanges().count(), 50);
+}
+
+#[test]
 fn old_results_become_rows_in_their_place_and_the_latest_four_stay() {
     let mut talk = Talk::default();
     talk.user("build it");
