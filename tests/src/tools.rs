@@ -270,7 +270,8 @@ async fn input_that_is_never_read_and_too_many_commands_hang_nothing() {
     assert!(card["for_model"].as_str().unwrap().contains("Only part"), "{card}");
 
     bench.client.turn(&bench.session, &vec![tool("bash", sleeper.clone()); 15]).await;
-    bench.refused("bash", sleeper, "16 commands are running").await;
+    bench.refused("bash", sleeper.clone(), "16 commands are running").await;
+    bench.refused("bash", sleeper, &format!("session_id {id}: ")).await;
     eventually("only the kept ones run", || bench.daemon.running("605") == 16).await;
 }
 

@@ -287,6 +287,9 @@ pub struct ToolResult {
     /// The name of the artifact that holds the whole output, if `text` is cut.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub full_output: Option<String>,
+    /// The same for a command's stderr, if `full_output` is taken by its stdout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub full_stderr: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
 }

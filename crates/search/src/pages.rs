@@ -83,16 +83,22 @@ fn describe(result: &ToolResult) -> String {
     format!("result of {} {:?}: {status}", result.tool, head(&result.target, TARGET_BYTES))
 }
 
-/// The saved output, if there is one, and then what the model was shown, which has the other stream and the exit code.
+/// The saved outputs, and then what the model was shown, which has any short stream and the exit code.
 fn whole_output(folder: &Folder, result: ToolResult) -> String {
     let shown = result.for_model.unwrap_or(result.text);
-    let path = result.full_output.filter(|name| !name.contains('/')).map(|name| folder.artifacts().join(name));
-    let file = path.filter(|path| path.symlink_metadata().is_ok_and(|file| file.is_file()));
-    match file.and_then(|path| fs::read(path).ok()) {
-        Some(saved) => format!(
-            "{}\n[The saved output ends here. At the time it was shown as:]\n{shown}",
-            String::from_utf8_lossy(&saved)
-        ),
-        None => shown,
+    let names = result.full_output.iter().chain(&result.full_stderr);
+    let saved: Vec<_> = names.filter_map(|name| read_saved(folder, name)).collect();
+    match saved.is_empty() {
+        true => shown,
+        false => {
+            let saved = saved.join("\n[stderr]\n");
+            format!("{saved}\n[The saved output ends here. At the time it was shown as:]\n{shown}")
+        }
     }
+}
+
+fn read_saved(folder: &Folder, name: &str) -> Option<String> {
+    let path = folder.artifacts().join(name);
+    let is_plain = !name.contains('/') && path.symlink_metadata().is_ok_and(|file| file.is_file());
+    Some(String::from_utf8_lossy(&is_plain.then(|| fs::read(path).ok())??).into_owned())
 }

@@ -28,6 +28,13 @@ async fn recall_finds_and_pages_what_the_model_was_never_shown() {
 }
 
 #[tokio::test]
+async fn recall_has_the_whole_of_both_streams() {
+    let mut rig = Rig::new(json!({})).await;
+    rig.turn("build", &[bash("seq 9000; (seq 5000; echo needle $((111 * 7)); seq 5000) >&2")]).await;
+    assert!(rig.recall(json!({"query": "needle"})).await.contains("needle 777"));
+}
+
+#[tokio::test]
 async fn recall_says_what_is_wrong_and_knows_only_its_own_branch_and_session() {
     let mut rig = Rig::new(json!({})).await;
     let other = rig.client.session(&rig.daemon.project).await;

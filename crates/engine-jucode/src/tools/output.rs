@@ -10,12 +10,15 @@ pub(crate) struct Output {
     pub(super) status: ToolStatus,
     pub(super) exit_code: Option<i32>,
     pub(super) artifact: Option<String>,
+    /// Only if a command's two streams were both saved.
+    pub(super) stderr_artifact: Option<String>,
     pub(super) images: Vec<Image>,
 }
 
 impl Output {
     pub(super) fn new(card: Value, for_model: String) -> Self {
-        Self { card, for_model, status: ToolStatus::Ok, exit_code: None, artifact: None, images: Vec::new() }
+        let (exit_code, artifact, stderr_artifact, images) = Default::default();
+        Self { card, for_model, status: ToolStatus::Ok, exit_code, artifact, stderr_artifact, images }
     }
 
     pub(crate) fn failure(reason: &str) -> Self {
@@ -50,6 +53,7 @@ impl Output {
             for_model: Some(redact(&self.for_model).into_owned()),
             exit_code: self.exit_code,
             full_output: self.artifact,
+            full_stderr: self.stderr_artifact,
             images: self.images,
         }
     }

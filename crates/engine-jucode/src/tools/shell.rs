@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use jucode_engine::{Effect, ToolStatus};
 use jucode_process::Scope;
+use jucode_protocol::text::head;
 use jucode_store::blocking;
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -32,6 +33,7 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 const UPDATE_INTERVAL: Duration = Duration::from_millis(250);
 /// Unfinished commands a session may keep; one more is ended instead of kept.
 const MAX_JOBS: usize = 16;
+const LISTED_BYTES: usize = 120;
 /// Linux takes no longer argument.
 const MAX_COMMAND_BYTES: usize = 128 * 1024 - 1;
 
@@ -144,7 +146,9 @@ impl Shell {
             return Ok(self.report(id, &job, run).await);
         }
         job.kill().await;
-        let why = format!("{MAX_JOBS} commands are running already; end one with `write_stdin`, then try again.");
+        let known = self.known();
+        let why =
+            format!("{MAX_JOBS} commands are running already; end one with `write_stdin`, then try again.{known}");
         let mut output = self.report(id, &job, run).await.noting(Some(&why));
         (output.status, output.card["error"]) = (ToolStatus::Error, why.into());
         Ok(output)
@@ -172,12 +176,16 @@ impl Shell {
     }
 
     fn find(&self, call: &WriteStdin) -> Result<Arc<Job>, String> {
-        let unfinished = self.unfinished.lock();
-        let found = unfinished.iter().find(|(id, _)| Some(*id) == call.session_id);
-        found.map(|(_, job)| job.clone()).ok_or_else(|| {
-            let ids: Vec<u64> = unfinished.iter().map(|(id, _)| *id).collect();
-            format!("No command has this `session_id`: it has ended, or the session was reopened. Known ids: {ids:?}.")
+        let found = self.unfinished.lock().iter().find(|(id, _)| Some(*id) == call.session_id).cloned();
+        found.map(|(_, job)| job).ok_or_else(|| {
+            format!("No command has this `session_id`: it has ended, or the session was reopened.{}", self.known())
         })
+    }
+
+    /// A line for each unfinished command, since the model never saw a subagent's, and its own may be archived.
+    fn known(&self) -> String {
+        let line = |(id, job): &(u64, Arc<Job>)| format!("\nsession_id {id}: {:?}", head(&job.command, LISTED_BYTES));
+        self.unfinished.lock().iter().map(line).collect()
     }
 
     async fn spawn(&self, call: &Bash, place: Place) -> io::Result<Spawned> {
@@ -277,5 +285,6 @@ fn describe(command: &str, id: u64, ending: Option<Ending>, interrupted: bool, [
         output.for_model.extend(["\n", &err.text]);
     }
     let exit_code = exit_code.or(ending.is_none().then_some(-1));
-    Output { status, exit_code, artifact: out.artifact.or(err.artifact), ..output.noting(Some(verdict)) }
+    let mut saved = out.artifact.into_iter().chain(err.artifact);
+    Output { status, exit_code, artifact: saved.next(), stderr_artifact: saved.next(), ..output.noting(Some(verdict)) }
 }
