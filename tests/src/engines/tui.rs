@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jucode_testkit::{API_KEY, Client, Daemon, Puppet, Signal, eventually, say, script, stall, text_of};
+use jucode_testkit::{API_KEY, Client, Daemon, Puppet, Signal, eventually, repeat, say, script, stall, text_of};
 use serde_json::{Value, json};
 
 use super::support::*;
@@ -118,6 +118,15 @@ fn has_saved(folder: &std::path::Path, words: &str) -> bool {
 #[tokio::test]
 async fn the_built_in_engine_goes_there_and_back() {
     Chat::built_in().await.there_and_back().await;
+}
+
+#[tokio::test]
+async fn a_long_conversation_comes_back_as_its_newest_page() {
+    let mut chat = Chat::built_in().await;
+    chat.client.turn(&chat.session, &[repeat(&"word ".repeat(2_000), 110)]).await;
+    let term = chat.enter().await;
+    chat.client.call("term_close", term.named()).await;
+    assert!(chat.back().await.last().unwrap()["output_id"].is_string());
 }
 
 #[tokio::test]

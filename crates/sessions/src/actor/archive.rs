@@ -5,7 +5,7 @@ use jucode_protocol::{Error, Event, Result};
 use jucode_store::blocking;
 
 use super::Actor;
-use crate::{program, saved, titles, transcript};
+use crate::{program, saved, titles};
 
 impl Actor {
     /// Adds the turns that the engine has saved since the journal was last written. Returns whether there were any.
@@ -61,16 +61,6 @@ impl Actor {
             found.ok_or_else(|| Error::not_found("`resume_at` is not the `uuid` of a reply in this conversation"))
         })
         .await
-    }
-
-    /// Gives those who watch the conversation anew, after a change that no other event tells.
-    pub(super) async fn show_transcript(&mut self) {
-        let folder = self.folder.clone();
-        if !self.watchers.is_empty()
-            && let Ok((items, before)) = blocking(move || transcript::read(&folder, Default::default())).await
-        {
-            self.stream.emit(Event::Transcript { items, before });
-        }
     }
 }
 

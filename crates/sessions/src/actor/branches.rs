@@ -84,6 +84,13 @@ impl Actor {
         Ok(())
     }
 
+    /// The same, where a failure must stop nothing else.
+    pub(super) async fn show_transcript(&mut self) {
+        if let Err(error) = self.resend_transcript().await {
+            self.stream.emit_error(&error);
+        }
+    }
+
     fn check_may_branch(&self) -> Result<()> {
         let state = &self.recorder.state;
         match () {

@@ -95,7 +95,9 @@ impl Actor {
         }
         if imported {
             self.label_imported().await;
-            self.show_transcript().await;
+            if !self.watchers.is_empty() {
+                self.show_transcript().await;
+            }
         }
         self.shared.listing.save_state(&self.id, self.recorder.state.at_rest()).await
     }

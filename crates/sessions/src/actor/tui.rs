@@ -13,7 +13,7 @@ use jucode_store::{Durability, blocking, now_ms, write_atomic};
 use tokio::sync::oneshot;
 
 use super::{Actor, Message};
-use crate::{SessionService, activity::Busy, program, transcript};
+use crate::{SessionService, activity::Busy, program};
 
 /// Starts the terminal and answers the reply, before the terminal's first output.
 pub type OpenTerminal = Box<dyn FnOnce(TuiStart, Reply<TermOpened>) -> BoxFuture<()> + Send + Sync>;
@@ -196,11 +196,7 @@ impl Actor {
         }
         self.open_after_tui().await;
         self.emit_state(Event::Surface { surface: Surface::Gui, term: None, client: None });
-        let folder = self.folder.clone();
-        match blocking(move || transcript::read(&folder, Default::default())).await {
-            Ok((items, before)) => self.stream.emit(Event::Transcript { items, before }),
-            Err(error) => self.stream.emit_error(&error),
-        }
+        self.show_transcript().await;
         self.active = true;
         self.advance().await;
     }
