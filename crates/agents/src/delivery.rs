@@ -35,6 +35,7 @@ impl AgentService {
             key: message.id.clone(),
             line: message.delivery_line(),
             body: message.body.clone(),
+            title: message.title.clone(),
             origin: message.origin(),
             queue_limit: lane.queue_limit,
         };

@@ -27,8 +27,9 @@ use crate::{
 
 /// The wall clock is read this often, since a timer of the runtime's stands still while the computer sleeps.
 const TICK: Duration = Duration::from_secs(1);
-/// How soon an edit by hand is noticed while nothing uses its agent.
-const LOOK_AT_FILES: Duration = Duration::from_secs(10);
+/// The pause between looks for edits by hand grows by this with each agent, so that idling costs the same with many.
+const PAUSE_AN_AGENT: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Desk {
     pub(crate) roster: Roster,
@@ -93,6 +94,7 @@ pub(crate) struct Pace {
     /// What the wall clock last said.
     clock: u64,
     looked_at_files: Option<Instant>,
+    listed: Option<Instant>,
     last_trouble: String,
 }
 
@@ -106,9 +108,18 @@ impl Desk {
 
     /// Takes up hand edits, if it is time for that or `now` asks for it.
     pub(crate) fn look_at_files(&mut self, now: bool) {
-        if now || self.pace.looked_at_files.is_none_or(|then| then.elapsed() >= LOOK_AT_FILES) {
-            self.pace.looked_at_files = Some(Instant::now());
+        let is_time = |last: &mut Option<Instant>, pause| {
+            let is_time = now || last.is_none_or(|then| then.elapsed() >= pause);
+            if is_time {
+                *last = Some(Instant::now());
+            }
+            is_time
+        };
+        let pause = PAUSE_AN_AGENT.saturating_mul(self.roster.entries.len() as u32).min(LONGEST_PAUSE);
+        if is_time(&mut self.pace.looked_at_files, pause) {
             self.refresh_all();
+        }
+        if is_time(&mut self.pace.listed, LONGEST_PAUSE) {
             // Counts of sessions and the age of closed questions change without a word too.
             (self.changed.agents, self.changed.questions) = (true, true);
         }

@@ -23,6 +23,9 @@ pub(crate) struct Message {
     /// A person answered the question, or asked for the run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) by_person: bool,
+    /// Names a session that it starts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) title: Option<String>,
     /// Where an agent wrote it, for the reply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) from_session: Option<SessionId>,
@@ -56,6 +59,11 @@ impl<'a> Sender<'a> {
     }
 }
 
+/// Whether no person asked for a turn that a message started. [`Message::chain`] tells a task's own runs from theirs.
+pub(crate) fn is_unasked(from: &str, chain: &Chain) -> bool {
+    !matches!(Sender::of(from), Sender::Schedule(_)) || chain.root == from
+}
+
 impl Message {
     pub(crate) fn new(from: String, to: String, body: String) -> Self {
         let body = jucode_config::redact(&body).into_owned();
@@ -76,8 +84,10 @@ impl Message {
         self.by_person || self.sender() == Sender::User
     }
 
+    /// A run that a person asked for starts a chain of its own.
     pub(crate) fn chain(&self) -> Chain {
-        self.chain.clone().unwrap_or_else(|| Chain { root: self.from.clone(), hops: 0 })
+        let root = if self.by_person { &self.id } else { &self.from };
+        self.chain.clone().unwrap_or_else(|| Chain { root: root.clone(), hops: 0 })
     }
 
     /// A scheduled task's prompt was not typed for this run, whoever started that.

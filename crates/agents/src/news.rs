@@ -5,7 +5,13 @@ use jucode_protocol::{Outcome, SessionId, SessionState, Spending};
 use jucode_sessions::{Happening, News};
 use jucode_store::timed_id;
 
-use crate::{brakes, desk::Desk, errand::Errand, message::Sender, reports::Notice};
+use crate::{
+    brakes,
+    desk::Desk,
+    errand::Errand,
+    message::{Sender, is_unasked},
+    reports::Notice,
+};
 
 /// Agents' sessions that stay open with nothing to do, for a quick follow-up. The oldest beyond these are closed.
 const OPEN_SESSIONS: usize = 32;
@@ -36,9 +42,11 @@ impl Desk {
                 self.changed.agents = true;
                 self.close_oldest_sessions();
             }
-            Happening::Spent(by_turn) if from.is_some() => self.stop_if_runaway(&agent, session, by_turn),
-            // A person's message that is steered into a turn makes it theirs.
-            Happening::Spent(_) => drop(self.runs.entry(session).and_modify(|run| run.chain.hops = 0)),
+            Happening::Spent(by_turn) => match from {
+                Some(from) if is_unasked(&from, &chain) => self.stop_if_runaway(&agent, session, by_turn),
+                // A person's message that is steered into a turn makes it theirs.
+                _ => drop(self.runs.entry(session).and_modify(|run| run.chain.hops = 0)),
+            },
             Happening::TurnEnded { outcome, summary, .. } => {
                 self.router.forget_bill(&agent);
                 if let Some(Sender::Schedule(id)) =

@@ -15,8 +15,8 @@ use crate::{
 
 impl AgentService {
     /// Handles `agent_list`.
-    pub async fn agent_list(&self) -> Agents {
-        self.at_desk(|desk| {
+    pub async fn agent_list(&self, reply: Reply<Agents>) {
+        self.list(reply, |desk| {
             desk.look_at_files(true);
             desk.agents()
         })
@@ -115,8 +115,8 @@ impl AgentService {
     }
 
     /// Handles `timer_list`.
-    pub async fn timer_list(&self, op: TimerList) -> Timers {
-        self.at_desk(move |desk| desk.timers.list(op.agent.as_deref())).await
+    pub async fn timer_list(&self, op: TimerList, reply: Reply<Timers>) {
+        self.list(reply, move |desk| desk.timers.list(op.agent.as_deref())).await
     }
 
     /// Handles `timer_cancel`.
@@ -125,8 +125,8 @@ impl AgentService {
     }
 
     /// Handles `schedule_list`.
-    pub async fn schedule_list(&self, op: ScheduleList) -> Schedules {
-        self.at_desk(move |desk| {
+    pub async fn schedule_list(&self, op: ScheduleList, reply: Reply<Schedules>) {
+        self.list(reply, move |desk| {
             desk.look_at_files(true);
             desk.keep_time();
             desk.schedules(op.agent.as_deref())
@@ -152,8 +152,8 @@ impl AgentService {
     }
 
     /// Handles `question_list`.
-    pub async fn question_list(&self) -> Questions {
-        self.at_desk(|desk| desk.questions.list(now_ms())).await
+    pub async fn question_list(&self, reply: Reply<Questions>) {
+        self.list(reply, |desk| desk.questions.list(now_ms())).await
     }
 
     /// Handles `question_answer`.
@@ -179,8 +179,8 @@ impl AgentService {
     }
 
     /// Handles `report_list`.
-    pub async fn report_list(&self, op: ReportList) -> Reports {
-        Reports { reports: self.at_desk(move |desk| desk.reports.list(page_size(op.limit))).await }
+    pub async fn report_list(&self, op: ReportList, reply: Reply<Reports>) {
+        self.list(reply, move |desk| Reports { reports: desk.reports.list(page_size(op.limit)) }).await
     }
 
     /// Handles `report_read`.

@@ -8,7 +8,7 @@ use std::{
 };
 
 use jucode_engine::AgentRef;
-use jucode_protocol::{Error, ErrorCode, MessageDelivered, Result, SessionId, SessionState, Spending};
+use jucode_protocol::{Error, ErrorCode, MessageDelivered, Result, SessionId, SessionRow, SessionState, Spending};
 use jucode_sessions::{Bill, Taken};
 use jucode_store::now_ms;
 
@@ -126,7 +126,7 @@ impl Desk {
         {
             return Ok(verdict);
         }
-        let Some(candidates) = self.candidates(message)? else {
+        let Some(candidates) = self.candidates(message, &profile)? else {
             return Ok(Verdict::Wait("the message that it replies to still waits".to_owned()));
         };
         let is_agents = |session: &SessionId| self.sessions.agent_of(session).as_ref() == Some(&profile.key);
@@ -219,12 +219,13 @@ impl Desk {
     }
 
     /// `None` while it is not known where the message that it replies to goes.
-    fn candidates(&mut self, message: &Message) -> Result<Option<Candidates>> {
+    fn candidates(&mut self, message: &Message, profile: &Profile) -> Result<Option<Candidates>> {
         let continued = match message.sender() {
             Sender::Schedule(id) => self.task(&message.to, id).map(|task| &task.schedule).filter(|it| !it.new_session),
             _ => None,
         };
         let continued = continued.and_then(|schedule| schedule.last_session.clone());
+        let continued = continued.filter(|it| self.sessions.row(it).is_none_or(|row| where_it_works(profile)(&row)));
         let mut thread = self.mail.find(&message.id).and_then(|pending| pending.thread.clone());
         if let Some(earlier) = message.reply_to.as_deref().filter(|_| thread.is_none() && message.session.is_none()) {
             // One that a brake holds must not hold the user's.
@@ -243,12 +244,9 @@ impl Desk {
         }))
     }
 
-    /// A session can't follow its agent to another directory or engine.
     fn most_recent_session(&self, profile: &Profile) -> Option<SessionId> {
-        let cwd = std::fs::canonicalize(&profile.agent.cwd).ok()?;
         let rows = self.sessions.agent_rows(|agent, _| *agent == profile.key).into_iter();
-        let fitting = rows.filter(|row| row.engine == profile.agent.engine && cwd.as_os_str() == row.cwd.as_str());
-        fitting.max_by_key(|row| row.updated_at).map(|row| row.session)
+        rows.filter(where_it_works(profile)).max_by_key(|row| row.updated_at).map(|row| row.session)
     }
 
     fn obstacle(&self, message: &Message, profile: &Profile, lane: &Lane) -> Option<String> {
@@ -304,4 +302,10 @@ impl Desk {
         self.clients.broadcast(&MessageDelivered { id, agent, from, session });
         self.changed.agents = true;
     }
+}
+
+/// Tells the sessions in an agent's present directory and on its present engine. None can follow it to another.
+fn where_it_works(Profile { agent, .. }: &Profile) -> impl Fn(&SessionRow) -> bool {
+    let cwd = std::fs::canonicalize(&agent.cwd).unwrap_or_else(|_| agent.cwd.as_str().into());
+    move |row| row.engine == agent.engine && cwd.as_os_str() == row.cwd.as_str()
 }

@@ -208,5 +208,6 @@ fn tidy(schedule: &mut Schedule) {
 fn prompt(schedule: &Schedule, run: &str) -> Message {
     let from = format!("schedule:{}", schedule.id);
     let body = format!("定时任务「{}」：\n{}", schedule.name, schedule.prompt);
-    Message { dedupe_key: Some(format!("{from}:{run}")), ..Message::new(from, schedule.agent.clone(), body) }
+    let (dedupe_key, title) = (format!("{from}:{run}"), jucode_config::redact(&schedule.name).into_owned());
+    Message { dedupe_key: Some(dedupe_key), title: Some(title), ..Message::new(from, schedule.agent.clone(), body) }
 }

@@ -15,7 +15,7 @@ use futures_util::{FutureExt, future::join_all};
 use jiff::tz::TimeZone;
 use jucode_config::Home;
 use jucode_engine::AgentRef;
-use jucode_outbox::{Clients, Text};
+use jucode_outbox::{Clients, Reply, Text};
 use jucode_protocol::Result;
 use jucode_sessions::{AgentTerms, News, SessionService};
 use jucode_store::{blocking, now_ms};
@@ -165,6 +165,16 @@ impl AgentService {
         let sessions = self.sessions().await;
         join_all(errands.into_iter().map(|errand| errand.run(sessions.clone()))).await;
         outcome
+    }
+
+    /// Answers with a list before leaving the desk, so that no broadcast of a later change can overtake it.
+    pub(crate) async fn list<T: 'static>(&self, reply: Reply<T>, list: impl FnOnce(&mut Desk) -> T + Send + 'static) {
+        self.at_desk(|desk| {
+            let list = list(desk);
+            desk.publish();
+            reply.send(Ok(list));
+        })
+        .await;
     }
 
     /// The work sees all that sessions have done so far, and clients are sent what it changes.

@@ -16,6 +16,8 @@ const SLUG_UNITS: usize = 32;
 const SVG_BYTES: usize = 8192;
 /// The settings that `null` takes away.
 const CLEARABLE: [&str; 6] = ["icon", "color", "project", "model", "daily_token_budget", "daily_cost_budget_usd"];
+/// What config.json calls these limits. Passed over as unknown keys, they would leave the agent more than was meant.
+const CONFIG_NAMES: [(&str, &str); 2] = [("sandbox_network", "network"), ("sandbox_directories", "directories")];
 
 pub(crate) fn is_id(id: &str) -> bool {
     (1..=40).contains(&id.len()) && id.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
@@ -53,7 +55,13 @@ pub(crate) fn read(id: &str, text: &str, home: &Home, projects: &[Project]) -> R
     if !file.is_object() {
         return Err(Error::bad_request("expected an object, between { and }"));
     }
+    if let Some((wrong, right)) = CONFIG_NAMES.iter().find(|(wrong, _)| !file[wrong].is_null()) {
+        return Err(Error::bad_request(format!("`{wrong}` is a key of config.json; here it is `{right}`")));
+    }
     let mut agent = with(defaults(id), jsonc::typed(&file)?);
+    for directory in &mut agent.confinement.directories {
+        directory.path = home.expand(&directory.path).to_string_lossy().into_owned();
+    }
     let project = projects.iter().find(|project| Some(&project.id) == agent.project.as_ref());
     let written = jsonc::typed::<Place>(&file)?.cwd.map(|cwd| home.expand(&cwd));
     let cwd = project.map(|project| project.path.clone()).or(written);

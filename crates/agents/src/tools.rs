@@ -26,6 +26,7 @@ use crate::{
 const FURTHEST_SECONDS: f64 = 10.0 * 366.0 * 86_400.0;
 /// A time that has only just passed still counts.
 const LATE_SECONDS: f64 = 60.0;
+const SECONDS_FIELDS: [&str; 3] = ["at", "due_in_seconds", "in_seconds"];
 
 static TOOLS: LazyLock<Vec<LentTool>> =
     LazyLock::new(|| serde_json::from_str(include_str!("tools.json")).unwrap_or_default());
@@ -222,14 +223,17 @@ impl Desk {
     }
 }
 
-/// Drops the `null`s that some models send for fields they have no use for, and keeps known keys off the disk.
+/// Mends what some models send, `null` for a field they have no use for and numbers in quotes, and keeps known keys off
+/// the disk.
 fn tidy(arguments: &mut Value) {
     let Some(fields) = arguments.as_object_mut() else { return };
     fields.retain(|_, value| !value.is_null());
-    for value in fields.values_mut() {
-        if let Value::String(text) = value {
-            *text = jucode_config::redact(text).into_owned();
-        }
+    for (name, value) in fields {
+        let Value::String(text) = value else { continue };
+        *value = match text.trim().parse::<f64>() {
+            Ok(seconds) if SECONDS_FIELDS.contains(&name.as_str()) && seconds.is_finite() => seconds.into(),
+            _ => jucode_config::redact(text).into(),
+        };
     }
 }
 

@@ -125,7 +125,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::ItemClose(op) => call.answer(agents.close_question(op).await),
         Request::ItemReopen(op) => call.answer(agents.reopen_question(op).await),
 
-        Request::AgentList(_) => call.answer(Ok(agents.agent_list().await)),
+        Request::AgentList(_) => agents.agent_list(call.into_reply()).await,
         Request::AgentCreate(op) => call.answer(agents.agent_create(op).await),
         Request::AgentGet(op) => call.answer(agents.agent_get(op).await),
         Request::AgentUpdate(op) => call.answer(agents.agent_update(op).await),
@@ -134,15 +134,15 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::AgentFileSave(op) => call.answer(agents.agent_file_save(op).await),
         Request::MessageSend(op) => agents.message_send(op, call.into_reply()).await,
         Request::MessageList(op) => slow.run(|app| async move { app.agents.message_list(op).await }).await,
-        Request::TimerList(op) => call.answer(Ok(agents.timer_list(op).await)),
+        Request::TimerList(op) => agents.timer_list(op, call.into_reply()).await,
         Request::TimerCancel(op) => call.answer(agents.timer_cancel(op).await),
-        Request::ScheduleList(op) => call.answer(Ok(agents.schedule_list(op).await)),
+        Request::ScheduleList(op) => agents.schedule_list(op, call.into_reply()).await,
         Request::ScheduleSave(op) => call.answer(agents.schedule_save(op).await),
         Request::ScheduleDelete(op) => call.answer(agents.schedule_delete(op.schedule.or(text_id(&call))).await),
         Request::ScheduleRun(op) => call.answer(agents.schedule_run(op.schedule.or(text_id(&call))).await),
-        Request::QuestionList(_) => call.answer(Ok(agents.question_list().await)),
+        Request::QuestionList(_) => agents.question_list(call.into_reply()).await,
         Request::QuestionAnswer(op) => call.answer(agents.question_answer(op).await),
-        Request::ReportList(op) => call.answer(Ok(agents.report_list(op).await)),
+        Request::ReportList(op) => agents.report_list(op, call.into_reply()).await,
         Request::ReportRead(op) => call.answer(agents.report_read(op).await),
 
         Request::RequirementLink(op) => {

@@ -16,6 +16,8 @@ pub struct Delivery {
     /// The line before the body that says where it comes from.
     pub line: Option<String>,
     pub body: String,
+    /// What a new session is called until the title model names it. Without one, the body's first line.
+    pub title: Option<String>,
     pub origin: Origin,
     /// It is not taken while this many messages are queued.
     pub queue_limit: usize,

@@ -136,3 +136,14 @@ async fn three_failures_in_a_row_pause_a_task() {
     it.woken_by(&from, "failed").await;
     assert_has(&it.list("schedule_list").await[0], json!({"enabled": true, "paused_reason": null}));
 }
+
+#[tokio::test]
+async fn a_task_that_the_user_runs_is_not_interrupted_by_the_budget() {
+    let mut it = Office::open().await;
+    it.update(json!({"daily_token_budget": 100})).await;
+    let look = || tool("timer", json!({"action": "list"}));
+    let (task, from) = it.schedule(json!({"prompt": script("loop", &[look(), look(), look()])})).await;
+    it.client.call("schedule_run", json!({"schedule": task["id"]})).await;
+    it.woken_by(&from, "completed").await;
+    assert_eq!(it.list("report_list").await, [Value::Null; 0]);
+}

@@ -195,3 +195,15 @@ async fn a_daemon_without_agents_writes_none_of_their_files() {
         ["agents", "messages", "timers", "questions", "reports"].map(|log| daemon.state().join(format!("{log}.jsonl")));
     assert!(!daemon.home.join(".jucode/agents").exists() && !logs.iter().any(|log| log.exists()));
 }
+
+#[tokio::test]
+async fn limits_spelt_as_in_the_config_are_understood_or_refused_and_an_idle_client_hears() {
+    let mut it = Office::open().await;
+    it.write("agent.json", r#"{"cwd": "~/project", "directories": [{"path": "~/data", "mode": "ro"}]}"#);
+    let directories = json!([{"path": it.daemon.home.join("data")}]);
+    it.client.take(json!({"type": "agents", "agents": [{"enabled": true, "directories": directories}]})).await;
+
+    it.write("agent.json", r#"{"cwd": "~/project", "sandbox_network": false}"#);
+    let problem = "agent.json: `sandbox_network` is a key of config.json; here it is `network`";
+    it.client.take(json!({"type": "agents", "agents": [{"enabled": false, "problem": problem}]})).await;
+}

@@ -81,3 +81,18 @@ async fn reports_are_listed_newest_first_and_stay_read() {
     assert_has(&it.client.call("report_list", json!({"limit": 1})).await["reports"], json!([{"title": "Second"}]));
     assert_eq!(it.list("message_list").await.len(), 1);
 }
+
+#[tokio::test]
+async fn a_list_is_never_older_than_a_broadcast_that_came_before_it() {
+    const REPORTS: usize = 20;
+    let mut it = Office::open().await;
+    it.send(&(0..REPORTS).map(|n| tool("report", json!({"title": n.to_string()}))).collect::<Vec<_>>(), json!({}))
+        .await;
+    let list_until_all_are_in = async { while it.list("report_list").await.len() < REPORTS {} };
+    within("all reports are listed", list_until_all_are_in).await;
+    let mut posted = 0;
+    for frame in &it.client.frames {
+        posted += usize::from(frame["type"] == "report_posted");
+        assert!(frame["type"] != "reports" || frame["reports"].as_array().unwrap().len() == posted, "{frame}");
+    }
+}

@@ -21,10 +21,12 @@ async fn a_task_is_saved_changed_run_and_deleted() {
     assert_eq!(serde_json::from_str::<Value>(&it.read("schedules.json")).unwrap(), json!([task]));
     it.daemon.connect().await.take(json!({"type": "schedules", "schedules": [task], "time_zone": "UTC"})).await;
 
+    it.daemon.model.answer_titles(fail(400));
     it.client.send("schedule_run", json!({"id": id})).await;
     it.client.take(json!({"type": "schedule_started", "id": id, "schedule": id})).await;
     let (session, read) = it.woken_by(&from, "completed").await;
     assert_eq!(read, format!("[scheduled task {id} · M]\n定时任务「Check」：\nlook"));
+    it.client.take(json!({"type": "sessions", "sessions": [{"session": session, "title": "Check"}]})).await;
     it.client.take(json!({"type": "schedules", "schedules": [{"last_session": session, "next_run_at": next}]})).await;
 
     let changed = it.client.call("schedule_save", json!({"schedule": {"id": id, "enabled": false}})).await;
@@ -165,4 +167,21 @@ async fn runs_that_meet_a_long_turn_are_merged_and_the_user_gets_through() {
     let turns = it.client.frames.iter().map(|frame| text(&frame["type"])).filter(|kind| kind.starts_with("turn_"));
     assert_eq!(turns.collect::<Vec<_>>(), ["turn_started", "turn_ended"].repeat(4));
     assert_eq!((it.messages_from(&from).await.len(), it.list("session_list").await.len()), (3, 1));
+}
+
+#[tokio::test]
+async fn a_task_that_goes_on_in_one_session_follows_its_agent_to_another_directory() {
+    let mut it = Office::open().await;
+    let (_, from) = it.schedule(json!({"new_session": false})).await;
+    it.jump_to("2027-01-05T04:01Z").await;
+    it.woken_by(&from, "completed").await;
+
+    let moved = it.daemon.home.join("moved");
+    fs::create_dir(&moved).unwrap();
+    it.write("agent.json", r#"{"cwd": "~/moved"}"#);
+    it.jump_to("2027-01-06T04:01Z").await;
+    let (session, _) = it.woken_by(&from, "completed").await;
+    assert_eq!(it.client.row(&session).await["cwd"], json!(moved));
+    it.jump_to("2027-01-07T04:01Z").await;
+    assert_eq!(it.woken_by(&from, "completed").await.0, session);
 }

@@ -56,3 +56,10 @@ async fn the_tool_says_what_is_wrong_and_reaches_only_its_own_timers() {
     }
     assert!(outputs[6]["timers"] == json!([]) && text(&outputs[6]["local_time"]).starts_with("Monday 2027-01-04 10:"));
 }
+
+#[tokio::test]
+async fn seconds_may_come_in_quotes_and_a_body_stays_text() {
+    let mut it = Office::open().await;
+    it.run(&[tool("timer", json!({"action": "set", "in_seconds": "600", "body": "42"}))]).await;
+    assert_has(&json!(it.list("timer_list").await), json!([{"body": "42"}]));
+}

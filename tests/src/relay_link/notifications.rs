@@ -33,6 +33,10 @@ impl Subscribed {
     async fn told(&mut self, kind: &str, session: &str) -> String {
         let payload = self.service.next().await.payload;
         assert!(contains(&payload, &json!({"kind": kind, "session": session})), "{payload}");
+        if let Some(("report" | "question", item)) = payload["tag"].as_str().unwrap().split_once(':') {
+            let query = format!("?host={}&session={session}&{kind}={item}", self.phone.host);
+            assert!(payload["url"].as_str().unwrap().ends_with(&query), "{payload}");
+        }
         payload["body"].as_str().unwrap().to_owned()
     }
 

@@ -96,8 +96,9 @@ impl Notice {
             // A newer notification replaces one with the same tag.
             payload["tag"] =
                 format!("{kind}:{}", self.item.as_deref().or(session.as_deref()).unwrap_or_default()).into();
-            let query = session.as_ref().map(|session| format!("?host={host}&session={session}"));
-            payload["url"] = format!("{page}{}", query.unwrap_or_default()).into();
+            let named = [("session", &session), (kind, &self.item)];
+            let query: String = named.iter().filter_map(|(key, id)| Some(format!("&{key}={}", id.as_ref()?))).collect();
+            payload["url"] = if query.is_empty() { page.into() } else { format!("{page}?host={host}{query}").into() };
             (payload["host"], payload["kind"], payload["detail"]) = (json!(host), kind.into(), detail.into());
         }
         if let Some(session) = session {

@@ -7,7 +7,7 @@ use crate::{Delivery, Taken, titles};
 
 impl Actor {
     pub(super) async fn take_delivery(&mut self, delivery: Delivery) -> Result<Taken> {
-        let Delivery { key, line, body, origin, queue_limit } = delivery;
+        let Delivery { key, line, body, title, origin, queue_limit } = delivery;
         self.check_hosted()?;
         self.asker = Role::Device;
         self.reopen().await?;
@@ -20,7 +20,7 @@ impl Actor {
         let text = line.map_or_else(|| body.clone(), |line| format!("{line}\n{body}"));
         self.check_fits(&text)?;
         self.admit(text, Vec::new(), Some(key), origin).await?;
-        titles::label(&self.shared, &self.id, &body).await;
+        titles::label(&self.shared, &self.id, &title.unwrap_or(body)).await;
         Ok(Taken::Admitted)
     }
 
