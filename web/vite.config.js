@@ -4,6 +4,8 @@ import { defineConfig } from 'vite';
 /** Tells the service worker which files make up this build. A new list also makes browsers update it. */
 const precache = {
   name: 'precache',
+  // After Vite has dropped the chunks that it leaves empty: one missing file would fail the worker's install.
+  enforce: 'post',
   generateBundle(_options, bundle) {
     const assets = Object.keys(bundle).filter((name) => name.startsWith('assets/'));
     bundle['sw.js'].code = `const ASSETS=${JSON.stringify(assets.sort())};${bundle['sw.js'].code}`;
