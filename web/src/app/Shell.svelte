@@ -14,6 +14,11 @@
   provideComputer(untrack(() => computer));
 
   const { id, cwd } = $derived(route.params);
+  /** A dispatch has its dispatcher's id, by which its notifications name it too. */
+  const isDispatch = $derived(
+    route.screen === 'dispatch' ||
+      (route.screen === 'session' && !route.params.at && !route.params.dispatcher && computer.dispatches.get(id ?? '')),
+  );
 
   const loadNewSessionScreen = () => import('../features/sessions/NewSessionScreen.svelte');
 
@@ -43,7 +48,11 @@
 <main class="column">
   <ConnectionBanner />
   {#key `${route.screen} ${id ?? cwd}`}
-    {#if route.screen === 'session' && id}
+    {#if isDispatch && id}
+      <Lazy load={() => import('../features/dispatch/DispatchScreen.svelte')}>
+        {#snippet children({ default: DispatchScreen })}<DispatchScreen {id} />{/snippet}
+      </Lazy>
+    {:else if route.screen === 'session' && id}
       <WatchedSession {id} />
     {:else if route.screen === 'project' && cwd}
       <Lazy load={() => import('../features/sessions/ProjectScreen.svelte')}>
@@ -96,10 +105,6 @@
     {:else if route.screen === 'dispatches'}
       <Lazy load={() => import('../features/dispatch/DispatchesScreen.svelte')}>
         {#snippet children({ default: DispatchesScreen })}<DispatchesScreen />{/snippet}
-      </Lazy>
-    {:else if route.screen === 'dispatch' && id}
-      <Lazy load={() => import('../features/dispatch/DispatchScreen.svelte')}>
-        {#snippet children({ default: DispatchScreen })}<DispatchScreen {id} />{/snippet}
       </Lazy>
     {:else if route.screen === 'usage'}
       <Lazy load={() => import('../features/usage/UsageScreen.svelte')}>

@@ -4,8 +4,8 @@
 export interface Screens {
   home: object;
   new: { cwd?: string };
-  /** `at` is a hit's cursor, and `words` are marked in it. */
-  session: { id: string; panel?: Panel; at?: string; words?: string };
+  /** `at` is a hit's cursor, and `words` are marked in it. A dispatch's id shows that, unless `dispatcher` is set. */
+  session: { id: string; panel?: Panel; at?: string; words?: string; dispatcher?: true };
   project: { cwd: string; panel?: Panel };
   history: object;
   search: { q?: string };

@@ -377,7 +377,7 @@ export const en = {
   notifications: 'Notifications',
   notifyMe: 'Notify this device',
   notifyMeDetail:
-    'When a session that nobody is watching needs you, finishes or fails, and when an agent asks or reports',
+    'When a session that nobody is watching needs you, finishes or fails, and when an agent, a requirement or a dispatch has news',
   pushTest: 'Send a test',
   pushSent: 'Sent. It should arrive in a moment.',
   pushObstacles: {
@@ -399,6 +399,10 @@ export const en = {
     finished: 'Done',
     failed: 'Failed',
     blocked: 'Cut off by a crash',
+    approval: 'Needs approval',
+    confirm: 'To confirm',
+    review: 'To review',
+    proposal: 'Proposes',
     test: 'Notifications work',
   },
 

@@ -347,7 +347,7 @@ export const zh: typeof en = {
   // Notifications
   notifications: '通知',
   notifyMe: '通知此设备',
-  notifyMeDetail: '无人查看的会话需要你处理、已完成或失败时，以及智能体提问或报告时',
+  notifyMeDetail: '无人查看的会话需要你处理、已完成或失败时，以及智能体、需求或派发有新动态时',
   pushTest: '发送测试通知',
   pushSent: '已发送，稍后即可收到。',
   pushObstacles: {
@@ -369,6 +369,10 @@ export const zh: typeof en = {
     finished: '已完成',
     failed: '失败',
     blocked: '因崩溃而中断',
+    approval: '待批准',
+    confirm: '待确认',
+    review: '待验收',
+    proposal: '提议',
     test: '通知正常',
   },
 

@@ -21,8 +21,8 @@ function read(data: PushMessageData | null): Payload {
 function screenOf({ tag, session, url }: Payload) {
   const report = /^report:(.+)/.exec(tag ?? '')?.[1];
   if (report) return `report?${new URLSearchParams({ id: report })}`;
-  const [, screen, id] = /[?&](requirement|dispatch)=([\w-]+)/.exec(url ?? '') ?? [];
-  if (id) return `${screen}?id=${id}`;
+  const requirement = /[?&]requirement=([\w-]+)/.exec(url ?? '')?.[1];
+  if (requirement) return `requirement?id=${requirement}`;
   return session ? `session?${new URLSearchParams({ id: session })}` : 'home';
 }
 

@@ -7,7 +7,7 @@
   import { Kept } from '../../lib/kept.svelte';
   import type { Dispatch } from '../../protocol';
   import Button from '../../ui/Button.svelte';
-  import { attempt } from '../../ui/toasts.svelte';
+  import { attempt, toast } from '../../ui/toasts.svelte';
   import AskCard from '../approvals/AskCard.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import Tasks from './Tasks.svelte';
@@ -24,6 +24,17 @@
     if (await attempt(() => computer.connection.call('dispatch_confirm', answer))) note.value = undefined;
     busy = false;
   }
+
+  // Another window may answer in mid-sentence. The words then wait in the dispatcher's conversation.
+  $effect(() =>
+    computer.connection.listen((frame) => {
+      if (frame.type !== 'dispatches' || busy || !note.value?.trim()) return;
+      if (frame.dispatches.some((other) => other.id === id && other.status === 'awaiting')) return;
+      computer.drafts.of(id).restore(note.value, []);
+      note.value = undefined;
+      toast(td.noteKept);
+    }),
+  );
 </script>
 
 <AskCard icon={Split} title={td.startThese(dispatch.tasks.length)}>

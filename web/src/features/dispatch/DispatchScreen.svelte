@@ -85,7 +85,11 @@
               href={computer.link('requirement', { id: requirement.id })}
             />
           {/if}
-          <Row icon={MessagesSquare} title={td.conversation} href={computer.link('session', { id })} />
+          <Row
+            icon={MessagesSquare}
+            title={td.conversation}
+            href={computer.link('session', { id, dispatcher: true })}
+          />
           {#if status === 'failed' || status === 'cancelled'}
             <Row icon={RotateCcw} title={td.again} onclick={() => again(dispatch)} />
           {/if}

@@ -19,7 +19,7 @@ export function followNotifications() {
 /** A notification's own `url` names the computer by its host id, for apps other than this page's worker. */
 function followAddress() {
   const query = new URLSearchParams(location.search);
-  const screen = (['requirement', 'dispatch', 'session'] as const).find((name) => query.get(name));
+  const screen = (['requirement', 'session'] as const).find((name) => query.get(name));
   if (!screen) return;
   const host = query.get('host');
   const computer = host ? computers.all.find(({ saved }) => saved.host?.id === host) : computers.find('');

@@ -89,7 +89,7 @@
               <ActionCard {action} withSession />
             {/each}
             {#if row.gate && row.status === 'confirm'}<GateCard {row} gate={row.gate} />{/if}
-            {#if row.status === 'review'}<Button icon={Check} onclick={finish}>{tr.markDone}</Button>{/if}
+            {#if row.status === 'review' && !row.gate}<Button icon={Check} onclick={finish}>{tr.markDone}</Button>{/if}
           </div>
         {/if}
         {#if row.progress}

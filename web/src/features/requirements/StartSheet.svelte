@@ -23,7 +23,7 @@
 
   const { row, session, onclose }: { row: RequirementRow; session?: string; onclose(): void } = $props();
   const { connection, engines, projects, sessions, saved } = useComputer();
-  const { id: requirement, project, sessions: linked } = untrack(() => row);
+  const { id: requirement, project, sessions: linked, gate: earlier } = untrack(() => row);
   const latest = sessions.get(linked.at(-1) ?? '');
   const habits = new Kept<Habits>(`${saved.id}.start`);
   const words = new Kept<string>(`${saved.id}.requirement.${requirement}.start`);
@@ -50,6 +50,11 @@
     words.value = undefined;
     onclose();
   }
+
+  // It has begun, though the reply was lost or another window asked. A second start would be a second session.
+  $effect(() => {
+    if (!busy && row.gate && row.gate.session !== earlier?.session) onclose();
+  });
 </script>
 
 <Sheet title={tr.startNamed(requirement)} {onclose}>

@@ -22,6 +22,7 @@ export const en = {
   tasksDone: (done: number, all: number) => `${done} of ${all} done`,
   startThese: (count: number) => (count === 1 ? 'Start this task?' : `Start these ${count} tasks?`),
   note: 'A note for the dispatcher',
+  noteKept: 'It was answered elsewhere. Your note is a draft in the dispatcher’s conversation.',
   approve: 'Approve',
   refuse: 'Refuse',
   status: {

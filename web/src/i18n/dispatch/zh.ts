@@ -24,6 +24,7 @@ export const zh: typeof en = {
   tasksDone: (done, all) => `已完成 ${done}/${all}`,
   startThese: (count) => `开始这 ${count} 个任务？`,
   note: '给调度员的备注',
+  noteKept: '它已在别处得到答复。你的备注已存为调度员对话中的草稿。',
   approve: '批准',
   refuse: '拒绝',
   status: {
