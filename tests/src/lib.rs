@@ -9,6 +9,8 @@ mod context;
 #[cfg(test)]
 mod devices;
 #[cfg(test)]
+mod dispatch;
+#[cfg(test)]
 mod docs;
 #[cfg(test)]
 mod engine;

@@ -10,7 +10,7 @@ use jucode_config::Home;
 use jucode_gateway::Proxy;
 use jucode_outbox::{Client, Clients, Closing, Reply, Text};
 use jucode_page::Page;
-use jucode_planning::RequirementService;
+use jucode_planning::{DispatchService, RequirementService};
 use jucode_protocol::{
     Device, DeviceRevoke, DeviceRevoked, Hello, Login, PROTOCOL, Pairing, Result, Role, TermOpen, TermOpened,
 };
@@ -42,6 +42,7 @@ const FEATURES: &[&str] = &[
     "push",
     "search",
     "agents",
+    "dispatch",
     "gateway",
 ];
 
@@ -63,6 +64,7 @@ pub(crate) struct App {
     pub(crate) sessions: SessionService,
     pub(crate) agents: AgentService,
     pub(crate) requirements: RequirementService,
+    pub(crate) dispatches: DispatchService,
     pub(crate) workspace: Workspace,
     pub(crate) terminals: Terminals,
     warnings: Vec<String>,
@@ -96,23 +98,28 @@ impl App {
                 .map_or(Vec::new(), |(sessions, agents)| [sessions.directories(), agents.directories()].concat())
         };
         let workspace = Workspace::open(home.clone(), clients.clone(), session_dirs).await;
-        let host = Surroundings {
+        let host = Arc::new(Surroundings {
             home: home.clone(),
             engines: engines::all(),
             workspace: workspace.clone(),
             notifier: notifier.clone(),
-        };
+        });
         // Before sessions recover, since an agent's must do so within its limits.
-        let opened = Opened::read(home.clone(), Arc::new(host), &mut warnings)?;
+        let opened = Opened::read(home.clone(), host.clone(), &mut warnings)?;
+        let alert = crate::dispatches::alerts_to(notifier.clone());
+        let dispatches = DispatchService::open(home.clone(), clients.clone(), host, alert, &mut warnings);
         let policy = Box::new(engines::Policy {
             proxy: proxy.clone(),
             turn_ended: turn_ended.clone(),
             workspace: workspace.clone(),
             agents: opened.service.clone(),
+            dispatches: dispatches.clone(),
             notifier,
         });
         let sessions =
             SessionService::start(home.clone(), clients.clone(), engines::all(), policy, &mut warnings).await?;
+        // Before agents, which would report a dispatcher that a crash has blocked.
+        dispatches.start(sessions.clone(), RequirementService).await;
         let agents = opened.start(sessions.clone(), clients.clone()).await;
         started.get_or_init(|| (sessions.clone(), agents.clone()));
         warnings.iter().chain(&workspace.warnings()).for_each(|warning| tracing::warn!("{warning}"));
@@ -133,6 +140,7 @@ impl App {
             sessions,
             agents,
             requirements: RequirementService,
+            dispatches,
             workspace,
             terminals: Terminals::default(),
             warnings,
@@ -168,7 +176,7 @@ impl App {
             schedules,
             questions,
             Text::of(&self.sessions.actions_list()),
-            none("dispatches"),
+            self.dispatches.greeting(),
             none("requirements"),
         ]
     }

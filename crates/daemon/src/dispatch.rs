@@ -160,9 +160,9 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         | Request::RequirementReply(_)
         | Request::RequirementProposal(_) => call.refuse(&Error::unavailable("requirements are not served yet")),
 
-        Request::DispatchList(_) | Request::DispatchSend(_) | Request::DispatchConfirm(_) => {
-            call.refuse(&Error::unavailable("dispatches are not served yet"));
-        }
+        Request::DispatchList(_) => call.answer(Ok(app.dispatches.dispatch_list())),
+        Request::DispatchSend(op) => call.answer(app.dispatches.dispatch_send(role, op).await),
+        Request::DispatchConfirm(op) => call.answer(app.dispatches.dispatch_confirm(op).await),
 
         Request::WorkspacesGet(_) => call.answer(Ok(app.workspace.workspaces())),
         Request::WorkspacesSet(op) => call.answer(app.workspace.workspaces_set(op).await),

@@ -12,7 +12,8 @@ use jucode_engine_claude::ClaudeCode;
 use jucode_engine_codex::Codex;
 use jucode_engine_jucode::BuiltIn;
 use jucode_gateway::Proxy;
-use jucode_protocol::Result;
+use jucode_planning::DispatchService;
+use jucode_protocol::{Result, SessionId};
 use jucode_sessions::{AgentTerms, News, SessionPolicy};
 use jucode_workspace::Workspace;
 
@@ -32,6 +33,7 @@ pub(crate) fn all() -> Vec<Box<dyn Engine>> {
 pub(crate) struct Policy {
     pub(crate) workspace: Workspace,
     pub(crate) agents: AgentService,
+    pub(crate) dispatches: DispatchService,
     pub(crate) notifier: Notifier,
     pub(crate) proxy: Proxy,
     pub(crate) turn_ended: Arc<tokio::sync::Notify>,
@@ -44,18 +46,27 @@ impl SessionPolicy for Policy {
     }
 
     fn agent_terms(&self, agent: &AgentRef) -> Result<AgentTerms> {
-        Ok(self.agents.terms(agent))
+        Ok(self.dispatches.terms(agent).unwrap_or_else(|| self.agents.terms(agent)))
     }
 
     fn proxy(&self) -> Option<Proxy> {
         Some(self.proxy.clone())
     }
 
+    fn glance_again(&self, session: &SessionId) {
+        self.dispatches.glance_again(session);
+    }
+
     fn hear(&self, news: News) {
         if matches!(news.what, jucode_sessions::Happening::TurnEnded { .. }) {
             self.turn_ended.notify_one();
         }
-        Notice::of(&news).into_iter().for_each(|notice| self.notifier.notify(notice));
-        self.agents.hear(news);
+        if !self.dispatches.speaks_for(&news) {
+            Notice::of(&news).into_iter().for_each(|notice| self.notifier.notify(notice));
+        }
+        self.dispatches.hear(&news);
+        if !DispatchService::is_dispatchers(&news) {
+            self.agents.hear(news);
+        }
     }
 }

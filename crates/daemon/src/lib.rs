@@ -5,6 +5,7 @@ mod app;
 mod connection;
 mod devices;
 mod dispatch;
+mod dispatches;
 mod engines;
 mod entry;
 mod gateway;
@@ -120,6 +121,7 @@ impl Daemon {
             () = push::deliver(&app) => {}
             () = gateway::upload_usage(&app) => {}
             () = app.agents.run() => {}
+            () = app.dispatches.run() => {}
             () = stop => tracing::info!("stopping"),
             () = restart => tracing::info!("stopping for a restart"),
         }

@@ -11,6 +11,11 @@ pub trait Lent: Send + Sync {
     /// The tools, which never change.
     fn tools(&self) -> &[LentTool];
 
+    /// If so, the built-in engine offers and runs none of its own.
+    fn are_the_only_tools(&self) -> bool {
+        false
+    }
+
     /// What follows the engine's own system prompt. It is asked afresh at each turn.
     fn prompt(&self) -> BoxFuture<String>;
 

@@ -7,6 +7,7 @@ mod activity;
 mod actor;
 mod board;
 mod catalog;
+mod course;
 mod embedded;
 mod for_agents;
 mod gate;
@@ -36,6 +37,7 @@ mod unfinished;
 
 pub use actor::SessionOp;
 pub use actor::tui::{OpenTerminal, TuiStart};
+pub use course::Course;
 pub use embedded::{Embedded, LastTurn, Recap, Resume, Standing};
 pub use for_agents::{Bill, Delivery, Taken};
 pub use hold::{GateMessage, Glance};

@@ -30,7 +30,8 @@ impl Mcp {
     pub(super) fn open(setup: &Setup, key_variables: Vec<String>) -> Result<Self> {
         let own = setup.options.program.mcp_servers.iter().flatten().map(McpSettings::try_from);
         let own = own.collect::<Result<Vec<_>, _>>().map_err(Error::bad_request)?;
-        let launch = (setup.options.mcp != Some(false)).then(|| {
+        let has_no_use = setup.lent.as_ref().is_some_and(|lent| lent.are_the_only_tools());
+        let launch = (setup.options.mcp != Some(false) && !has_no_use).then(|| {
             let (home, cwd, processes) = (setup.home.clone(), setup.cwd.clone(), setup.processes.clone());
             Arc::new(Launch { home, cwd, processes, key_variables })
         });

@@ -23,6 +23,11 @@ impl Borrowed {
         }
     }
 
+    /// Whether the session has only lent tools, and this is none of them.
+    pub(crate) fn rules_out(&self, name: &str) -> bool {
+        self.lent.iter().any(|lent| lent.are_the_only_tools() && lent.tools().iter().all(|tool| tool.name != name))
+    }
+
     pub(super) fn definitions(&self) -> impl Iterator<Item = ToolSpec> {
         self.lent.iter().flat_map(|lent| lent.tools()).map(|tool| ToolSpec {
             name: tool.name.clone(),

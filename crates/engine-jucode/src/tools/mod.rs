@@ -171,6 +171,7 @@ impl Toolbox {
     /// Whether a model so many subagents deep may use a tool. What speaks for the whole session is its own model's.
     pub(crate) fn is_offered(&self, name: &str, depth: usize) -> bool {
         match name {
+            _ if self.borrowed.rules_out(name) => false,
             _ if depth == 0 => true,
             "recall" | "update_plan" | PROPOSE_PLAN => false,
             _ if team::NAMES.contains(&name) => depth < MAX_DEPTH,
