@@ -176,6 +176,7 @@ impl State {
             _ if !self.uncertain.is_empty() => SessionState::Blocked,
             Some(Outcome::Failed) => SessionState::Failed,
             Some(Outcome::Interrupted) => SessionState::Interrupted,
+            Some(Outcome::NeedsInput) if self.board.plan.is_some() => SessionState::Waiting,
             Some(Outcome::Completed | Outcome::NeedsInput) | None => SessionState::Idle,
         }
     }

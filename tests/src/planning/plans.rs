@@ -16,6 +16,17 @@ impl Scene {
 }
 
 #[tokio::test]
+async fn a_session_waits_until_its_plan_is_decided() {
+    let mut scene = Scene::in_mode("plan").await;
+    let plan = scene.proposal("Tidy up").await;
+    let session = scene.session.clone();
+    assert_eq!(scene.client.row(&session).await["state"], "waiting");
+    scene.client.call("approve_plan", json!({"session": session, "plan": plan["id"], "decision": "approve"})).await;
+    scene.client.take(json!({"type": "turn_ended", "outcome": "completed"})).await;
+    assert_eq!(scene.client.row(&session).await["state"], "idle");
+}
+
+#[tokio::test]
 async fn plan_mode_only_looks_whatever_was_granted() {
     let mut scene = Scene::in_mode("manual").await;
     let turn = scene.start(&[write("a.txt", "old")]).await;
