@@ -13,6 +13,8 @@ const OUTPUT_LINES: usize = 8;
 const DIFF_LINES: usize = 40;
 /// Where a line is cut if no terminal sets a width.
 const LONGEST_LINE: usize = 240;
+/// The fields of an output that can say what the call acted on.
+const HEADINGS: [&str; 4] = ["command", "path", "url", "query"];
 const MARGIN: &str = "  │ ";
 
 type Lines = Vec<(Style, String)>;
@@ -39,7 +41,7 @@ impl Card {
         Self { name: name.to_owned(), summary: heading(summary), lines: Vec::new(), is_proposal: false }
     }
 
-    /// A call that has ended. Output of an unknown shape is shown as it is.
+    /// A call that has ended. Output that is no JSON object is shown as it is.
     pub(crate) fn finished(name: &str, output: &str, is_error: bool) -> Self {
         Self::ended(name, output, is_error, Extent::Brief)
     }
@@ -47,7 +49,7 @@ impl Card {
     /// As [`Card::finished`], to a chosen extent.
     pub(crate) fn ended(name: &str, output: &str, is_error: bool, extent: Extent) -> Self {
         let fields: Value = serde_json::from_str(output).unwrap_or_default();
-        let summary = ["command", "path"].iter().find_map(|name| fields[name].as_str()).unwrap_or_default();
+        let summary = HEADINGS.iter().find_map(|name| fields[name].as_str()).unwrap_or_default();
         let lines =
             outcome(&fields, extent).unwrap_or_else(|| ending(output, if is_error { RED } else { DIM }, extent));
         // A search names itself as a command, for clients that draw it as one.
@@ -139,11 +141,26 @@ fn outcome(fields: &Value, extent: Extent) -> Option<Lines> {
         vec![(DIM, counted(entries.len(), "entry", "entries"))]
     } else if let (Some(kind), Some(bytes)) = (fields["kind"].as_str(), fields["bytes"].as_u64()) {
         vec![(DIM, format!("{kind}, {bytes} bytes"))]
+    } else if let Some(text) = fields["text"].as_str() {
+        ending(text, DIM, extent)
+    } else if fields["error"].is_string() {
+        Vec::new()
     } else {
-        return fields["error"].as_str().map(|error| ending(error, RED, extent));
+        ending(&outline(fields.is_object().then_some(fields)?, ""), DIM, extent)
     };
     lines.extend(ending(fields["error"].as_str().unwrap_or_default(), RED, extent));
     Some(lines)
+}
+
+/// Each value that is there, on a line of its own, under the nearest field's name.
+fn outline(value: &Value, name: &str) -> String {
+    match value {
+        Value::Object(fields) => fields.iter().map(|(name, value)| outline(value, name)).collect(),
+        Value::Array(items) => items.iter().map(|item| outline(item, name)).collect(),
+        Value::Null => String::new(),
+        Value::String(text) => format!("{name}: {text}\n"),
+        other => format!("{name}: {other}\n"),
+    }
 }
 
 fn printed(fields: &Value) -> String {
@@ -227,6 +244,8 @@ mod tests {
         assert_eq!(shown(r#"{"error":"no such file"}"#), ["no such file"]);
         assert_eq!(shown(r#"{"deferred":true,"message":"…"}"#), ["not run: it was put off for your decision"]);
         assert_eq!(shown("plain text"), ["plain text"]);
+        assert_eq!(shown(r#"{"query":"q","text":"found"}"#), ["found"]);
+        assert_eq!(shown(r#"{"agents":[{"id":"a1","tokens":2,"error":null}]}"#), ["id: a1", "tokens: 2"]);
     }
 
     #[test]
