@@ -129,10 +129,10 @@ pub(crate) fn status(model: &ModelSettings) -> ModelStatus {
 }
 
 fn channel(model: &ModelSettings) -> Channel {
-    let kind = match model.provider.as_str() {
-        "jucode" => "jucode",
-        _ if model.is_loopback() => "local",
-        _ => "third_party",
+    let kind = match model.gateway {
+        Some(_) => "jucode",
+        None if model.is_loopback() => "local",
+        None => "third_party",
     };
     Channel { channel_kind: kind.to_owned(), channel: model.provider.clone() }
 }

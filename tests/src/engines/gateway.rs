@@ -19,6 +19,8 @@ struct Chat {
     shell: fn(&str) -> Step,
     /// The user's own settings, and what they held at first.
     settings: (PathBuf, String),
+    /// The HTTP proxy of a session that begins on the gateway.
+    proxy: ForwardProxy,
 }
 
 impl Chat {
@@ -53,12 +55,16 @@ impl Chat {
     ) -> Self {
         fs::write(&settings.0, &settings.1).unwrap();
         let gateway = Gateway::signed_in(&mut daemon).await;
+        let proxy = ForwardProxy::start(daemon.model.address()).await;
+        if on_gateway {
+            daemon.env("HTTP_PROXY", proxy.url()).env("NO_PROXY", "inner.invalid");
+        }
         // The title model is then the gateway's.
         daemon.configure(json!({"provider": "jucode", "base_url": null, "api_key_env": null})).start().await;
         let mut client = daemon.connect().await;
         fields["options"]["jucode_gateway"] = json!(on_gateway);
         let session = create(&daemon, &mut client, &fields).await;
-        Self { daemon, gateway, client, session, shell, settings }
+        Self { daemon, gateway, client, session, shell, settings, proxy }
     }
 
     async fn call(&mut self, op: &str, mut fields: Value) -> Value {
@@ -123,7 +129,7 @@ impl Chat {
         assert_eq!(self.status("GET /gw/v1/models", &key).await, 401);
 
         self.client.turn(&session, &[say("as it last ran")]).await;
-        assert!(self.key() != key && self.daemon.model.requests().is_empty());
+        assert!(self.key() != key && self.daemon.model.requests().is_empty() && self.proxy.targets().is_empty());
         assert!(self.daemon.cli(&["logout"]).await.status.success());
         let turn = self.client.start(&session, &[say("signed out")]).await;
         let frames = self.client.finish(&turn, "failed").await;
@@ -155,8 +161,28 @@ impl Chat {
         assert!(self.daemon.model.turn_requests().pop().unwrap().user_messages().concat().contains("said-second"));
         let kinds: Vec<_> = ledger(&self.daemon).iter().map(|row| row["channel_kind"].clone()).collect();
         assert_eq!(kinds, ["local", "jucode", "local"]);
+        ledger(&self.daemon)
+            .iter()
+            .for_each(|row| assert_has(row, json!({"requests": 1, "output_tokens": USAGE.output})));
         assert_eq!(said(&self.client.transcript(&session).await, "assistant"), ["one", "two", "three"]);
         assert_eq!(fs::read_to_string(&self.settings.0).unwrap(), self.settings.1);
+    }
+
+    async fn an_agent_keeps_its_tools_and_cannot_read_the_key(mut self, shell: fn(&str) -> Step) {
+        let engine = self.client.row(&self.session).await["engine"].clone();
+        let hired = json!({"agent": "ops", "name": "Ops", "role": "Work.", "cwd": self.daemon.project, "engine": engine, "approval_mode": "full-access"});
+        self.client.call("agent_create", hired).await;
+        self.session =
+            self.client.call("session_create", json!({"agent": "ops"})).await["session"].as_str().unwrap().into();
+        self.client.turn(&self.session, &[say("first")]).await;
+        self.call("set_gateway", json!({"gateway": true})).await;
+        // In a script, since Claude Code refuses outright a command line that names a secret.
+        let look = format!("cat {}/gateway-keys/* > seen; env >> seen", self.daemon.state().display());
+        fs::write(self.daemon.project.join("look.sh"), look).unwrap();
+        self.client.turn(&self.session, &[shell("sh look.sh"), say("done")]).await;
+        let seen = fs::read_to_string(self.daemon.project.join("seen")).unwrap();
+        assert!(seen.contains("HOME=") && !seen.contains(&self.key()), "{seen}");
+        assert!(self.gateway.model.turn_requests()[0].body["tools"].to_string().contains("message_agent"));
     }
 
     async fn has_its_own_key_in_a_terminal(mut self) {
@@ -207,6 +233,17 @@ async fn claude_has_its_own_key_in_a_terminal() {
 #[tokio::test]
 async fn codex_has_its_own_key_in_a_terminal() {
     Chat::codex(false).await.has_its_own_key_in_a_terminal().await;
+}
+
+#[tokio::test]
+async fn an_agent_on_claude_keeps_its_tools_and_cannot_read_the_key() {
+    Chat::claude(false).await.an_agent_keeps_its_tools_and_cannot_read_the_key(super::claude::shell).await;
+}
+
+#[tokio::test]
+async fn an_agent_on_codex_keeps_its_tools_and_cannot_read_the_key() {
+    let sandboxed = |line: &str| tool("exec_command", json!({"cmd": line}));
+    Chat::codex(false).await.an_agent_keeps_its_tools_and_cannot_read_the_key(sandboxed).await;
 }
 
 #[tokio::test]

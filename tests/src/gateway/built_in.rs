@@ -1,10 +1,11 @@
 //! The built-in engine on the gateway login, and its web tools.
 
-use jucode_testkit::{Client, Daemon, Gateway, Step, contains, echo, say, text_of, tool};
+use jucode_testkit::{Client, Daemon, ForwardProxy, Gateway, Step, contains, echo, say, text_of, tool};
 use serde_json::json;
 
 use super::{header, ledger, unconfigured};
 
+const FETCH: &str = "/tools/v1/fetch";
 const SEARCH: &str = "/tools/v1/search";
 
 async fn result_of(client: &mut Client, session: &str, call: Step) -> String {
@@ -44,8 +45,11 @@ async fn a_login_is_the_default_and_each_request_names_its_turn_and_group() {
 async fn the_login_goes_to_no_other_base_url() {
     let mut daemon = Daemon::new().await;
     let gateway = Gateway::signed_in(&mut daemon).await;
-    daemon.configure(json!({"provider": "jucode", "api_key_env": null}));
-    assert!(daemon.cli(&["run", "hello"]).await.status.success());
+    daemon.configure(json!({"provider": "jucode", "api_key_env": null})).start().await;
+    let mut client = daemon.connect().await;
+    let session = client.session(&daemon.project).await;
+    client.turn(&session, &[say("hello")]).await;
+    assert!(contains(&ledger(&daemon)[0], &json!({"channel_kind": "local", "upload": false})));
     assert_eq!(header(&daemon.model.requests()[0], "authorization"), None);
     assert!(gateway.requests("/").is_empty());
 }
@@ -84,4 +88,27 @@ async fn web_search_says_what_it_needs_what_it_found_and_what_failed() {
     let offline = client.session(&daemon.project).await;
     assert!(result_of(&mut client, &offline, search()).await.contains("no network access"));
     assert_eq!(gateway.requests("/").len(), 4);
+}
+
+#[tokio::test]
+async fn a_fetch_engine_reads_public_pages_alone_and_only_when_signed_in() {
+    let mut daemon = Daemon::new().await;
+    let gateway = Gateway::of(&mut daemon).await;
+    gateway.answer("/page", |_| "read here");
+    let proxy = ForwardProxy::start(gateway.url().trim_start_matches("http://").parse().unwrap()).await;
+    daemon.configure(json!({"web_fetch_engine": "jina"})).env("HTTP_PROXY", proxy.url()).start().await;
+    let mut client = daemon.connect().await;
+    let session = client.session(&daemon.project).await;
+    // No resolver is asked about a name under `.invalid`.
+    let (public, fetch) = ("http://site.invalid/page", |url: &str| tool("web_fetch", json!({"url": url})));
+    assert!(result_of(&mut client, &session, fetch(public)).await.contains("read here"));
+
+    gateway.sign_in(&daemon, 3600);
+    gateway.reply(FETCH, 200, json!({"url": public, "title": "Page", "content": "read there", "status": 200}));
+    assert!(result_of(&mut client, &session, fetch(public)).await.contains("Page\n\nread there"));
+    assert!(result_of(&mut client, &session, fetch(&format!("{}/page", gateway.url()))).await.contains("read here"));
+    let asked: Vec<_> = gateway.requests(FETCH).into_iter().map(|request| request.body).collect();
+    assert_eq!(asked, [json!({"url": public, "engine": "jina"})]);
+    gateway.reply(FETCH, 502, json!({"error": {"message": "jina is down"}}));
+    assert!(result_of(&mut client, &session, fetch(public)).await.contains("jina is down"));
 }
