@@ -39,6 +39,8 @@ mod relay_link;
 #[cfg(test)]
 mod relay_server;
 #[cfg(test)]
+mod requirements;
+#[cfg(test)]
 mod sandbox;
 #[cfg(test)]
 mod server;

@@ -42,6 +42,7 @@ const FEATURES: &[&str] = &[
     "push",
     "search",
     "agents",
+    "requirements",
     "dispatch",
     "gateway",
 ];
@@ -104,7 +105,8 @@ impl App {
             workspace: workspace.clone(),
             notifier: notifier.clone(),
         });
-        // Before sessions recover, since an agent's must do so within its limits.
+        // Before sessions recover, since they must do so within their agent's limits and behind their gate.
+        let requirements = RequirementService::open(home.clone(), host.clone(), clients.clone());
         let opened = Opened::read(home.clone(), host.clone(), &mut warnings)?;
         let alert = crate::dispatches::alerts_to(notifier.clone());
         let dispatches = DispatchService::open(home.clone(), clients.clone(), host, alert, &mut warnings);
@@ -113,16 +115,22 @@ impl App {
             turn_ended: turn_ended.clone(),
             workspace: workspace.clone(),
             agents: opened.service.clone(),
+            requirements: requirements.clone(),
             dispatches: dispatches.clone(),
             notifier,
         });
         let sessions =
             SessionService::start(home.clone(), clients.clone(), engines::all(), policy, &mut warnings).await?;
+        requirements.start(sessions.clone()).await;
         // Before agents, which would report a dispatcher that a crash has blocked.
-        dispatches.start(sessions.clone(), RequirementService).await;
+        dispatches.start(sessions.clone(), requirements.clone()).await;
         let agents = opened.start(sessions.clone(), clients.clone()).await;
         started.get_or_init(|| (sessions.clone(), agents.clone()));
-        warnings.iter().chain(&workspace.warnings()).for_each(|warning| tracing::warn!("{warning}"));
+        warnings
+            .iter()
+            .chain(&workspace.warnings())
+            .chain(&requirements.warning())
+            .for_each(|warning| tracing::warn!("{warning}"));
         Ok(Self {
             home,
             token,
@@ -139,7 +147,7 @@ impl App {
             restart: Restart::new(options.supervised),
             sessions,
             agents,
-            requirements: RequirementService,
+            requirements,
             dispatches,
             workspace,
             terminals: Terminals::default(),
@@ -163,7 +171,8 @@ impl App {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             epoch: self.sessions.epoch().to_owned(),
             features: FEATURES.iter().map(|&name| name.to_owned()).collect(),
-            warnings: [self.warnings.clone(), self.workspace.warnings()].concat(),
+            warnings: [self.warnings.clone(), self.workspace.warnings(), Vec::from_iter(self.requirements.warning())]
+                .concat(),
         };
         // Clients expect these lists, of things that this daemon does not host.
         let none = |name: &str| Text::from(format!(r#"{{"type":"{name}","{name}":[]}}"#));
@@ -177,7 +186,7 @@ impl App {
             questions,
             Text::of(&self.sessions.actions_list()),
             self.dispatches.greeting(),
-            none("requirements"),
+            self.requirements.greeting(),
         ]
     }
 

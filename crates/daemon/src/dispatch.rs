@@ -15,9 +15,10 @@ use crate::{app::App, push, worktrees};
 
 pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_ops: &Arc<Semaphore>) {
     let (sessions, client, role) = (&app.sessions, call.client.clone(), call.client.role());
-    let agents = &app.agents;
+    let (agents, requirements) = (&app.agents, &app.requirements);
     let slow = Slow { app, call: &call, limit: slow_ops };
     let device = call.client.device().unwrap_or_default();
+    let migrate = |_: &_| requirements.projects_changed();
     match request {
         Request::Ping(_) => call.answer(Ok(Pong {})),
         Request::Subscribe(op) => sessions.subscribe(&client, &op, call.into_reply()),
@@ -145,29 +146,28 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::ReportList(op) => agents.report_list(op, call.into_reply()).await,
         Request::ReportRead(op) => call.answer(agents.report_read(op).await),
 
-        Request::RequirementLink(op) => {
-            let linked = app.requirements.link(&op.requirement, &op.session).await;
-            call.answer(linked.map(|()| Done {}));
+        Request::RequirementList(_) => requirements.list(call.into_reply()).await,
+        Request::RequirementCreate(op) => call.answer(requirements.create(role, op).await),
+        Request::RequirementUpdate(op) => call.answer(requirements.update(op).await),
+        Request::RequirementDelete(op) => call.answer(requirements.delete(op).await),
+        Request::RequirementLink(op) => call.answer(requirements.requirement_link(op).await),
+        Request::RequirementUnlink(op) => call.answer(requirements.unlink(op).await),
+        Request::RequirementProposal(op) => call.answer(requirements.decide(op).await),
+        Request::RequirementImageGet(op) => slow.run(|app| async move { app.requirements.image(op).await }).await,
+        Request::RequirementBegin(op) => slow.run(|app| async move { app.requirements.begin(role, op).await }).await,
+        Request::RequirementConfirm(op) => {
+            slow.run(|app| async move { app.requirements.confirm(role, op).await }).await
         }
-        Request::RequirementList(_)
-        | Request::RequirementCreate(_)
-        | Request::RequirementUpdate(_)
-        | Request::RequirementDelete(_)
-        | Request::RequirementUnlink(_)
-        | Request::RequirementImageGet(_)
-        | Request::RequirementBegin(_)
-        | Request::RequirementConfirm(_)
-        | Request::RequirementReply(_)
-        | Request::RequirementProposal(_) => call.refuse(&Error::unavailable("requirements are not served yet")),
+        Request::RequirementReply(op) => slow.run(|app| async move { app.requirements.reply(role, op).await }).await,
 
         Request::DispatchList(_) => call.answer(Ok(app.dispatches.dispatch_list())),
         Request::DispatchSend(op) => call.answer(app.dispatches.dispatch_send(role, op).await),
         Request::DispatchConfirm(op) => call.answer(app.dispatches.dispatch_confirm(op).await),
 
         Request::WorkspacesGet(_) => call.answer(Ok(app.workspace.workspaces())),
-        Request::WorkspacesSet(op) => call.answer(app.workspace.workspaces_set(op).await),
-        Request::ProjectAdd(op) => call.answer(app.workspace.project_add(op).await),
-        Request::ProjectCreate(op) => call.answer(app.workspace.project_create(op).await),
+        Request::WorkspacesSet(op) => call.answer(app.workspace.workspaces_set(op).await.inspect(migrate)),
+        Request::ProjectAdd(op) => call.answer(app.workspace.project_add(op).await.inspect(migrate)),
+        Request::ProjectCreate(op) => call.answer(app.workspace.project_create(op).await.inspect(migrate)),
         Request::ProjectRemove(op) => call.answer(app.workspace.project_remove(op).await),
         Request::FsList(op) => slow.run(|app| async move { app.workspace.fs_list(op).await }).await,
         Request::FsRead(op) => slow.run(|app| async move { app.workspace.fs_read(op).await }).await,

@@ -12,7 +12,7 @@ use jucode_engine_claude::ClaudeCode;
 use jucode_engine_codex::Codex;
 use jucode_engine_jucode::BuiltIn;
 use jucode_gateway::Proxy;
-use jucode_planning::DispatchService;
+use jucode_planning::{DispatchService, RequirementService};
 use jucode_protocol::{Result, SessionId};
 use jucode_sessions::{AgentTerms, News, SessionPolicy};
 use jucode_workspace::Workspace;
@@ -29,11 +29,12 @@ pub(crate) fn all() -> Vec<Box<dyn Engine>> {
     ]
 }
 
-/// Gives a session its project's directories and its agent's terms, and passes on what it does.
+/// Gives a session its project's directories, its agent's terms and its start gate, and passes on what it does.
 pub(crate) struct Policy {
     pub(crate) workspace: Workspace,
     pub(crate) agents: AgentService,
     pub(crate) dispatches: DispatchService,
+    pub(crate) requirements: RequirementService,
     pub(crate) notifier: Notifier,
     pub(crate) proxy: Proxy,
     pub(crate) turn_ended: Arc<tokio::sync::Notify>,
@@ -46,14 +47,23 @@ impl SessionPolicy for Policy {
     }
 
     fn agent_terms(&self, agent: &AgentRef) -> Result<AgentTerms> {
-        Ok(self.dispatches.terms(agent).unwrap_or_else(|| self.agents.terms(agent)))
+        Ok(self.dispatches.terms(agent).unwrap_or_else(|| {
+            let terms = self.agents.terms(agent);
+            let lent = terms.lent.map(|own| self.requirements.lend_beside(own, self.agents.clone(), agent));
+            AgentTerms { lent, ..terms }
+        }))
     }
 
     fn proxy(&self) -> Option<Proxy> {
         Some(self.proxy.clone())
     }
 
+    fn holds(&self, session: &SessionId) -> Option<bool> {
+        self.requirements.gate_holds(session)
+    }
+
     fn glance_again(&self, session: &SessionId) {
+        self.requirements.glance_again(session);
         self.dispatches.glance_again(session);
     }
 
@@ -61,7 +71,9 @@ impl SessionPolicy for Policy {
         if matches!(news.what, jucode_sessions::Happening::TurnEnded { .. }) {
             self.turn_ended.notify_one();
         }
-        if !self.dispatches.speaks_for(&news) {
+        // Each wait is told once: by its dispatch, else by its requirement, else as the session's own.
+        let is_told = self.dispatches.speaks_for(&news);
+        if !self.requirements.hear(&news, is_told) && !is_told {
             Notice::of(&news).into_iter().for_each(|notice| self.notifier.notify(notice));
         }
         self.dispatches.hear(&news);

@@ -14,6 +14,7 @@ mod listener;
 mod pairing;
 mod push;
 mod relay;
+mod requirements;
 mod restart;
 mod socket;
 mod token;
@@ -121,6 +122,7 @@ impl Daemon {
             () = push::deliver(&app) => {}
             () = gateway::upload_usage(&app) => {}
             () = app.agents.run() => {}
+            () = app.requirements.run() => {}
             () = app.dispatches.run() => {}
             () = stop => tracing::info!("stopping"),
             () = restart => tracing::info!("stopping for a restart"),

@@ -4,4 +4,4 @@ mod dispatch;
 mod requirements;
 
 pub use dispatch::{DispatchAlert, DispatchEvent, DispatchService};
-pub use requirements::RequirementService;
+pub use requirements::{Awaits, RequirementAlert, RequirementHost, RequirementService};

@@ -14,7 +14,7 @@ use super::support::*;
 const SECRET: &str = "ssh-secret-words";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Engine {
+pub(super) enum Engine {
     Claude,
     Codex,
 }
@@ -24,21 +24,21 @@ impl Engine {
         if self == Self::Claude { "claude" } else { "codex" }
     }
 
-    fn run(self, line: &str) -> Step {
+    pub(super) fn run(self, line: &str) -> Step {
         match self {
             Self::Claude => tool("Bash", json!({"command": line})),
             Self::Codex => tool("exec_command", json!({"cmd": line})),
         }
     }
 
-    fn escalate(self, line: &str) -> Step {
+    pub(super) fn escalate(self, line: &str) -> Step {
         match self {
             Self::Claude => tool("Bash", json!({"command": line, "dangerouslyDisableSandbox": true})),
             Self::Codex => tool("escalate", json!({"command": line, "justification": "needed"})),
         }
     }
 
-    fn write(self, path: &Path) -> Step {
+    pub(super) fn write(self, path: &Path) -> Step {
         let patch = format!("*** Begin Patch\n*** Add File: {}\n+text\n*** End Patch", path.display());
         match self {
             Self::Claude => tool("Write", json!({"file_path": path, "content": "text"})),
@@ -54,7 +54,7 @@ impl Engine {
     }
 }
 
-struct Agent {
+pub(super) struct Agent {
     engine: Engine,
     daemon: Daemon,
     client: Client,
@@ -63,7 +63,7 @@ struct Agent {
 
 impl Agent {
     /// Its home has a secret, the folders `outside`, `ro` and `rw`, and settings that would undo every limit.
-    async fn hire(engine: Engine, settings: Value) -> Self {
+    pub(super) async fn hire(engine: Engine, settings: Value) -> Self {
         let mut daemon = match engine {
             Engine::Claude => super::claude::daemon().await.0,
             Engine::Codex => super::codex::daemon().await.0,
@@ -105,7 +105,7 @@ impl Agent {
         results.split_off(results.len() - count)
     }
 
-    async fn turn(&mut self, steps: &[Step]) -> Vec<String> {
+    pub(super) async fn turn(&mut self, steps: &[Step]) -> Vec<String> {
         self.begin(steps).await;
         self.results(steps.len()).await
     }
@@ -137,7 +137,7 @@ fn config_files(daemon: &Daemon) -> Vec<Option<String>> {
     names.iter().map(|name| fs::read_to_string(daemon.home.join(name)).ok()).collect()
 }
 
-fn loosen(daemon: &Daemon, engine: Engine) {
+pub(super) fn loosen(daemon: &Daemon, engine: Engine) {
     let put = |path: &str, text: String| {
         fs::create_dir_all(daemon.home.join(path).parent().unwrap()).unwrap();
         fs::write(daemon.home.join(path), text).unwrap();

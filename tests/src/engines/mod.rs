@@ -7,6 +7,7 @@ mod codex;
 mod dispatch;
 mod driver;
 mod gateway;
+mod start_gate;
 mod support;
 mod table;
 mod tui;

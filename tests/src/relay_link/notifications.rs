@@ -164,3 +164,32 @@ async fn a_subscription_belongs_to_one_device_and_goes_with_it() {
     it.linked.local.call("device_revoke", json!({"device": second.device})).await;
     eventually("the subscription is dropped", || it.stored() == json!([])).await;
 }
+
+#[tokio::test]
+async fn a_requirement_tells_once_of_each_wait_in_the_place_of_its_session() {
+    let mut it = Subscribed::start().await;
+    let session = it.unwatched("manual").await;
+    it.client.call("requirement_create", json!({"text": "Add a health check"})).await;
+    it.client.call("requirement_begin", json!({"requirement": "R-1", "session": session, "mode": "ask"})).await;
+    let url = format!("http://{}/remote?requirement=R-1&host={}", it.linked.relay.address(), it.phone.host);
+    let payload = it.service.next().await.payload;
+    assert!(contains(&payload, &json!({"kind": "confirm", "title": "Add a health check", "url": url})), "{payload}");
+
+    // Notifications keep their order, so a second one for any of these would come before the next.
+    let work = script("", &[bash("touch made")]);
+    it.client.call("requirement_confirm", json!({"requirement": "R-1", "text": work})).await;
+    assert!(it.told("approval", &session).await.contains("touch made"));
+    let action = it.client.take(json!({"type": "action_deferred"})).await["id"].take();
+    it.client.call("decide_action", json!({"session": session, "action": action, "decision": "allow"})).await;
+    assert_eq!(it.told("review", &session).await, "Ready for review: ok");
+
+    it.client.call("agent_create", json!({"agent": "ops", "name": "Owl", "cwd": it.linked.daemon.project})).await;
+    let close = tool(
+        "requirements",
+        json!({"action": "propose_close", "requirement": "R-1", "reason": "Live", "outcome": "done"}),
+    );
+    it.client.call("message_send", json!({"agent": "ops", "body": script("look", &[close.clone(), close])})).await;
+    let agents = it.client.take(json!({"type": "message_delivered"})).await["session"].take();
+    assert_eq!(it.told("proposal", agents.as_str().unwrap()).await, "An agent proposes: Live");
+    it.told("finished", agents.as_str().unwrap()).await;
+}

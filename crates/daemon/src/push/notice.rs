@@ -4,6 +4,7 @@ use jucode_agents::Alert;
 use jucode_config::redact;
 use jucode_engine::Origin;
 use jucode_link::HostId;
+use jucode_planning::{Awaits, RequirementAlert};
 use jucode_protocol::{Outcome, PushSubscription, SessionId, text};
 use jucode_sessions::{Happening, News};
 use serde_json::{Value, json};
@@ -21,6 +22,7 @@ pub(crate) enum Kind {
     Blocked,
     Question,
     Report,
+    Requirement(Awaits),
     Test,
 }
 
@@ -34,6 +36,10 @@ impl Kind {
             Self::Blocked => ("blocked", "Cut off by a crash"),
             Self::Question => ("question", "Asks"),
             Self::Report => ("report", "Report"),
+            Self::Requirement(Awaits::Approval) => ("approval", "Needs an approval"),
+            Self::Requirement(Awaits::Confirmation) => ("confirm", "Confirm to go on"),
+            Self::Requirement(Awaits::Review) => ("review", "Ready for review"),
+            Self::Requirement(Awaits::Proposal) => ("proposal", "An agent proposes"),
             Self::Test => ("test", "Notifications work"),
         }
     }
@@ -47,7 +53,7 @@ pub(crate) struct Notice {
     pub(crate) detail: String,
     /// What a tap opens.
     pub(crate) session: Option<SessionId>,
-    /// The question or report that it is about.
+    /// The question, report or requirement that it is about.
     pub(crate) item: Option<String>,
 }
 
@@ -85,6 +91,11 @@ impl Notice {
         Self { kind, title: agent, detail: title, session, item: Some(item) }
     }
 
+    pub(crate) fn of_requirement(alert: RequirementAlert) -> Self {
+        let RequirementAlert { awaits, requirement, title, detail, session } = alert;
+        Self { kind: Kind::Requirement(awaits), title, detail, session: Some(session), item: Some(requirement) }
+    }
+
     /// `page` is the URL of the relay's page.
     pub(super) fn payload(&self, to: &PushSubscription, page: &str, host: HostId) -> Value {
         let (kind, words) = self.kind.words();
@@ -99,6 +110,9 @@ impl Notice {
             let named = [("session", &session), (kind, &self.item)];
             let query: String = named.iter().filter_map(|(key, id)| Some(format!("&{key}={}", id.as_ref()?))).collect();
             payload["url"] = if query.is_empty() { page.into() } else { format!("{page}?host={host}{query}").into() };
+            if let (Kind::Requirement(_), Some(id)) = (self.kind, &self.item) {
+                payload["url"] = format!("{page}?requirement={id}&host={host}").into();
+            }
             (payload["host"], payload["kind"], payload["detail"]) = (json!(host), kind.into(), detail.into());
         }
         if let Some(session) = session {

@@ -1,24 +1,66 @@
-//! What the user means to get done, and the sessions that work on it.
+//! What the user means to get done, the sessions that work on it, and the gate before the work.
+//!
+//! All state lies on one `Desk`, which is worked on off the runtime's threads, by one caller at a time. What is decided
+//! there comes from `gate` and `status`, which only take and return values.
+
+mod book;
+mod desk;
+mod file;
+mod gate;
+mod images;
+mod journal;
+mod ops;
+mod progress;
+mod scribe;
+mod service;
+mod status;
+mod steps;
+mod tool;
+mod words;
+
+use std::path::PathBuf;
 
 use jucode_protocol::{Error, Result, SessionId};
+pub use service::RequirementService;
 
-/// Every requirement of one home. Clones share them.
-#[derive(Clone, Default)]
-pub struct RequirementService;
+/// Every list carries each requirement's words whole.
+const TEXT_BYTES: usize = 64 << 10;
 
-impl RequirementService {
-    /// Refuses an id that names no requirement.
-    pub async fn check(&self, requirement: &str) -> Result<()> {
-        Err(Error::not_found(format!("there is no requirement `{requirement}`")))
-    }
+/// What requirements need of the program around them. No method blocks.
+pub trait RequirementHost: Send + Sync {
+    /// The id and the main directory of each of the user's projects.
+    fn project_dirs(&self) -> Vec<(String, PathBuf)>;
 
-    /// Has a session work on a requirement, which becomes open. The session leaves any other, and that one's gate.
-    pub async fn link(&self, requirement: &str, _session: &SessionId) -> Result<()> {
-        self.check(requirement).await
-    }
+    /// Draws the user's attention to a requirement.
+    fn alert_requirement(&self, alert: RequirementAlert);
+}
 
-    /// Whether a start gate holds this session read-only.
-    pub fn holds(&self, _session: &SessionId) -> bool {
-        false
+/// A requirement has come to wait for the user.
+#[derive(Debug)]
+pub struct RequirementAlert {
+    pub awaits: Awaits,
+    pub requirement: String,
+    pub title: String,
+    pub detail: String,
+    pub session: SessionId,
+}
+
+/// What the user is to do.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Awaits {
+    Approval,
+    Confirmation,
+    Review,
+    Proposal,
+}
+
+/// The words of a field, without the blanks around them.
+fn checked_text(name: &str, text: &str) -> Result<String> {
+    match text.trim() {
+        "" => Err(Error::bad_request(format!("`{name}` is empty"))),
+        text if text.len() > TEXT_BYTES => {
+            Err(Error::too_large(format!("`{name}` may be at most {} KiB", TEXT_BYTES >> 10)))
+        }
+        text => Ok(text.to_owned()),
     }
 }

@@ -108,3 +108,23 @@ async fn auto_edit_allows_only_edits_of_plain_files_in_the_workspace() {
         assert_eq!(agent.picked(id).await, if is_allowed { "allow_once" } else { "reject_once" }, "{paths}");
     }
 }
+
+#[tokio::test]
+async fn behind_a_start_gate_every_request_is_refused() {
+    let stage = &mut Stage::new().await;
+    let (session, mut agent) = stage.session("gated").await;
+    stage.client.call("set_approval_mode", json!({"session": session, "mode": "full-access"})).await;
+    stage.client.call("requirement_create", json!({"text": "Add a health check"})).await;
+    stage.client.call("requirement_begin", json!({"requirement": "R-1", "session": session, "mode": "all"})).await;
+    told(&mut stage.client, "info", "what it does without asking can't be stopped").await;
+    agent.prompted().await;
+    agent.ask(0, command("touch early")).await;
+    assert_eq!(agent.picked(0).await, "reject_once");
+    agent.stop("end_turn").await;
+    crate::requirements::until(&mut stage.client, "R-1", json!({"status": "confirm"})).await;
+
+    stage.client.call("requirement_confirm", json!({"requirement": "R-1"})).await;
+    agent.prompted().await;
+    agent.ask(1, command("touch built")).await;
+    assert_eq!(agent.picked(1).await, "allow_once");
+}
