@@ -237,6 +237,17 @@ pub(crate) struct History {
 }
 
 impl History {
+    /// The session of each message from this sender that was delivered, oldest first.
+    pub(crate) fn sessions_reached_by(self, sender: &str) -> Result<Vec<SessionId>> {
+        let (mut unsettled, mut sessions) = (HashSet::new(), Vec::new());
+        self.log.read(|line| match line {
+            Ok(Line::Message(message)) if message.from == sender => drop(unsettled.insert(message.id.clone())),
+            Ok(Line::Delivered { id, session, .. }) if unsettled.remove(&id) => sessions.push(session),
+            _ => {}
+        })?;
+        Ok(sessions)
+    }
+
     /// Newest first.
     pub(crate) fn list(mut self, agent: Option<&str>, limit: usize) -> Result<Vec<MessageRow>> {
         let (mut rows, mut settled) = (Vec::new(), HashMap::new());

@@ -134,6 +134,12 @@ impl AgentService {
         .await
     }
 
+    /// The session of each run of a scheduled task, oldest first, even if the task is gone.
+    pub async fn sessions_of_schedule(&self, schedule: &str) -> Result<Vec<SessionId>> {
+        let (history, sender) = (self.at_desk(|desk| desk.mail.history()).await, format!("schedule:{schedule}"));
+        blocking(move || history.sessions_reached_by(&sender)).await
+    }
+
     /// Handles `schedule_save`.
     pub async fn schedule_save(&self, op: ScheduleSave) -> Result<ScheduleSaved> {
         self.at_desk(|desk| desk.save_schedule(op.schedule)).await.map(|schedule| ScheduleSaved { schedule })

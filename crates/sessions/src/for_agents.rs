@@ -93,7 +93,7 @@ impl SessionService {
         let mut bill = Bill::default();
         self.0.ledger.ended_within(time, |turn| {
             if turn.agent.or_else(|| self.agent_of(&turn.session)).as_ref() == Some(agent) {
-                let tokens = turn.input_tokens.saturating_add(turn.output_tokens);
+                let tokens = turn.tokens.input_tokens.saturating_add(turn.tokens.output_tokens);
                 bill.spent.tokens = bill.spent.tokens.saturating_add(tokens);
                 bill.spent.cost_usd += turn.estimated_cost_usd.unwrap_or(0.0);
                 bill.unpriced |= tokens > 0 && turn.estimated_cost_usd.is_none();

@@ -1,26 +1,46 @@
-//! The usage ledger, `usage.jsonl`: one row a turn.
+//! The usage ledger: one row a turn in `usage.jsonl`, and the turns that have none yet.
+//!
+//! No row stays in memory, and a reader never holds up the writer. A turn that is found twice is counted once.
+
+mod import;
+mod local;
+mod report;
+mod row;
 
 use std::{
-    collections::{HashSet, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
+    fs,
     ops::Range,
+    path::PathBuf,
     sync::Arc,
 };
 
 use jucode_config::Home;
-use jucode_engine::{AgentRef, Channel};
-use jucode_protocol::{SessionId, Tokens};
-use jucode_store::{Durability, Log, Result, blocking, now_ms};
+use jucode_protocol::SessionId;
+use jucode_store::{Durability, Log, Result, blocking};
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+pub(crate) use row::{Row, is_gateway};
+use serde::de::IgnoredAny;
+use tokio::sync::Semaphore;
 
-use crate::{catalog::Place, shared::Hosting, state::RunningTurn};
+use crate::shared::Hosting;
 
 /// Rows that may wait for a disk that refuses them. Past that, a turn's usage is in its journal alone.
 const UNWRITTEN_ROWS: usize = 1024;
+/// A start looks for damage in a ledger up to this size. In a larger one, `usage_local` finds it.
+const CHECKED_AT_START: u64 = 256 << 10;
+/// Replies that may wait for the gateway's charges. One more goes out at once, without them.
+const BILLING_LOOKUPS: usize = 64;
+const DAY_MS: u64 = 86_400_000;
 
-/// An embedded process has no writer: the daemon takes its turns up from their journals.
 #[derive(Debug)]
-pub(crate) struct Ledger(Option<Arc<Mutex<Writer>>>);
+pub(crate) struct Ledger {
+    path: PathBuf,
+    /// An embedded process has none: the daemon takes its turns up from their journals.
+    writer: Option<Arc<Mutex<Writer>>>,
+    running: Mutex<HashMap<SessionId, Row>>,
+    lookups: Semaphore,
+}
 
 #[derive(Debug)]
 struct Writer {
@@ -39,122 +59,102 @@ impl Writer {
         }
         Ok(())
     }
-}
 
-#[derive(Debug, Serialize)]
-pub(crate) struct Row {
-    turn_id: String,
-    session: SessionId,
-    /// So that deleting a session gives no budget back.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    agent: Option<AgentRef>,
-    engine: String,
-    cwd: String,
-    started_at: u64,
-    ended_at: u64,
-    requests: u64,
-    model: String,
-    #[serde(flatten)]
-    channel: Channel,
-    /// Whether the gateway may hear of the turn.
-    upload: bool,
-    #[serde(flatten)]
-    tokens: Tokens,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    estimated_cost_usd: Option<f64>,
-    unpriced_requests: u64,
-    /// It was added after its time, so rows before it may be newer.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    taken_up: bool,
-}
-
-impl Row {
-    pub(crate) fn new(session: &SessionId, place: &Place, running: &RunningTurn) -> Self {
-        let RunningTurn { turn, spent, .. } = running.clone();
-        Self {
-            turn_id: turn.turn_id,
-            session: session.clone(),
-            agent: place.agent.clone(),
-            engine: place.engine.clone(),
-            cwd: place.cwd.clone(),
-            started_at: turn.started_at,
-            ended_at: now_ms(),
-            requests: spent.requests,
-            model: turn.model,
-            upload: is_gateway(&turn.channel),
-            channel: turn.channel,
-            tokens: spent.tokens,
-            estimated_cost_usd: spent.cost_usd,
-            unpriced_requests: spent.unpriced_requests,
-            taken_up: false,
-        }
+    fn add_missing(&mut self, rows: Vec<Row>) -> Result<()> {
+        let Some(earliest) = rows.iter().map(|row| row.started_at).min() else { return Ok(()) };
+        let mut missing: HashSet<_> = rows.iter().map(|row| row.turn_id.clone()).collect();
+        missing.retain(|turn| self.unwritten.iter().all(|waiting| waiting.turn_id != *turn));
+        self.log.read_back(|row: Row| {
+            missing.remove(&row.turn_id);
+            // A day further, for a clock that was set back.
+            !missing.is_empty() && row.may_follow(earliest.saturating_sub(DAY_MS))
+        })?;
+        rows.into_iter().filter(|row| missing.contains(&row.turn_id)).try_for_each(|row| self.add(row))
     }
-
-    /// The row of a turn that ended in another process, at this time.
-    pub(crate) fn taken_up(self, ended_at: u64) -> Self {
-        Self { ended_at, taken_up: true, ..self }
-    }
-}
-
-/// What a budget needs of a row.
-#[derive(Deserialize)]
-pub(crate) struct Ended {
-    pub(crate) session: SessionId,
-    pub(crate) agent: Option<AgentRef>,
-    ended_at: u64,
-    pub(crate) input_tokens: u64,
-    pub(crate) output_tokens: u64,
-    pub(crate) estimated_cost_usd: Option<f64>,
-    #[serde(default)]
-    taken_up: bool,
-}
-
-pub(crate) fn is_gateway(channel: &Channel) -> bool {
-    channel.channel_kind == "jucode"
 }
 
 impl Ledger {
-    /// Looks for damage, and keeps none of the rows.
     pub(crate) fn open(hosting: Hosting, home: &Home, warnings: &mut Vec<String>) -> Result<Self> {
-        if hosting == Hosting::Embedded {
-            return Ok(Self(None));
+        let path = home.daemon().join("usage.jsonl");
+        let log = (hosting == Hosting::Daemon).then(|| Log::new(path.clone()));
+        if let Some(log) = log.as_ref().filter(|_| fs::metadata(&path).is_ok_and(|it| it.len() <= CHECKED_AT_START)) {
+            log.read_past_damage(warnings, |_: Option<IgnoredAny>| {})?;
         }
-        let log = Log::new(home.daemon().join("usage.jsonl"));
-        log.read_past_damage(warnings, |_: Option<IgnoredAny>| {})?;
-        Ok(Self(Some(Arc::new(Mutex::new(Writer { log, unwritten: VecDeque::new() })))))
+        let writer = log.map(|log| Arc::new(Mutex::new(Writer { log, unwritten: VecDeque::new() })));
+        Ok(Self { path, writer, running: Mutex::default(), lookups: Semaphore::new(BILLING_LOOKUPS) })
+    }
+
+    /// Counts what a turn has used so far, until its row is added.
+    pub(crate) fn show_running(&self, row: Row) {
+        self.running.lock().insert(row.session.clone(), Row { running: true, ..row });
     }
 
     pub(crate) async fn add(&self, row: Row) -> Result<()> {
-        let Some(writer) = self.0.clone() else { return Ok(()) };
-        blocking(move || writer.lock().add(row)).await
+        self.write(row.session.clone(), move |writer| writer.add(row)).await
+    }
+
+    /// For turns of one session that may have their row already: one that a crash cut off, or another process's.
+    pub(crate) async fn add_missing(&self, rows: Vec<Row>) -> Result<()> {
+        let Some(session) = rows.first().map(|row| row.session.clone()) else { return Ok(()) };
+        self.write(session, move |writer| writer.add_missing(rows)).await
+    }
+
+    async fn write(&self, of: SessionId, add: impl FnOnce(&mut Writer) -> Result<()> + Send + 'static) -> Result<()> {
+        let written = match self.writer.clone() {
+            Some(writer) => blocking(move || add(&mut writer.lock())).await,
+            None => Ok(()),
+        };
+        // Only now, so that a reader finds the turn in one place or in both.
+        self.running.lock().remove(&of);
+        written
+    }
+
+    fn unwritten(&self) -> Vec<Row> {
+        self.writer.iter().flat_map(|writer| writer.lock().unwritten.clone()).collect()
     }
 
     /// Hands over the turns that ended within a time, newest first. It blocks.
-    pub(crate) fn ended_within(&self, time: Range<u64>, mut each: impl FnMut(Ended)) -> Result<()> {
-        let Some(writer) = &self.0 else { return Ok(()) };
-        writer.lock().log.read_back(|turn: Ended| {
-            let more = turn.taken_up || turn.ended_at >= time.start;
-            if time.contains(&turn.ended_at) {
-                each(turn);
+    pub(crate) fn ended_within(&self, time: Range<u64>, mut each: impl FnMut(Row)) -> Result<()> {
+        let mut seen = HashSet::new();
+        let mut offer = |row: Row| {
+            if time.contains(&row.ended_at) && seen.insert(row.turn_id.clone()) {
+                each(row);
             }
+        };
+        self.unwritten().into_iter().rev().for_each(&mut offer);
+        Log::new(self.path.clone()).read_back(|row: Row| {
+            let more = row.may_follow(time.start);
+            offer(row);
             more
         })
     }
 
-    /// For turns that may have their row already: one that a crash cut off, or those of another process.
-    pub(crate) async fn add_missing(&self, rows: Vec<Row>) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Key {
-            turn_id: String,
-        }
-        let Some(writer) = self.0.clone() else { return Ok(()) };
-        blocking(move || {
-            let mut writer = writer.lock();
-            let mut missing: HashSet<_> = rows.iter().map(|row| row.turn_id.clone()).collect();
-            missing.retain(|turn| writer.unwritten.iter().all(|waiting| waiting.turn_id != *turn));
-            writer.log.read(|line: Result<Key>| drop(line.map(|key| missing.remove(&key.turn_id))))?;
-            rows.into_iter().filter(|row| missing.contains(&row.turn_id)).try_for_each(|row| writer.add(row))
-        })
-        .await
+    /// Hands over each turn that is `wanted`, running or not, and each damaged line. It blocks.
+    ///
+    /// A line is parsed only if `may_be_wanted` says so of its bytes.
+    fn read(
+        &self,
+        may_be_wanted: impl FnMut(&[u8]) -> bool,
+        wanted: impl Fn(&Row) -> bool,
+        mut each: impl FnMut(Result<Row>),
+    ) -> Result<()> {
+        // A turn moves from `running` through `unwritten` to the file, so this order misses none.
+        let running: Vec<_> = self.running.lock().values().cloned().collect();
+        let (unwritten, mut seen) = (self.unwritten(), HashSet::new());
+        let mut offer = |line: Result<Row>| {
+            if line.as_ref().map_or(true, |row| wanted(row) && seen.insert(row.turn_id.clone())) {
+                each(line);
+            }
+        };
+        Log::new(self.path.clone()).read_where(may_be_wanted, &mut offer)?;
+        unwritten.into_iter().chain(running).map(Ok).for_each(offer);
+        Ok(())
+    }
+}
+
+/// The sum of the amounts that are known, if any is.
+fn add_known(sum: &mut Option<f64>, amount: Option<f64>) {
+    if let Some(amount) = amount {
+        *sum.get_or_insert(0.0) += amount;
     }
 }

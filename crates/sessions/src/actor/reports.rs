@@ -193,12 +193,15 @@ impl Actor {
     }
 
     pub(super) fn count(&mut self, usage: Usage) {
+        let tokens = usage.usage;
+        self.recorder.note(Record::Usage(usage));
+        // Before the event, on which a client asks for the totals.
+        self.show_usage();
         if let Some(running) = &self.recorder.state.turn {
             let (billing_turn, billing_gateway) =
                 (running.turn.turn_id.clone(), ledger::is_gateway(&running.turn.channel));
-            self.stream.emit(Event::Usage { tokens: usage.usage, billing_turn, billing_gateway });
+            self.stream.emit(Event::Usage { tokens, billing_turn, billing_gateway });
         }
-        self.recorder.note(Record::Usage(usage));
         self.tell_of_spending();
     }
 

@@ -32,6 +32,7 @@ impl Actor {
         self.recorder.write(vec![Record::TurnStarted(turn), Record::User(input.clone())], durability).await?;
         self.steered.retain(|id| *id != execution_id);
         self.show_queue();
+        self.show_usage();
         self.stream.emit(Event::TurnStarted { execution_id });
         self.stream.emit(user_event(&input));
         self.interrupting = false;
@@ -52,6 +53,7 @@ impl Actor {
         }
         let execution_id = new_execution_id();
         self.recorder.note(Record::TurnStarted(self.new_turn(execution_id.clone())));
+        self.show_usage();
         self.stream.emit(Event::TurnStarted { execution_id });
         (self.own_turn, self.interrupting) = (true, false);
     }
@@ -65,6 +67,13 @@ impl Actor {
             started_at: now_ms(),
             model: self.model().to_owned(),
             channel: self.engine.as_ref().map(|engine| engine.channel.clone()).unwrap_or_default(),
+        }
+    }
+
+    /// Has the ledger's readers count the running turn as it stands.
+    pub(super) fn show_usage(&self) {
+        if let Some(running) = &self.recorder.state.turn {
+            self.shared.ledger.show_running(Row::new(&self.id, &self.place, running));
         }
     }
 
