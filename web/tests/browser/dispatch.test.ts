@@ -13,7 +13,7 @@ everywhere('three tasks over two projects, one waiting for an approval, end in a
     [
       ['shop', 'Fix the login test', ['It passes now.']],
       ['blog', 'Update the README', ['It is up to date.']],
-      ['blog', 'Build the feed', [bash('touch feed.xml')], ['The feed is built.']],
+      ['blog', 'Build the feed', [bash('touch feed.xml')], ['It waits for you.'], ['The feed is built.']],
     ],
     'All **three** are done.',
   );
@@ -41,7 +41,7 @@ everywhere('three tasks over two projects, one waiting for an approval, end in a
   await tab.sees('3 of 3 done');
   expect(daemon.has('../blog/feed.xml')).toBe(true);
   await tab.expectAccessible();
-  await tab.press(/^Build the feed/);
+  await tab.control(/^Build the feed/, task('The feed is built.')).click();
   await tab.sees('The feed is built.', tab.conversation);
 });
 

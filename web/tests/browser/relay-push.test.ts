@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { act, hire } from '../support/agents';
 import type { Daemon } from '../support/daemon';
 import { bash, call, gate } from '../support/model';
+import { addProjects, scriptDispatch } from '../support/planning';
 import { PushService, shownNotices, tapNotice } from '../support/push';
 import { linkedDaemon, pairingLink, tappedRelay } from '../support/relay';
 import type { Tab } from '../support/tab';
@@ -143,4 +144,25 @@ onPhone('the setting says what stands in the way', async (world) => {
   await safari.page.addInitScript(() => Reflect.deleteProperty(window, 'PushManager'));
   await settings(safari);
   await safari.sees('Add to Home Screen');
+});
+
+onPhone('a step to confirm and a dispatch’s plan open from their notifications', async (world) => {
+  const { daemon, tab, page, tap } = await notified(world);
+  await addProjects(daemon);
+  daemon.model.script(['You want a route.']);
+  await daemon.call('requirement_create', { text: 'Health check' });
+  await daemon.call('requirement_reply', { requirement: 'R-1', cwd: daemon.project });
+  const titled = async (words: string) => {
+    const find = async () => (await shownNotices(page)).find((notice) => notice.includes(`: ${words}`));
+    await expect.poll(find).toBeTruthy();
+    return (await find())?.split(`: ${words}`)[0] ?? '';
+  };
+  await tap(await titled('To confirm'));
+  await tab.control('Confirm and start').waitFor();
+  expect(page.url()).toMatch(/requirement\?id=R-1$/);
+
+  scriptDispatch(daemon, [['shop', 'Sort the imports']], '');
+  await daemon.call('dispatch_send', { text: 'Tidy up', plan: true });
+  await tap(await titled('Needs you'));
+  await tab.sees('Start this task?');
 });

@@ -45,8 +45,9 @@
   const engine = $derived(computer.engines.get(row?.engine));
   const tui = $derived(heldTuis.get(tuiKey(computer, id)));
   const lent = $derived(conversation.facts.latest('surface')?.surface === 'tui');
-  /** An agent's limits would not hold in a terminal. */
-  const offered = $derived(tui || lent ? [] : viewsOf(engine).filter((view) => view !== 'tui' || !row?.agent));
+  /** An agent's limits, or a start gate, would not hold in a terminal. */
+  const limited = $derived(row?.agent || computer.requirements.of(id)?.gate?.session === id);
+  const offered = $derived(tui || lent ? [] : viewsOf(engine).filter((view) => view !== 'tui' || !limited));
   let menu = $state(false);
   let found = $state.raw<Found>();
 

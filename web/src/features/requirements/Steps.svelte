@@ -7,9 +7,11 @@
 
   const { row }: { row: RequirementRow } = $props();
   const { gate, status } = $derived(row);
-  // Once the gate is gone, nothing says whether it had a plan.
+  // Without a gate, nothing says which of its steps there were, if any.
   const steps = $derived(
-    (['understand', 'plan', 'work', 'review'] as const).filter((it) => it !== 'plan' || gate?.plan),
+    (['understand', 'plan', 'work', 'review'] as const).filter(
+      (step) => (step !== 'understand' || gate) && (step !== 'plan' || gate?.plan),
+    ),
   );
   const current = $derived(gate?.stage ?? (status === 'review' || status === 'proposal' ? 'review' : 'work'));
   const at = $derived(status === 'done' ? steps.length : steps.findIndex((step) => step === current));
@@ -29,6 +31,7 @@
 
 <style>
   ol {
+    flex-wrap: wrap;
     gap: 5px;
     padding: 0 2px;
     color: var(--muted);

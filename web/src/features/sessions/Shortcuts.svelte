@@ -8,7 +8,7 @@
   const computer = useComputer();
 </script>
 
-<div class="row">
+<div>
   <Button small icon={Lightbulb} href={computer.link('requirements')}>{t.requirements}</Button>
   <Button small icon={Split} href={computer.link('dispatches')}>{t.dispatch}</Button>
   <Button small icon={ChartColumn} href={computer.link('usage')}>{t.usage}</Button>
@@ -16,10 +16,12 @@
 
 <style>
   div {
-    flex-wrap: wrap;
+    display: grid;
+    grid-template-columns: repeat(3, auto);
+    gap: 6px;
     margin-block: -6px -8px;
   }
-  div > :global(*) {
-    flex: auto;
+  div > :global(a.button) {
+    padding-inline: 4px;
   }
 </style>

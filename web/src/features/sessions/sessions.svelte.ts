@@ -17,8 +17,8 @@ export class Sessions {
 
   /** Latest activity first. */
   readonly all = $derived([...this.#rows.values()].sort((a, b) => b.updated_at - a.updated_at));
-  /** Those that are not archived. */
-  readonly current = $derived(this.all.filter(({ archived }) => !archived));
+  /** Those that are not archived. A dispatcher's is shown as its dispatch. */
+  readonly current = $derived(this.all.filter(({ archived, agent }) => !archived && agent !== 'dispatch'));
 
   constructor(connection: Connection) {
     this.#connection = connection;
