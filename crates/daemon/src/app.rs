@@ -41,6 +41,8 @@ const FEATURES: &[&str] = &[
     "relay",
     "push",
     "search",
+    "usage",
+    "skills",
     "agents",
     "requirements",
     "dispatch",
@@ -174,8 +176,6 @@ impl App {
             warnings: [self.warnings.clone(), self.workspace.warnings(), Vec::from_iter(self.requirements.warning())]
                 .concat(),
         };
-        // Clients expect these lists, of things that this daemon does not host.
-        let none = |name: &str| Text::from(format!(r#"{{"type":"{name}","{name}":[]}}"#));
         let [agents, schedules, questions] = self.agents.greeting();
         vec![
             Text::of(&hello),

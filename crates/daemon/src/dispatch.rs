@@ -7,11 +7,12 @@ use std::sync::Arc;
 
 use jucode_outbox::{Call, Closing, Reply};
 use jucode_protocol::{Done, Error, Frame, ItemKind, Pong, Request, Result, SessionDelete};
+use jucode_skills as skills;
 use jucode_store::now_ms;
 use jucode_workspace::UploadReply;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::{app::App, push, worktrees};
+use crate::{app::App, push, usage, worktrees};
 
 pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_ops: &Arc<Semaphore>) {
     let (sessions, client, role) = (&app.sessions, call.client.clone(), call.client.role());
@@ -103,12 +104,12 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         }
         Request::SetGateway(op) => call.through(|reply| sessions.set_gateway(role, op, reply)).await,
 
-        Request::SessionUsageGet(_)
-        | Request::ScheduleUsageGet(_)
-        | Request::UsageLocal(_)
-        | Request::UsageImportLegacy(_)
-        | Request::SkillsCatalogGet(_)
-        | Request::SkillInstall(_) => call.refuse(&Error::unavailable("usage and skills are not served yet")),
+        Request::SessionUsageGet(op) => slow.with_place(|app, place| usage::of_session(app, op, place)).await,
+        Request::ScheduleUsageGet(op) => slow.with_place(|app, place| usage::of_schedule(app, op, place)).await,
+        Request::UsageLocal(op) => slow.run(|app| async move { app.sessions.usage_local(op).await }).await,
+        Request::UsageImportLegacy(op) => call.answer(sessions.usage_import_legacy(op).await),
+        Request::SkillsCatalogGet(op) => slow.run(|app| async move { Ok(skills::catalog(&app.home, op).await) }).await,
+        Request::SkillInstall(op) => slow.run(|app| async move { skills::install(&app.home, op).await }).await,
 
         Request::TermOpen(op) => call.through(|reply| app.open_terminal(&client, op, reply)).await,
         Request::TermInput(op) => call.answer(app.terminals.input(&client, &op)),
@@ -221,6 +222,16 @@ impl Slow<'_> {
             async { reply.send(answer.await) }
         })
         .await;
+    }
+
+    /// For a handler that gives up its place among the slow ops before it waits for another server.
+    async fn with_place<T: Frame, F>(self, handler: impl FnOnce(Arc<App>, OwnedSemaphorePermit) -> F)
+    where
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let Ok(place) = self.limit.clone().acquire_owned().await else { return };
+        let (answer, reply) = (handler(self.app.clone(), place), self.call.clone().into_reply());
+        self.app.connections.spawn(async { reply.send(answer.await) });
     }
 
     /// For a handler that answers when it chooses.

@@ -19,6 +19,7 @@ mod restart;
 mod socket;
 mod token;
 mod tui;
+mod usage;
 mod worktrees;
 
 use std::{

@@ -66,7 +66,7 @@ async fn check((mut daemon, fields): (Daemon, Value), shell: fn(&str) -> Step) {
         run.keeps_a_card_while_nobody_watches().await;
         run.survives_a_killed_process_and_rests_when_idle().await;
     }
-    run.has_one_usage_row_for_each_turn(engine);
+    run.has_one_usage_row_for_each_turn(engine).await;
 }
 
 struct Run {
@@ -285,13 +285,16 @@ impl Run {
         assert_has(&self.client.row(&self.session).await, json!({"open": true, "state": "idle"}));
     }
 
-    fn has_one_usage_row_for_each_turn(&self, engine: &str) {
+    async fn has_one_usage_row_for_each_turn(&mut self, engine: &str) {
         let ledger = fs::read_to_string(self.daemon.state().join("usage.jsonl")).unwrap();
         let rows: Vec<Value> = ledger.lines().map(|row| serde_json::from_str(row).unwrap()).collect();
         assert_eq!(rows.len(), self.earlier_turns + of_type(&self.client.frames, "turn_started").len());
         for row in [&rows[0], &rows[rows.len() - 1]] {
             assert_has(row, json!({"engine": engine, "input_tokens": USAGE.input, "output_tokens": USAGE.output}));
         }
+        let input: u64 = rows.iter().map(|row| row["input_tokens"].as_u64().unwrap()).sum();
+        let usage = self.client.call("session_usage", json!({"session": self.session})).await;
+        assert_has(&usage["totals"], json!({"turns": rows.len(), "input_tokens": input, "running": false}));
     }
 
     async fn goes_on_with_its_history(&mut self, before: &[Value], reply: &str) {

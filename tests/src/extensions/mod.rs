@@ -1,5 +1,6 @@
 //! What reaches the built-in engine from outside: MCP servers, the web, skills and old conversations.
 
+mod catalog;
 mod imports;
 mod mcp;
 mod skills;

@@ -10,6 +10,7 @@ pub(crate) mod paging;
 mod queue;
 mod random_kills;
 mod state_files;
+mod usage;
 
 use std::{fs, io::Write, path::Path};
 
