@@ -21,7 +21,6 @@ async fn nothing_changes_before_the_last_confirmation(engine: Engine) {
         Engine::Claude => super::claude::daemon().await,
         Engine::Codex => super::codex::daemon().await,
     };
-    std::fs::create_dir(daemon.home.join(".ssh")).unwrap();
     loosen(&daemon, engine);
     daemon.start().await;
     let mut client = daemon.connect().await;
@@ -35,10 +34,9 @@ async fn nothing_changes_before_the_last_confirmation(engine: Engine) {
     assert_says(&client.refusal("session_tui", json!({"session": session})).await, "start gate");
     let steps = [engine.run("touch a"), engine.write(&daemon.project.join("b")), engine.escalate("touch c"), echo()];
     let frames = allowing_turn(&mut client, &session, &steps).await;
-    assert!(
-        frames.contains("Read-only file system") && frames.contains("Refused: the session is read-only"),
-        "{frames}"
-    );
+    assert!(frames.contains("Refused: the session is read-only"), "{frames}");
+    let results = daemon.model.turn_requests().pop().unwrap().tool_results();
+    assert!(results[0].contains("Read-only file system"), "{results:?}");
 
     client.call("requirement_confirm", json!({"requirement": "R-1"})).await;
     until(&mut client, "R-1", json!({"status": "confirm", "gate": {"stage": "plan"}})).await;

@@ -49,7 +49,8 @@ async fn no_mode_grant_card_subagent_or_command_gets_past_it() {
     it.allow_card(true).await;
     it.client.finish(&turn, "completed").await;
     it.call("set_approval_mode", json!({"mode": "plan"})).await;
-    it.turn(&[tool("propose_plan", json!({"title": "Old", "plan": "Write."}))]).await;
+    let turn = it.client.start(&it.session, &[tool("propose_plan", json!({"title": "Old", "plan": "Write."}))]).await;
+    it.client.finish(&turn, "needs_input").await;
     it.begin(false).await;
 
     it.call("set_approval_mode", json!({"mode": "full-access"})).await;

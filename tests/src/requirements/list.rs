@@ -108,7 +108,7 @@ async fn a_damaged_file_is_never_overwritten_and_its_gates_still_hold() {
     let whole = fs::read_to_string(it.file()).unwrap();
     fs::write(it.file(), &whole[..whole.len() / 2]).unwrap();
     it.restart().await;
-    assert!(it.client.take(json!({"type": "hello"})).await["warnings"].to_string().contains("requirements.json"));
+    assert!(it.client.hello["warnings"].to_string().contains("requirements.json"));
     it.refused("requirement_create", json!({"text": "More"}), "requirements.json can't be read").await;
     it.call("set_approval_mode", json!({"mode": "full-access"})).await;
     it.turn(&[write("early")]).await;
