@@ -100,3 +100,21 @@ async fn an_earlier_programs_rows_are_read_and_the_latest_fifty_are_kept() {
     assert_eq!((rows.len(), text(&rows[0]["id"]), text(&rows[49]["id"])), (50, id, "old48".to_owned()));
     assert_eq!(read(&it.file()).matches("\"extra\":7").count(), 49);
 }
+
+#[tokio::test]
+async fn a_crash_within_a_dispatchers_call_needs_nobodys_check() {
+    let mut it = Depot::open().await;
+    let id = it.send(json!({}), &[plan(&[task("shop", &[])]), send_task(1), gate("cut")]).await;
+    it.daemon.model.reached("cut").await;
+    let session = session_of(&it.until(&id, statuses(&["done"])).await, 1);
+    it.daemon.crash().await;
+    let journal = read(&it.daemon.journal(&id));
+    let call = journal.rfind("\"tool_started\"").unwrap();
+    fs::write(it.daemon.journal(&id), &journal[..=call + journal[call..].find('\n').unwrap()]).unwrap();
+
+    it.resume().await;
+    it.until(&id, json!({"status": "done", "tasks": [{"status": "done"}]})).await;
+    assert_says(&read(&it.daemon.journal(&id)), "tool_uncertain");
+    assert_eq!(it.messages(&session).len(), 1);
+    assert_eq!(it.client.call("report_list", json!({})).await["reports"], json!([]));
+}

@@ -155,3 +155,14 @@ async fn bad_requests_and_bad_calls_name_their_cause() {
     }
     it.until(&id, json!({"status": "done", "tasks": []})).await;
 }
+
+#[tokio::test]
+async fn the_tasks_sessions_are_linked_to_the_requirement() {
+    let mut it = Depot::open().await;
+    let requirement =
+        it.client.call("requirement_create", json!({"text": "Sell hats"})).await["requirement"]["id"].take();
+    let id = it.send(json!({"requirement": requirement}), &[plan(&[task("shop", &[])]), send_task(1)]).await;
+    let row = it.until(&id, json!({"status": "done", "requirement": requirement})).await;
+    let requirements = it.client.call("requirement_list", json!({})).await["requirements"].take();
+    assert_has(&requirements, json!([{"state": "open", "sessions": [session_of(&row, 1)]}]));
+}

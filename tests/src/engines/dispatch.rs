@@ -18,7 +18,7 @@ async fn check(engine: &str, daemon: Daemon, shell: fn(&str) -> Step) {
 
     // The same session, closed meanwhile, takes the next dispatch's mode.
     it.client.call("session_close", json!({"session": session})).await;
-    let id = it.run("full-access", &[task_in(&session, &[shell("touch unasked"), say("made two")])]).await;
+    let id = it.run("auto-edit", &[task_in(&session, &[shell("touch unasked"), say("made two")])]).await;
     it.until(&id, json!({"status": "done", "tasks": [{"status": "done", "engine": engine, "reply": "made two"}]}))
         .await;
     assert!(it.dir("shop").join("asked").exists() && it.dir("shop").join("unasked").exists());

@@ -214,10 +214,10 @@ impl DispatchService {
     }
 
     async fn hand_over(&self, entry: &Entry, task: &DispatchTask, order: &Order, session: &SessionId) -> Result<()> {
-        let Started { sessions, requirements } = self.started().await;
+        let started @ Started { sessions, requirements } = self.started().await;
         // The user may have taken it up since, and their turn must keep its mode.
         if !order.new_session {
-            self.started().await.check_idle(session)?;
+            started.check_idle(session)?;
         }
         if let Some(requirement) = &entry.row.requirement
             && let Err(error) = requirements.link(requirement, session).await
