@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod agents;
 #[cfg(test)]
+mod built_in;
+#[cfg(test)]
 mod cli;
 #[cfg(test)]
 mod context;
@@ -28,8 +30,6 @@ mod gateway;
 mod git;
 #[cfg(test)]
 mod page;
-#[cfg(test)]
-mod planning;
 #[cfg(test)]
 mod projects;
 #[cfg(test)]
