@@ -20,6 +20,10 @@ pub(crate) fn mark(folder: &Folder, owner: &str) -> Result<()> {
     write_atomic(&path(folder), owner.as_bytes())
 }
 
+pub(crate) fn is_marked(folder: &Folder) -> bool {
+    path(folder).exists()
+}
+
 /// The name in the mark, if there is one.
 pub(crate) fn owner(folder: &Folder) -> Result<Option<String>> {
     match fs::read(path(folder)) {
@@ -33,15 +37,37 @@ pub(crate) fn clear(folder: &Folder) {
     let _ = fs::remove_file(path(folder));
 }
 
-/// The ledger's row for each turn that has ended, on any branch.
-pub(crate) fn ended_turns(folder: &Folder, session: &SessionId, place: &Place) -> Result<Vec<Row>> {
-    let (mut state, mut rows) = (State::default(), Vec::new());
-    for stored in JournalReader::open(&folder.journal())?.forward(0) {
-        let stored = stored?;
-        if let (Record::TurnEnded { .. }, Some(running)) = (&stored.record, &state.turn) {
-            rows.push(Row::new(session, place, running).taken_up(stored.at));
-        }
-        state.apply(&stored.record);
+/// The ledger's rows for a journal's turns, on any branch.
+#[derive(Default)]
+pub(crate) struct Turns {
+    pub(crate) ended: Vec<Row>,
+    /// The turn in which the journal stops, if it has used anything.
+    unfinished: Option<Row>,
+    /// Why no more could be read.
+    pub(crate) damage: Option<Error>,
+}
+
+impl Turns {
+    /// For the holder of the journal's lock, who knows that an unfinished turn will use no more.
+    pub(crate) fn all(self) -> Vec<Row> {
+        self.ended.into_iter().chain(self.unfinished).collect()
     }
-    Ok(rows)
+}
+
+pub(crate) fn turns(folder: &Folder, session: &SessionId, place: &Place) -> Turns {
+    let (mut state, mut ended, mut last_at) = (State::default(), Vec::new(), 0);
+    let read = JournalReader::open(&folder.journal()).and_then(|journal| {
+        journal.forward(0).try_for_each(|stored| {
+            let stored = stored?;
+            if let (Record::TurnEnded { .. }, Some(running)) = (&stored.record, &state.turn) {
+                ended.push(Row::new(session, place, running).taken_up(stored.at));
+            }
+            state.apply(&stored.record);
+            last_at = stored.at;
+            Ok(())
+        })
+    });
+    let unfinished = state.turn.filter(|running| running.spent.requests > 0);
+    let unfinished = unfinished.map(|running| Row::new(session, place, &running).taken_up(last_at));
+    Turns { ended, unfinished, damage: read.err() }
 }

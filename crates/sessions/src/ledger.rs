@@ -2,6 +2,7 @@
 //!
 //! No row stays in memory, and a reader never holds up the writer. A turn that is found twice is counted once.
 
+mod fronts;
 mod import;
 mod local;
 mod report;
@@ -40,6 +41,7 @@ pub(crate) struct Ledger {
     writer: Option<Arc<Mutex<Writer>>>,
     running: Mutex<HashMap<SessionId, Row>>,
     lookups: Semaphore,
+    catching_up: Mutex<()>,
 }
 
 #[derive(Debug)]
@@ -60,7 +62,7 @@ impl Writer {
         Ok(())
     }
 
-    fn add_missing(&mut self, rows: Vec<Row>) -> Result<()> {
+    fn add_missing(&mut self, mut rows: Vec<Row>) -> Result<()> {
         let Some(earliest) = rows.iter().map(|row| row.started_at).min() else { return Ok(()) };
         let mut missing: HashSet<_> = rows.iter().map(|row| row.turn_id.clone()).collect();
         missing.retain(|turn| self.unwritten.iter().all(|waiting| waiting.turn_id != *turn));
@@ -69,7 +71,11 @@ impl Writer {
             // A day further, for a clock that was set back.
             !missing.is_empty() && row.may_follow(earliest.saturating_sub(DAY_MS))
         })?;
-        rows.into_iter().filter(|row| missing.contains(&row.turn_id)).try_for_each(|row| self.add(row))
+        rows.retain(|row| missing.remove(&row.turn_id));
+        // One sync for them all.
+        let Some(last) = rows.pop() else { return Ok(()) };
+        rows.iter().try_for_each(|row| self.log.append(row, Durability::Written))?;
+        self.add(last)
     }
 }
 
@@ -81,7 +87,8 @@ impl Ledger {
             log.read_past_damage(warnings, |_: Option<IgnoredAny>| {})?;
         }
         let writer = log.map(|log| Arc::new(Mutex::new(Writer { log, unwritten: VecDeque::new() })));
-        Ok(Self { path, writer, running: Mutex::default(), lookups: Semaphore::new(BILLING_LOOKUPS) })
+        let lookups = Semaphore::new(BILLING_LOOKUPS);
+        Ok(Self { path, writer, running: Mutex::default(), lookups, catching_up: Mutex::default() })
     }
 
     /// Counts what a turn has used so far, until its row is added.
@@ -93,10 +100,9 @@ impl Ledger {
         self.write(row.session.clone(), move |writer| writer.add(row)).await
     }
 
-    /// For turns of one session that may have their row already: one that a crash cut off, or another process's.
-    pub(crate) async fn add_missing(&self, rows: Vec<Row>) -> Result<()> {
-        let Some(session) = rows.first().map(|row| row.session.clone()) else { return Ok(()) };
-        self.write(session, move |writer| writer.add_missing(rows)).await
+    /// For a turn that a crash cut off, which may have its row already.
+    pub(crate) async fn add_missing(&self, row: Row) -> Result<()> {
+        self.write(row.session.clone(), move |writer| writer.add_missing(vec![row])).await
     }
 
     async fn write(&self, of: SessionId, add: impl FnOnce(&mut Writer) -> Result<()> + Send + 'static) -> Result<()> {

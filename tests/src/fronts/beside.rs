@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, path::PathBuf};
 
-use jucode_testkit::{Daemon, Signal, bash, contains, say, script};
+use jucode_testkit::{Client, Daemon, Signal, bash, contains, say, script};
 use serde_json::{Value, json};
 
 use super::{Pipe, crash_a_run, file, json_lines, run, run_steps, run_until_asleep};
@@ -106,4 +106,52 @@ async fn the_daemon_settles_a_front_that_crashed() {
     client.call("session_open", json!({"session": session})).await;
     assert_eq!((client.row(&session).await["state"].as_str(), daemon.running("616")), (Some("blocked"), 0));
     assert!(contains(&json!(ledger(&daemon)), &json!([{"session": session, "requests": 1}])));
+}
+
+async fn totals(client: &mut Client) -> (u64, u64) {
+    let totals = client.call("usage_local", json!({})).await["totals"].take();
+    (totals["turns"].as_u64().unwrap(), totals["input_tokens"].as_u64().unwrap())
+}
+
+#[tokio::test]
+async fn usage_has_each_turn_of_a_front_once_whether_or_not_its_session_is_opened() {
+    let mut daemon = Daemon::started().await;
+    let mut client = daemon.connect().await;
+    let (first, second) = (run(&daemon, &["one"]).await, run(&daemon, &["two"]).await);
+    let usage = client.call("session_usage", json!({"session": first.session()})).await;
+    assert!(contains(&usage["totals"], &json!({"turns": 1, "input_tokens": 100})), "{usage}");
+    assert_eq!(totals(&mut client).await, (2, 200));
+
+    // A turn that still runs must not be written down with what it has used so far.
+    let (mut running, _) = run_until_asleep(&daemon, "617").await;
+    run(&daemon, &["--session", second.session(), "three"]).await;
+    assert_eq!(totals(&mut client).await, (3, 300));
+    running.signal(Signal::TERM);
+    running.exited().await;
+    assert_eq!(totals(&mut client).await, (4, 400));
+
+    daemon.crash().await;
+    fs::write(daemon.state().join("usage.seen"), "damaged").unwrap();
+    daemon.start().await;
+    let mut client = daemon.connect().await;
+    client.call("session_open", json!({"session": second.session()})).await;
+    assert_eq!((totals(&mut client).await, ledger(&daemon).len()), ((4, 400), 4));
+}
+
+#[tokio::test]
+async fn the_usage_of_a_front_outlasts_damage_to_its_journal_and_its_deletion() {
+    let daemon = Daemon::started().await;
+    let mut client = daemon.connect().await;
+    let (deleted, damaged) = (run(&daemon, &["one"]).await, run(&daemon, &["two"]).await);
+    client.call("session_delete", json!({"session": deleted.session()})).await;
+    let journal = daemon.journal(damaged.session());
+    fs::write(&journal, fs::read_to_string(&journal).unwrap() + "damage\n").unwrap();
+    for _ in 0..2 {
+        let usage = client.call("usage_local", json!({})).await;
+        assert_eq!(usage["totals"]["turns"], 2);
+        assert!(usage["warnings"][0].as_str().unwrap().contains(damaged.session()), "{usage}");
+    }
+    client.call("session_delete", json!({"session": damaged.session()})).await;
+    assert_eq!(client.call("usage_local", json!({})).await["warnings"], Value::Null);
+    assert_eq!(totals(&mut client).await, (2, 200));
 }

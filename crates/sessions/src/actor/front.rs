@@ -122,15 +122,13 @@ impl Actor {
                 self.shared.actions.defer(action).await?;
             }
         }
-        let (folder, id, place) = (self.folder.clone(), self.id.clone(), self.place.clone());
+        let folder = self.folder.clone();
         if self.shared.hosting == Hosting::Embedded {
             let owner = self.shared.supervisor.name().to_owned();
             return Ok(blocking(move || handover::mark(&folder, &owner)).await?);
         }
-        let rows = blocking(move || handover::ended_turns(&folder, &id, &place)).await?;
-        self.shared.ledger.add_missing(rows).await?;
-        let folder = self.folder.clone();
-        blocking(move || handover::clear(&folder)).await;
+        let (shared, id, place) = (self.shared.clone(), self.id.clone(), self.place.clone());
+        blocking(move || shared.ledger.take_up(&folder, &id, &place).map(|()| handover::clear(&folder))).await?;
         let first_request = self.recorder.state.excerpts.first_request.clone();
         crate::titles::label(&self.shared, &self.id, &first_request).await;
         Ok(())

@@ -315,16 +315,17 @@ impl Actor {
         if self.engine.is_some() {
             self.session_close(SessionClose { session: self.id.clone() }).await?;
         }
-        let (home, folder, id, cwd) =
-            (self.shared.home.clone(), self.folder.clone(), self.id.clone(), self.place.cwd.clone());
+        let (shared, folder, id, place) =
+            (self.shared.clone(), self.folder.clone(), self.id.clone(), self.place.clone());
         blocking(move || -> Result<()> {
-            legacy::erase(&home, &cwd, &id)?;
+            legacy::erase(&shared.home, &place.cwd, &id)?;
             // Only a folder with a journal is a session's.
             if folder.journal().exists() {
                 let _no_other_writer = jucode_store::FileLock::take(&folder.journal())?;
+                shared.ledger.take_up(&folder, &id, &place)?;
                 std::fs::remove_dir_all(folder.path()).map_err(jucode_store::Error::io("remove", folder.path()))?;
             }
-            jucode_search::forget(&home, &id)
+            jucode_search::forget(&shared.home, &id)
         })
         .await?;
         self.shared.actions.erase(&self.id).await?;

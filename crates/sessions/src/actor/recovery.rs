@@ -147,7 +147,7 @@ impl Actor {
         state.turn.take_if(|running| state.queue.iter().any(|input| input.execution_id == running.turn.execution_id));
         let Some(running) = &state.turn else { return Ok(()) };
         let (execution_id, outcome) = (running.turn.execution_id.clone(), Outcome::Interrupted);
-        self.shared.ledger.add_missing(vec![Row::new(&self.id, &self.place, running)]).await?;
+        self.shared.ledger.add_missing(Row::new(&self.id, &self.place, running)).await?;
         self.recorder.commit(Record::TurnEnded { execution_id: execution_id.clone(), outcome, error: None }).await?;
         self.stream.emit(Event::status("interrupted"));
         self.stream.emit(Event::TurnEnded { execution_id, outcome });

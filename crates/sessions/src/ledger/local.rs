@@ -22,7 +22,16 @@ impl SessionService {
     /// Handles `usage_local`.
     pub async fn usage_local(&self, op: UsageLocal) -> Result<LocalUsage> {
         let (shared, window) = (self.0.clone(), Window::new(&op, now_ms())?);
-        Ok(blocking(move || shared.ledger.sum(&window)).await?)
+        blocking(move || {
+            let mut warnings = Vec::new();
+            if let Err(error) = shared.ledger.catch_up(&shared.home, &mut warnings) {
+                warnings.push(format!("{error}. Turns that ran without the daemon may be missing."));
+            }
+            let mut usage = shared.ledger.sum(&window)?;
+            usage.warnings.extend(warnings);
+            Ok(usage)
+        })
+        .await
     }
 }
 

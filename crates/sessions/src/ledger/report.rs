@@ -20,7 +20,13 @@ impl SessionService {
     /// What these sessions have used. `when_read` is called once only the gateway is left to wait for.
     pub async fn usage_of(&self, sessions: Vec<SessionId>, when_read: impl FnOnce()) -> Result<UsageReport> {
         let (shared, wanted) = (self.0.clone(), sessions.clone());
-        let turns = blocking(move || shared.ledger.turns_of(&wanted)).await?;
+        let turns = blocking(move || {
+            if let Err(error) = shared.ledger.catch_up_with(&shared.home, &wanted) {
+                tracing::warn!("turns that ran without the daemon may be missing: {error}");
+            }
+            shared.ledger.turns_of(&wanted)
+        });
+        let turns = turns.await?;
         when_read();
         Ok(match self.charges(&turns).await {
             Ok(charges) => report(sessions, turns, &charges),
