@@ -9,7 +9,7 @@ use std::{
 
 use jucode_protocol::Tokens;
 use jucode_store::{blocking, write_atomic};
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
 use serde_json::{Value, json};
 
 use crate::{Account, Error, Result, http::Call};
@@ -46,9 +46,9 @@ struct Turn {
     session_id: String,
     engine: String,
     channel_kind: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     channel: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_empty")]
     model: String,
     requests: u64,
     started_at: u64,
@@ -57,6 +57,11 @@ struct Turn {
     tokens: Tokens,
     #[serde(default, skip_serializing)]
     upload: bool,
+}
+
+/// An earlier program wrote null for what it did not know.
+fn or_empty<'de, D: Deserializer<'de>>(text: D) -> Result<String, D::Error> {
+    Option::deserialize(text).map(Option::unwrap_or_default)
 }
 
 impl Account {

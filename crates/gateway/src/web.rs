@@ -30,8 +30,12 @@ impl Account {
             results: Option<Vec<Value>>,
         }
         let mut body = json!({"query": query, "engine": self.settings().await?.search_engine});
-        max_results.into_iter().for_each(|most| body["max_results"] = most.into());
-        freshness.into_iter().for_each(|age| body["freshness"] = age.into());
+        if let Some(most) = max_results {
+            body["max_results"] = most.into();
+        }
+        if let Some(age) = freshness {
+            body["freshness"] = age.into();
+        }
         let Found { results } = self.call(Call { patience: PATIENCE, ..Call::post("/tools/v1/search", &body) }).await?;
         Ok(results.unwrap_or_default())
     }

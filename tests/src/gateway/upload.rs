@@ -71,3 +71,12 @@ async fn a_failure_is_tried_again_and_a_400_is_not() {
     all_is_marked(&daemon).await;
     assert_eq!(batches(&gateway).concat().iter().map(|turn| &turn["turn_id"]).collect::<Vec<_>>(), ["t-1", "t-1"]);
 }
+
+#[tokio::test]
+async fn a_turn_whose_model_is_not_known_is_sent_too() {
+    let unknown = row(1, "jucode").replace(r#""model":"m""#, r#""model":null"#);
+    let (mut daemon, gateway) = with_ledger([unknown].into_iter()).await;
+    daemon.start().await;
+    all_is_marked(&daemon).await;
+    assert_eq!(batches(&gateway).concat().iter().map(|turn| &turn["model"]).collect::<Vec<_>>(), [""]);
+}
