@@ -7,12 +7,11 @@ use url::Url;
 
 use crate::document::Field;
 use crate::endpoint::{self, Protocol};
+use crate::prices::Prices;
 use crate::{Error, GatewayRoute, Secret};
 
 /// From least to most.
 pub(crate) const EFFORTS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
-/// Anthropic bills a write to the cache at this multiple of the input price.
-const ANTHROPIC_CACHE_WRITE: f64 = 1.25;
 
 /// All that it takes to call one model.
 #[derive(Clone, Debug)]
@@ -52,17 +51,7 @@ pub struct ModelSettings {
 impl ModelSettings {
     /// What these tokens cost in US dollars, if config.json has the model's prices.
     pub fn cost_usd(&self, tokens: &Tokens) -> Option<f64> {
-        let (input, output) = (self.prices.input?, self.prices.output?);
-        let write = if self.protocol == Protocol::Anthropic { input * ANTHROPIC_CACHE_WRITE } else { input };
-        let fresh =
-            tokens.input_tokens.saturating_sub(tokens.cached_input_tokens).saturating_sub(tokens.cache_write_tokens);
-        let bill = [
-            (fresh, input),
-            (tokens.cached_input_tokens, self.prices.cached_input.unwrap_or(input)),
-            (tokens.cache_write_tokens, write),
-            (tokens.output_tokens, output),
-        ];
-        Some(bill.iter().map(|&(count, price)| count as f64 * price).sum::<f64>() / 1e6)
+        self.prices.cost_usd(tokens, self.protocol == Protocol::Anthropic)
     }
 
     /// The sentence that says what to set, when a key is needed and there is none.
@@ -80,14 +69,6 @@ impl ModelSettings {
         let (base, query) = self.base_url.split_at(self.base_url.find('?').unwrap_or(self.base_url.len()));
         [base.trim_end_matches('/'), self.protocol.path(), query].concat()
     }
-}
-
-/// US dollars per million tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Prices {
-    input: Option<f64>,
-    cached_input: Option<f64>,
-    output: Option<f64>,
 }
 
 /// A row of `models`.
@@ -109,18 +90,13 @@ impl ModelRow {
         let row = field.table()?;
         // Zero stands for unknown.
         let count = |name| Ok::<_, Error>(row.get(name, Field::count)?.filter(|&count| count > 0));
-        let price = |name| Ok::<_, Error>(row.get(name, Field::number)?.filter(|&price| price > 0.0));
         Ok(Self {
             name: row.get("name", Field::text)?.ok_or_else(|| field.invalid("has a row with no `name`"))?,
             display_name: row.get("display_name", Field::text).unwrap_or_default(),
             context_window: count("context_window")?,
             max_output_tokens: count("max_output_tokens")?,
             reasoning_efforts: row.get("reasoning_efforts", |efforts| efforts.list(Field::word))?,
-            prices: Prices {
-                input: price("input_cost")?,
-                cached_input: price("cached_input_cost")?,
-                output: price("output_cost")?,
-            },
+            prices: Prices::read(row)?,
         })
     }
 }

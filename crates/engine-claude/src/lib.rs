@@ -49,6 +49,10 @@ impl Program for ClaudeCode {
         Abilities { ops, plan_mode: true, agents: true, ..Abilities::default() }
     }
 
+    fn prices_whole_turns(&self) -> bool {
+        true
+    }
+
     fn describe(&self, home: &Home) -> EngineInfo {
         EngineInfo { models: MODEL_ALIASES.map(str::to_owned).into(), ..launch::executable().describe(home) }
     }

@@ -4,6 +4,7 @@ mod acp;
 mod agents;
 mod claude;
 mod codex;
+mod cost;
 mod dispatch;
 mod driver;
 mod gateway;

@@ -2,12 +2,13 @@
 
 use std::{mem, path::Path, time::Duration};
 
+use jucode_config::listed_cost_usd;
 use jucode_protocol::Event;
 use jucode_store::{blocking, create_private_dir, random_hex, write_atomic};
 use tokio::{sync::oneshot, time::Instant};
 
 use super::{Output, driver::Driver};
-use crate::{Answer, Ask, Report, ToolCall, ToolResult, cut_card};
+use crate::{Answer, Ask, Report, ToolCall, ToolResult, Usage, cut_card};
 
 /// A tool's output past this size is cut for clients, and kept whole as an artifact.
 const CARD_BYTES: usize = 128 << 10;
@@ -29,6 +30,19 @@ impl Driver {
         }
     }
 
+    /// A request that its program gave no cost gets one from config.json, if that can be read and lists the model.
+    async fn priced(&mut self, usage: Usage) -> Usage {
+        if usage.cost_usd.is_some() || self.program.prices_whole_turns() {
+            return usage;
+        }
+        let home = self.setup.home.clone();
+        blocking(move || Usage {
+            cost_usd: listed_cost_usd(&home, &usage.model, &usage.usage).unwrap_or(None),
+            ..usage
+        })
+        .await
+    }
+
     async fn report_of(&mut self, output: Output) -> Option<Report> {
         Some(match output {
             Output::Line(_) | Output::Ready(_) => return None,
@@ -38,7 +52,7 @@ impl Driver {
             Output::Reasoning(delta) => Report::Reasoning(delta),
             Output::Reply { uuid } => Report::Reply { blocks: None, cut_off: false, uuid },
             Output::ReplyCutOff => Report::Reply { blocks: None, cut_off: true, uuid: None },
-            Output::Usage(usage) => Report::Usage(usage),
+            Output::Usage(usage) => Report::Usage(self.priced(usage).await),
             Output::Context(tokens) => Report::Context { tokens, tokenizer: self.program.name() },
             // The engine keeps its own account of what ran, so a crash leaves nothing here uncertain.
             Output::ToolStarted { call_id, name, summary } => {

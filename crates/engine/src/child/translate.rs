@@ -33,6 +33,11 @@ pub trait Program: Send + Sync + 'static {
         false
     }
 
+    /// Whether one request may bear the cost of others, so that a list of prices can't fill in for one that has none.
+    fn prices_whole_turns(&self) -> bool {
+        false
+    }
+
     /// How to start its terminal interface, and [`TuiCommand::conversation`](crate::TuiCommand::conversation).
     fn tui(&self, _handover: &Handover) -> Result<(Invocation, Option<SessionId>)> {
         Err(Error::bad_request("this engine has no terminal interface"))
