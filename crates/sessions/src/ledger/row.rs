@@ -49,6 +49,8 @@ pub(crate) struct Row {
 impl Row {
     pub(crate) fn new(session: &SessionId, place: &Place, running: &RunningTurn) -> Self {
         let RunningTurn { turn, spent, .. } = running.clone();
+        // Where a turn's last request bears the cost of all, a sum of nothing says only that it has not come.
+        let estimated_cost_usd = spent.cost_usd.filter(|&cost| cost > 0.0);
         Self {
             turn_id: turn.turn_id,
             session: session.clone(),
@@ -63,8 +65,8 @@ impl Row {
             channel_kind: turn.channel.channel_kind,
             channel: turn.channel.channel,
             tokens: spent.tokens,
-            estimated_cost_usd: spent.cost_usd,
-            unpriced_requests: Some(spent.unpriced_requests),
+            estimated_cost_usd,
+            unpriced_requests: Some(estimated_cost_usd.map_or(spent.requests, |_| spent.unpriced_requests)),
             taken_up: false,
             running: false,
         }
