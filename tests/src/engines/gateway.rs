@@ -185,6 +185,34 @@ impl Chat {
         assert!(self.gateway.model.turn_requests()[0].body["tools"].to_string().contains("message_agent"));
     }
 
+    async fn says_why_the_gateway_fails_and_goes_on(mut self, route: &str) {
+        let session = self.session.clone();
+        self.gateway.reply(route, 402, json!({"error": {"message": "no points are left"}}));
+        let turn = self.client.start(&session, &[say("refused")]).await;
+        let frames = self.client.finish(&turn, "failed").await;
+        assert!(error_in(&frames).contains("no points are left"), "{frames:?}");
+
+        // Without the list of groups, the request might be billed at another rate.
+        self.gateway.restore(route);
+        self.gateway.reply("/v1/open/groups", 403, json!({"message": "no groups for you"}));
+        self.call("session_meta", json!({"group": "mine"})).await;
+        let turn = self.client.start(&session, &[say("unlisted")]).await;
+        let frames = self.client.finish(&turn, "failed").await;
+        assert!(error_in(&frames).contains("no groups for you"), "{frames:?}");
+        self.call("session_meta", json!({"group": ""})).await;
+
+        let asked = self.gateway.requests(route).len();
+        self.gateway.hold(route);
+        let turn = self.client.start(&session, &[say("too slow")]).await;
+        eventually("the request is held", || self.gateway.requests(route).len() > asked).await;
+        self.call("interrupt", json!({})).await;
+        self.client.finish(&turn, "interrupted").await;
+        self.gateway.release(route);
+        assert_eq!(text_of(&self.client.turn(&session, &[say("back")]).await), "back");
+        let usage = self.call("session_usage", json!({})).await;
+        assert_has(&usage["totals"], json!({"turns": 4, "gateway_requests": 1, "pending_requests": 1}));
+    }
+
     async fn has_its_own_key_in_a_terminal(mut self) {
         self.client.turn(&self.session, &[say("first-reply")]).await;
         self.call("set_gateway", json!({"gateway": true})).await;
@@ -213,6 +241,16 @@ async fn claude_runs_with_a_key_that_nobody_sees() {
 #[tokio::test]
 async fn codex_runs_with_a_key_that_nobody_sees() {
     Chat::codex(true).await.runs_with_a_key_that_nobody_sees().await;
+}
+
+#[tokio::test]
+async fn claude_says_why_the_gateway_fails_and_goes_on() {
+    Chat::claude(true).await.says_why_the_gateway_fails_and_goes_on("/v1/messages").await;
+}
+
+#[tokio::test]
+async fn codex_says_why_the_gateway_fails_and_goes_on() {
+    Chat::codex(true).await.says_why_the_gateway_fails_and_goes_on("/v1/responses").await;
 }
 
 #[tokio::test]
