@@ -4,39 +4,34 @@
   import { tu } from '../../i18n/usage';
   import { moment } from '../../lib/format';
   import { Query } from '../../link/query.svelte';
-  import type { SessionUsage, UsageTotals } from '../../protocol';
+  import type { UsageTotals } from '../../protocol';
   import Notice from '../../ui/Notice.svelte';
   import Row from '../../ui/Row.svelte';
   import { useComputer } from '../computers/computer.svelte';
+  import { activityOf } from './activity';
   import { amountOf, points, tokenCounts } from './amounts';
-
-  type UsageReport = Omit<SessionUsage, 'session'>;
+  import { keepingCharges, type UsageReport } from './charges';
 
   const RECHECK_MS = 30_000;
   const LISTED = 100;
   const { of }: { of: { session: string } | { schedule: string } } = $props();
   const computer = useComputer();
   const { connection, sessions } = computer;
-  const running = $derived(sessions.all.filter(({ state }) => state === 'running').length);
-  /** The last answer whose charges could be read. */
-  let settled: UsageReport | undefined;
+  const activity = $derived(activityOf(sessions));
+  let shown: UsageReport | undefined;
   let unfolded = $state(false);
 
   const query = new Query(connection, async () => {
-    // So that it is asked again when a turn ends.
-    void running;
+    void activity;
     const report = await ('session' in of
       ? connection.call('session_usage', of)
       : connection.call('schedule_usage', of));
-    if (!report.billing_error) return (settled = report);
-    return {
-      ...report,
-      totals: { ...report.totals, gateway_cost: report.totals.gateway_cost ?? settled?.totals.gateway_cost ?? null },
-    };
+    return (shown = keepingCharges(report, shown));
   });
 
   $effect(() => {
-    if (!query.value?.totals.pending_requests && !query.value?.totals.running) return;
+    const { totals, billing_error } = query.value ?? {};
+    if (!totals?.pending_requests && !totals?.running && !billing_error) return;
     const timer = setTimeout(() => query.refresh(), RECHECK_MS);
     return () => clearTimeout(timer);
   });

@@ -14,6 +14,7 @@
   import TopBar from '../../ui/TopBar.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import { engineName } from '../sessions/engines.svelte';
+  import { activityOf } from './activity';
   import { amountOf, type Measure } from './amounts';
   import DayChart from './DayChart.svelte';
   import { spansOf, sumsBy } from './series';
@@ -23,13 +24,12 @@
   const MOST_BARS = 90;
   const computer = useComputer();
   const { connection, projects, sessions } = computer;
-  const running = $derived(sessions.all.filter(({ state }) => state === 'running').length);
+  const activity = $derived(activityOf(sessions));
   let period = $state(30);
   let measure = $state<Measure>('tokens');
 
   const query = new Query(connection, async () => {
-    // So that it is asked again when a turn ends.
-    void running;
+    void activity;
     const [count, today] = [period, new Date()];
     const usage = await connection.call('usage_local', { days: count, tz_offset: today.getTimezoneOffset() });
     const weekly = count > MOST_BARS;
