@@ -1,6 +1,6 @@
 // The JuCode gateway and its marketplace, on loopback. Requests to a model go on to the scripted one.
 
-import { createServer, request as forward } from 'node:http';
+import { createServer, request as forward, type IncomingHttpHeaders } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import type { Daemon } from './daemon';
@@ -16,17 +16,19 @@ type Answer = (body: { turn_ids?: string[] }) => object | undefined;
 export class Gateway {
   /** By path. Any other path has an outage. */
   readonly answers: Partial<Record<string, Answer>> = {
-    '/v1/open/groups': () => ({ groups: [{ id: 'g1', name: 'Standard', rate_multiplier: 1.5 }] }),
+    '/v1/open/groups': () => ({
+      groups: [{ id: 'g1', name: 'Standard', rate_multiplier: 1.5, models: ['claude-sonnet-5-5'] }],
+    }),
     '/v1/oauth/agent-usage': () => ({}),
   };
-  /** The `Authorization` of each request to a model. */
-  readonly billed: (string | undefined)[] = [];
+  /** The headers of each request to a model. */
+  readonly billed: IncomingHttpHeaders[] = [];
   #url = '';
   #model = '';
   #server = createServer(async (request, response) => {
     const { url = '', method, headers } = request;
     if (url.startsWith('/v1/messages')) {
-      this.billed.push(headers.authorization);
+      this.billed.push(headers);
       const onward = forward(this.#model + url, { method }, (answer) => {
         answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers));
       });
