@@ -151,10 +151,9 @@ impl Follower {
     /// Sends a message until the daemon acknowledges it. Its key makes sure that it runs once.
     pub async fn send(&mut self, content: &str, images: &[String], dedupe_key: &str) -> Result<Admitted> {
         let message = UserMessage {
-            session: self.session.clone(),
-            content: content.to_owned(),
             images: (!images.is_empty()).then(|| images.to_vec()),
             dedupe_key: Some(dedupe_key.to_owned()),
+            ..UserMessage::new(self.session.clone(), content)
         };
         self.insist(&message).await
     }

@@ -87,6 +87,16 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
             call.refuse(&Error::bad_request("a hosted session is attended while a client watches it"))
         }
 
+        Request::CellRun(_)
+        | Request::CellInterrupt(_)
+        | Request::KernelRestart(_)
+        | Request::NotebookGet(_)
+        | Request::NotebookExport(_)
+        | Request::NotebookRecover(_) => call.refuse(&Error::unavailable("cells are not served yet")),
+        Request::ArtifactList(_) | Request::ArtifactRead(_) | Request::CommentPin(_) | Request::CommentRemove(_) => {
+            call.refuse(&Error::unavailable("artifacts are not served yet"))
+        }
+
         Request::EngineList(_) => slow.run(|app| async move { Ok(app.sessions.engine_list().await) }).await,
         Request::StopTask(op) => call.through(|reply| sessions.stop_task(role, op, reply)).await,
         Request::TaskOutput(op) => call.through(|reply| sessions.task_output(role, op, reply)).await,

@@ -304,6 +304,11 @@ export type Agents = { agents: Array<AgentRow>, };
 export type AlwaysScope = "session" | "project" | "user" | "rule";
 
 /**
+ * The place that a comment is about.
+ */
+export type Anchor = { "kind": "line", line: number, } | { "kind": "point", x: number, y: number, };
+
+/**
  * Which tool calls need a person's approval. `read-only` is read as `manual`, and `full-auto` as `full-access`.
  */
 export type ApprovalMode = "manual" | "plan" | "auto-edit" | "auto" | "full-access";
@@ -374,6 +379,61 @@ mode?: ApprovalMode | null,
 feedback?: string | null, };
 
 /**
+ * A part of a version's bytes.
+ */
+export type ArtifactBytes = { version: string, offset: number,
+/**
+ * Base64.
+ */
+data: string,
+/**
+ * Where the next part starts; `null` at the end.
+ */
+next_offset: number | null,
+/**
+ * The whole version's size.
+ */
+size: number, };
+
+export type ArtifactList = { session: SessionId, };
+
+export type ArtifactRead = { version: string,
+/**
+ * In bytes; 0 by default.
+ */
+offset?: number | null, };
+
+/**
+ * A file's bytes as a cell left them. They never change.
+ */
+export type ArtifactVersion = {
+/**
+ * Unique on this computer. `GET /api/v1/artifacts/<version>` downloads it.
+ */
+version: string,
+/**
+ * Relative to the session's directory.
+ */
+path: string,
+/**
+ * 1, 2, 3 … for each path.
+ */
+number: number, size: number, sha256: string, mime: string,
+/**
+ * The cell that produced it.
+ */
+cell: string, created_at: number,
+/**
+ * Later cells that wrote the same bytes.
+ */
+also_by: Array<string>, };
+
+/**
+ * Each list has its oldest first.
+ */
+export type Artifacts = { session: SessionId, versions: Array<ArtifactVersion>, comments: Array<Comment>, deliveries: Array<Delivery>, };
+
+/**
  * A shell, subagent or workflow that runs beside the conversation.
  */
 export type BackgroundTask = { id: string, kind: string, description: string, };
@@ -399,6 +459,47 @@ redistributable: boolean,
  * Empty when there is none.
  */
 homepage: string, };
+
+/**
+ * A cell and what it has put out so far.
+ */
+export type Cell = { cell: string,
+/**
+ * The turn's for the agent's cell, and otherwise its own.
+ */
+execution_id: string, language: Language, code: string, author: CellAuthor, status: CellStatus, outputs: Array<CellOutput>, execution_count: number | null, queued_at: number, duration_ms: number | null,
+/**
+ * The artifact versions that it wrote.
+ */
+artifacts: Array<string>, };
+
+/**
+ * A cell is on disk.
+ */
+export type CellAccepted = { session: SessionId, cell: string, execution_id: string, duplicate: boolean, };
+
+/**
+ * Who asked for a cell.
+ */
+export type CellAuthor = "user" | "agent";
+
+export type CellInterrupt = { session: SessionId, cell: string, };
+
+/**
+ * An output, as nbformat 4 has it. `data` maps media types to text, base64 or JSON.
+ */
+export type CellOutput = { "output_type": "stream", name: string, text: string, } | { "output_type": "display_data", data: { [key in string]: JsonValue }, metadata: { [key in string]: JsonValue }, } | { "output_type": "execute_result", data: { [key in string]: JsonValue }, metadata: { [key in string]: JsonValue }, execution_count: number | null, } | { "output_type": "error", ename: string, evalue: string, traceback: Array<string>, };
+
+export type CellRun = { session: SessionId, language: Language, code: string,
+/**
+ * A cell whose key was seen before, even before a restart, does not run.
+ */
+dedupe_key?: string | null, };
+
+/**
+ * How far a cell has come. `cell_finished` has one of the last three.
+ */
+export type CellStatus = "queued" | "running" | "ok" | "error" | "interrupted";
 
 /**
  * One file of `git status`.
@@ -506,6 +607,29 @@ export type CommandRule = {
 prefix: string, action: RuleAction, };
 
 /**
+ * A person's remark on an artifact, for the agent.
+ */
+export type Comment = { comment: string, version: string, text: string, anchor: Anchor | null, state: CommentState,
+/**
+ * The key of the message that took it.
+ */
+dedupe_key: string | null, created_at: number, };
+
+export type CommentPin = { session: SessionId, version: string, text: string, anchor?: Anchor | null, };
+
+/**
+ * A comment is on disk.
+ */
+export type CommentPinned = { session: SessionId, comment: Comment, };
+
+export type CommentRemove = { session: SessionId, comment: string, };
+
+/**
+ * Whether a turn has had a comment.
+ */
+export type CommentState = "pinned" | "reserved" | "sent";
+
+/**
  * The daemon is about to exit, so that a newer one can start.
  */
 export type DaemonRestarting = object;
@@ -530,6 +654,20 @@ export type DecideAction = { session: SessionId, action: string, decision: Decis
  * A person's answer to an approval or a deferred action.
  */
 export type Decision = "allow" | "deny";
+
+/**
+ * What a turn handed over. Its versions were checked against their checksums first.
+ */
+export type Delivery = { delivery_id: string, execution_id: string, links: Array<DeliveryLink>, };
+
+/**
+ * One file of a delivery.
+ */
+export type DeliveryLink = { version: string, path: string,
+/**
+ * The download's path on the daemon.
+ */
+url: string, size: number, sha256: string, };
 
 /**
  * A paired device.
@@ -697,7 +835,7 @@ subagent?: string | null, } | { "type": "tool_update", call_id: string, name: st
 /**
  * Set if the output was cut: `output_read` gives the whole.
  */
-output_id?: string | null, } | { "type": "tool_uncertain", call_id: string, name: string, summary: string, } | { "type": "approval_request" } & ApprovalRequest | { "type": "approval_resolved", call_id: string, outcome: Resolution, } | { "type": "action_deferred" } & Action | { "type": "action_decided", id: string, decision: Decision, output: string, is_error: boolean, } | { "type": "background_tasks", tasks: Array<BackgroundTask>, } | { "type": "task_progress", task_id: string, message: string, } | { "type": "task_done", task_id: string, kind: string, status: string, summary: string, } | { "type": "task_output", task_id: string, output: string, truncated: boolean, error?: string | null, } | { "type": "subagent_lifecycle", path: string, status: string, message: string, label: string, model: string | null, tool_use_id: string | null, } | { "type": "agent_runs", workflows: Array<Workflow>, agents: Array<AgentRun>, } | { "type": "subagent_transcript", agent_id: string, items: Array<SubagentItem>, error?: string | null, } | { "type": "side_answer", question: string, answer?: string | null, error?: string | null, } | { "type": "prompt_suggestion", text: string, } | { "type": "permission_rules", rules: Array<PermissionRule>, directories: Array<string>, } | { "type": "mcp_login", name: string, url: string, } | { "type": "usage",
+output_id?: string | null, } | { "type": "tool_uncertain", call_id: string, name: string, summary: string, } | { "type": "approval_request" } & ApprovalRequest | { "type": "approval_resolved", call_id: string, outcome: Resolution, } | { "type": "action_deferred" } & Action | { "type": "action_decided", id: string, decision: Decision, output: string, is_error: boolean, } | { "type": "cell_queued" } & Cell | { "type": "cell_started", cell: string, execution_id: string, } | { "type": "cell_output", cell: string, output: CellOutput, } | { "type": "cell_outputs", cell: string, outputs: Array<CellOutput>, } | { "type": "cell_finished", cell: string, status: CellStatus, execution_count: number | null, duration_ms: number | null, artifacts: Array<string>, } | { "type": "kernel_status" } & KernelStatus | { "type": "notebook_recovered" } & Recovery | { "type": "artifact_saved" } & ArtifactVersion | { "type": "comment" } & Comment | { "type": "comment_removed", comment: string, } | { "type": "delivered" } & Delivery | { "type": "background_tasks", tasks: Array<BackgroundTask>, } | { "type": "task_progress", task_id: string, message: string, } | { "type": "task_done", task_id: string, kind: string, status: string, summary: string, } | { "type": "task_output", task_id: string, output: string, truncated: boolean, error?: string | null, } | { "type": "subagent_lifecycle", path: string, status: string, message: string, label: string, model: string | null, tool_use_id: string | null, } | { "type": "agent_runs", workflows: Array<Workflow>, agents: Array<AgentRun>, } | { "type": "subagent_transcript", agent_id: string, items: Array<SubagentItem>, error?: string | null, } | { "type": "side_answer", question: string, answer?: string | null, error?: string | null, } | { "type": "prompt_suggestion", text: string, } | { "type": "permission_rules", rules: Array<PermissionRule>, directories: Array<string>, } | { "type": "mcp_login", name: string, url: string, } | { "type": "usage",
 /**
  * The turn's key in the usage ledger.
  */
@@ -950,10 +1088,35 @@ export type ItemReopened = { item: string, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+export type KernelRestart = { session: SessionId, language: Language, };
+
+/**
+ * What a kernel is doing.
+ */
+export type KernelState = "missing" | "off" | "starting" | "idle" | "busy";
+
+/**
+ * A session's kernel for one language.
+ */
+export type KernelStatus = { language: Language, state: KernelState,
+/**
+ * The command that installs a missing kernel.
+ */
+install: string | null,
+/**
+ * Cells ran in a kernel that has since ended, so `notebook_recover` has work.
+ */
+recoverable: boolean, };
+
 /**
  * The language of what the daemon writes to a session.
  */
 export type Lang = "zh" | "en";
+
+/**
+ * What a cell is written in. A session has one kernel for each.
+ */
+export type Language = "python" | "r";
 
 /**
  * A day that JuCode Desktop counted by itself.
@@ -1176,6 +1339,42 @@ estimated_cost_usd: number | null,
  * Requests that `estimated_cost_usd` leaves out.
  */
 unpriced_requests: number, input_tokens: number, cached_input_tokens: number, cache_write_tokens: number, output_tokens: number, reasoning_tokens: number, };
+
+/**
+ * Cells in the order in which they were queued. The events that follow this reply are not in it.
+ */
+export type Notebook = { session: SessionId, cells: Array<Cell>,
+/**
+ * The cursor of the cells before these; `null` at the start of the notebook.
+ */
+before: string | null, kernels: Array<KernelStatus>,
+/**
+ * The latest recovery that has ended.
+ */
+recovery: Recovery | null, };
+
+export type NotebookExport = { session: SessionId, };
+
+/**
+ * Every cell, as the text of an `.ipynb` file.
+ */
+export type NotebookFile = { session: SessionId, ipynb: string, };
+
+export type NotebookGet = { session: SessionId,
+/**
+ * The `before` of the page that follows this one; the newest page without it.
+ */
+before?: string | null,
+/**
+ * 50 cells by default. A page of large outputs has fewer.
+ */
+limit?: number | null, };
+
+export type NotebookRecover = { session: SessionId,
+/**
+ * Both without it.
+ */
+language?: Language | null, };
 
 /**
  * How a turn ended.
@@ -1444,6 +1643,21 @@ export type QuestionOption = { label: string, description: string, };
  * broadcast on every change.
  */
 export type Questions = { questions: Array<AgentQuestion>, closed: Array<ClosedQuestion>, };
+
+/**
+ * What a recovery ran again.
+ */
+export type Recovery = { execution_id: string, status: RecoveryStatus, replayed: Array<string>, skipped: Array<SkippedCell>, };
+
+/**
+ * A recovery waits for its turn. `notebook_recovered` tells how it went.
+ */
+export type RecoveryAccepted = { session: SessionId, execution_id: string, };
+
+/**
+ * Whether a recovery brought everything back.
+ */
+export type RecoveryStatus = "complete" | "partial";
 
 export type RelaySet = { enabled: boolean, };
 
@@ -2077,6 +2291,11 @@ export type SkillsCatalogGet = {
  */
 backend?: string | null, };
 
+/**
+ * A cell that a recovery did not bring back.
+ */
+export type SkippedCell = { cell: string, reason: string, };
+
 export type SlashCommand = { session: SessionId,
 /**
  * The command with its slash and arguments.
@@ -2422,7 +2641,11 @@ images?: Array<string> | null,
 /**
  * A message whose key this session has seen, even before a restart, runs nothing.
  */
-dedupe_key?: string | null, };
+dedupe_key?: string | null,
+/**
+ * Pinned comments, which go with this message and no other. They need a `dedupe_key`.
+ */
+comments?: Array<string> | null, };
 
 export type Watch = { session: SessionId,
 /**
@@ -2579,6 +2802,26 @@ export type Ops = {
   set_approval_mode: { request: SetApprovalMode, reply: Frames["ok"] },
   /** Always refused by the daemon, where a session is attended while it is watched. */
   set_attended: { request: SetAttended, reply: Frames["ok"] },
+  /** Queues a cell behind those of the agent and of other clients. Reopens a closed session. */
+  cell_run: { request: CellRun, reply: Frames["cell_accepted"] },
+  /** Interrupts a cell if it runs, and withdraws it if it waits. */
+  cell_interrupt: { request: CellInterrupt, reply: Frames["ok"] },
+  /** Ends a kernel with its variables, and the cell that runs in it. The next cell starts a new one. */
+  kernel_restart: { request: KernelRestart, reply: Frames["ok"] },
+  /** Reads a notebook backwards, a page at a time. It starts no kernel. */
+  notebook_get: { request: NotebookGet, reply: Frames["notebook"] },
+  /** Gives a notebook as an `.ipynb` file. */
+  notebook_export: { request: NotebookExport, reply: Frames["notebook_file"] },
+  /** Brings back what an ended kernel held, by running again the cells that are known to be safe. */
+  notebook_recover: { request: NotebookRecover, reply: Frames["recovery_accepted"] },
+  /** Lists the versions of the files that a session's cells wrote, with their comments and deliveries. */
+  artifact_list: { request: ArtifactList, reply: Frames["artifacts"] },
+  /** Reads a version's bytes, a part at a time. */
+  artifact_read: { request: ArtifactRead, reply: Frames["artifact_read"] },
+  /** Pins a comment on a version. It reaches the agent with the `user_message` that names it. */
+  comment_pin: { request: CommentPin, reply: Frames["comment_pinned"] },
+  /** Removes a comment that no message has taken. */
+  comment_remove: { request: CommentRemove, reply: Frames["ok"] },
   /** Lists the engines, and says which can run here. */
   engine_list: { request: EngineList, reply: Frames["engines"] },
   /** Stops a background task. `background_tasks` and `task_done` follow. */
@@ -2770,6 +3013,13 @@ export type Frames = {
   admission: Admission,
   engines: Engines,
   gateway_catalog: GatewayCatalog,
+  cell_accepted: CellAccepted,
+  notebook: Notebook,
+  notebook_file: NotebookFile,
+  recovery_accepted: RecoveryAccepted,
+  artifacts: Artifacts,
+  artifact_read: ArtifactBytes,
+  comment_pinned: CommentPinned,
   session_usage: SessionUsage,
   schedule_usage: ScheduleUsage,
   usage_local: LocalUsage,

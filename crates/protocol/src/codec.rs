@@ -166,7 +166,7 @@ mod tests {
 
         #[test]
         fn an_op_survives_the_round_trip(content: String, dedupe_key: Option<String>) {
-            let op = UserMessage { session: "s1".parse().unwrap(), content, images: None, dedupe_key };
+            let op = UserMessage { dedupe_key, ..UserMessage::new("s1".parse().unwrap(), content) };
             prop_assert_eq!(Envelope::read(&encode_op(&op, 1), Role::Device).request, Ok(Request::UserMessage(op)));
         }
 

@@ -124,6 +124,34 @@ pub enum Event {
     ActionDeferred(Action),
     /// A deferred action was declined, or was allowed and has run.
     ActionDecided { id: String, decision: Decision, output: String, is_error: bool },
+    /// A cell waits for its turn.
+    CellQueued(Cell),
+    /// A cell begins to run.
+    CellStarted { cell: String, execution_id: String },
+    /// One more output of a cell. A stream's text goes on from the last output, if that is of the same stream.
+    CellOutput { cell: String, output: CellOutput },
+    /// A cell has cleared or redrawn its outputs. These replace them all.
+    CellOutputs { cell: String, outputs: Vec<CellOutput> },
+    /// A cell is over, and its outputs and artifacts are on disk.
+    CellFinished {
+        cell: String,
+        status: CellStatus,
+        execution_count: Option<u64>,
+        duration_ms: Option<u64>,
+        artifacts: Vec<String>,
+    },
+    /// A kernel's state has changed.
+    KernelStatus(KernelStatus),
+    /// A recovery is over.
+    NotebookRecovered(Recovery),
+    /// A cell wrote a file. A version that was there before has gained the cell in `also_by`.
+    ArtifactSaved(ArtifactVersion),
+    /// A comment was pinned, or has a new state.
+    Comment(Comment),
+    /// A comment was removed.
+    CommentRemoved { comment: String },
+    /// A turn hands over files. They are checked, and the delivery is on disk.
+    Delivered(Delivery),
     /// The background tasks that are running, which replace those before.
     BackgroundTasks { tasks: Vec<BackgroundTask> },
     /// News of a background task.

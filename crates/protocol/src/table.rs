@@ -178,6 +178,27 @@ ops! {
     /// Always refused by the daemon, where a session is attended while it is watched.
     "set_attended", Any, SetAttended => Done;
 
+    /// Queues a cell behind those of the agent and of other clients. Reopens a closed session.
+    "cell_run", Any, CellRun => CellAccepted;
+    /// Interrupts a cell if it runs, and withdraws it if it waits.
+    "cell_interrupt", Any, CellInterrupt => Done;
+    /// Ends a kernel with its variables, and the cell that runs in it. The next cell starts a new one.
+    "kernel_restart", Any, KernelRestart => Done;
+    /// Reads a notebook backwards, a page at a time. It starts no kernel.
+    "notebook_get", Any, NotebookGet => Notebook;
+    /// Gives a notebook as an `.ipynb` file.
+    "notebook_export", Any, NotebookExport => NotebookFile;
+    /// Brings back what an ended kernel held, by running again the cells that are known to be safe.
+    "notebook_recover", Any, NotebookRecover => RecoveryAccepted;
+    /// Lists the versions of the files that a session's cells wrote, with their comments and deliveries.
+    "artifact_list", Any, ArtifactList => Artifacts;
+    /// Reads a version's bytes, a part at a time.
+    "artifact_read", Any, ArtifactRead => ArtifactBytes;
+    /// Pins a comment on a version. It reaches the agent with the `user_message` that names it.
+    "comment_pin", Any, CommentPin => CommentPinned;
+    /// Removes a comment that no message has taken.
+    "comment_remove", Any, CommentRemove => Done;
+
     /// Lists the engines, and says which can run here.
     "engine_list", Any, EngineList => Engines;
     /// Stops a background task. `background_tasks` and `task_done` follow.
@@ -380,6 +401,14 @@ frames! {
     "admission" => Admission,
     "engines" => Engines,
     "gateway_catalog" => GatewayCatalog,
+
+    "cell_accepted" => CellAccepted,
+    "notebook" => Notebook,
+    "notebook_file" => NotebookFile,
+    "recovery_accepted" => RecoveryAccepted,
+    "artifacts" => Artifacts,
+    "artifact_read" => ArtifactBytes,
+    "comment_pinned" => CommentPinned,
 
     "session_usage" => SessionUsage,
     "schedule_usage" => ScheduleUsage,

@@ -14,6 +14,15 @@ pub struct UserMessage {
     pub images: Option<Vec<String>>,
     /// A message whose key this session has seen, even before a restart, runs nothing.
     pub dedupe_key: Option<String>,
+    /// Pinned comments, which go with this message and no other. They need a `dedupe_key`.
+    pub comments: Option<Vec<String>>,
+}
+
+impl UserMessage {
+    /// A message that is only text.
+    pub fn new(session: SessionId, content: impl Into<String>) -> Self {
+        Self { session, content: content.into(), images: None, dedupe_key: None, comments: None }
+    }
 }
 
 /// A message is on disk. Sent if the op carried an `id` or a `dedupe_key`.

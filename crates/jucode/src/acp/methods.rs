@@ -204,7 +204,7 @@ impl Agent {
             )));
         } else {
             let (content, images) = (message.text.clone(), Some(message.image_paths()));
-            self.front.ask(UserMessage { session: session.clone(), content, images, dedupe_key: None }).await?;
+            self.front.ask(UserMessage { images, ..UserMessage::new(session.clone(), content) }).await?;
         }
         self.session(&session)?.begin(request, is_command);
         self.check(&session);

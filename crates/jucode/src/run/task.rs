@@ -101,7 +101,7 @@ impl<'a> Task<'a> {
         }
         match (work.prompt, standing.outcome) {
             (Some(content), _) => {
-                self.front.ask(UserMessage { session, content, images: Some(work.images), dedupe_key: None }).await?;
+                self.front.ask(UserMessage { images: Some(work.images), ..UserMessage::new(session, content) }).await?;
                 standing = self.settle().await?;
             }
             (None, _) if work.compact => return Ok(Ending::new(Status::Compacted, &self.notice).shown()),

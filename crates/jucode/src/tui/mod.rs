@@ -160,11 +160,7 @@ async fn obey(order: Order, seat: &mut Seat, chat: &mut Chat, terminal: &mut Ter
     match order {
         Order::Send { content, images, steer } => {
             let (session, attached) = (session.clone(), Some(images.clone()));
-            match seat
-                .front
-                .ask(UserMessage { session, content: content.clone(), images: attached, dedupe_key: None })
-                .await
-            {
+            match seat.front.ask(UserMessage { images: attached, ..UserMessage::new(session, &content) }).await {
                 Ok(admitted) if steer => chat.steer(Steer {
                     session: admitted.session,
                     index: None,

@@ -63,7 +63,7 @@ impl RequirementService {
     async fn reply_in(&self, role: Role, session: SessionId, op: &RequirementReply) -> Result<SessionId> {
         let content = op.text.clone().unwrap_or_default();
         let (reply, admitted) = Reply::channel();
-        let message = UserMessage { session: session.clone(), content, images: None, dedupe_key: None };
+        let message = UserMessage::new(session.clone(), content);
         self.sessions().await.user_message(role, message, reply).await;
         admitted.await?;
         let id = op.requirement.clone();

@@ -135,7 +135,7 @@ impl Actor {
             self.recorder.state.board.plan_event().into_iter().for_each(|plan| self.stream.emit(plan));
             return Ok(());
         }
-        let message = jucode_protocol::UserMessage { session, content: request.into(), images: None, dedupe_key: None };
+        let message = jucode_protocol::UserMessage::new(session, request);
         self.user_message(message).await.map(drop)
     }
 
