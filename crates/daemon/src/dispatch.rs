@@ -120,6 +120,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::UsageImportLegacy(op) => call.answer(sessions.usage_import_legacy(op).await),
         Request::SkillsCatalogGet(op) => slow.run(|app| async move { Ok(skills::catalog(&app.home, op).await) }).await,
         Request::SkillInstall(op) => slow.run(|app| async move { skills::install(&app.home, op).await }).await,
+        Request::SkillRemove(op) => slow.run(|app| async move { skills::remove(&app.home, op).await }).await,
 
         Request::TermOpen(op) => call.through(|reply| app.open_terminal(&client, op, reply)).await,
         Request::TermInput(op) => call.answer(app.terminals.input(&client, &op)),

@@ -62,3 +62,11 @@ pub struct SkillInstalled {
     /// The skill's folder.
     pub path: String,
 }
+
+#[apply(request!)]
+pub struct SkillRemove {
+    /// Its `id` in the catalog.
+    pub skill: String,
+    /// As for `skills_catalog`.
+    pub backend: Option<String>,
+}

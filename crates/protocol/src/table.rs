@@ -241,6 +241,8 @@ ops! {
     "skills_catalog", Local, SkillsCatalogGet => SkillsCatalog;
     /// Downloads a skill of the catalog. It replaces an older install only once it is whole.
     "skill_install", Local, SkillInstall => SkillInstalled;
+    /// Deletes an installed skill's folder, with any changes made to it.
+    "skill_remove", Local, SkillRemove => Done;
 
     /// Lists the deferred actions.
     "actions_list", Any, ActionsList => Actions;

@@ -1,4 +1,4 @@
-//! The skills that can be installed, and installing one.
+//! The skills that can be installed, and installing or removing one.
 
 mod anthropic;
 mod archive;
@@ -7,10 +7,12 @@ mod github;
 mod marketplace;
 mod staging;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jucode_config::Home;
-use jucode_protocol::{Result, SkillInstall, SkillInstalled, SkillSource, SkillsCatalog, SkillsCatalogGet};
+use jucode_protocol::{
+    Done, Error, Result, SkillInstall, SkillInstalled, SkillRemove, SkillSource, SkillsCatalog, SkillsCatalogGet, text,
+};
 use jucode_store::blocking;
 
 use self::staging::Staging;
@@ -41,7 +43,7 @@ pub async fn catalog(home: &Home, op: SkillsCatalogGet) -> SkillsCatalog {
     let folder = install_dir(home, op.backend.as_deref());
     blocking(move || {
         for skill in &mut skills {
-            skill.installed = folder.join(folder_name(&skill.id)).join(SKILL_FILE).is_file();
+            skill.installed = is_installed(&folder, &skill.id);
         }
         SkillsCatalog { skills, warnings, install_dir: folder.display().to_string() }
     })
@@ -66,6 +68,23 @@ pub async fn install(home: &Home, op: SkillInstall) -> Result<SkillInstalled> {
         Ok(SkillInstalled { path: staging.commit(&folder_name(&op.skill))?.display().to_string() })
     })
     .await
+}
+
+/// Handles `skill_remove`. No session sees half of a skill.
+pub async fn remove(home: &Home, op: SkillRemove) -> Result<Done> {
+    let folder = install_dir(home, op.backend.as_deref());
+    blocking(move || {
+        if !is_installed(&folder, &op.skill) {
+            let (skill, folder) = (text::head(&op.skill, 128), folder.display());
+            return Err(Error::not_found(format!("no skill `{skill}` is installed in {folder}")));
+        }
+        Staging::begin(folder)?.discard(&folder_name(&op.skill)).map(|()| Done {})
+    })
+    .await
+}
+
+fn is_installed(folder: &Path, id: &str) -> bool {
+    !id.is_empty() && folder.join(folder_name(id)).join(SKILL_FILE).is_file()
 }
 
 fn install_dir(home: &Home, backend: Option<&str>) -> PathBuf {

@@ -8,7 +8,7 @@ mod library;
 mod project;
 mod skill;
 
-pub use catalog::{catalog, install};
+pub use catalog::{catalog, install, remove};
 pub use library::Library;
 pub use project::{Project, Trust};
 pub use skill::{Kind, Skill};

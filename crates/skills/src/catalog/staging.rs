@@ -116,6 +116,13 @@ impl Staging {
         Ok(place)
     }
 
+    /// Moves the skill with this folder name out of its place, to be removed with the rest. A link is not followed.
+    pub(super) fn discard(self, name: &str) -> Result<()> {
+        let place = self.skills.join(name);
+        fs::rename(&place, self.skills.join(NEW).join(name)).map_err(jucode_store::Error::io("remove", &place))?;
+        Ok(sync_dir(&self.skills)?)
+    }
+
     /// The folder with the `SKILL.md`, which an archive may have wrapped in others.
     fn top(&self) -> Result<PathBuf> {
         let mut folder = self.skills.join(NEW);
