@@ -137,6 +137,16 @@ impl Owner {
         self.remember(mark, &[]);
     }
 
+    pub(crate) fn interrupt(&self, mark: &str, pid: u32) {
+        let table = system::list();
+        let members = self.target(mark).members(&table, std::process::id());
+        let mut family: Vec<_> = table.iter().filter(|it| it.id.pid == pid && members.contains(&it.id)).collect();
+        while let Some(process) = family.pop() {
+            system::interrupt(process.id.pid);
+            family.extend(table.iter().filter(|it| it.parent == process.id.pid && it.leader == process.leader));
+        }
+    }
+
     /// Records what a finished child left running in its place, since its own pid may now be reused.
     pub(crate) fn adopt_leftovers(&self, mark: &str, leader: u32) {
         let mut leftovers = Vec::new();

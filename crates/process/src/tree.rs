@@ -4,6 +4,7 @@ use std::io;
 use std::process::ExitStatus;
 
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout};
+use tokio::task::JoinHandle;
 
 use crate::{Scope, ending};
 
@@ -36,6 +37,12 @@ impl Tree {
     /// Waits for the child itself, not for its descendants or pipes; safe to cancel and to call again.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.child.wait().await
+    }
+
+    /// Sends SIGINT to one process of the tree and its descendants, as Ctrl-C would; a sandbox around it is spared.
+    pub fn interrupt(&self, pid: u32) -> JoinHandle<()> {
+        let (owner, mark) = (self.scope.owner(), self.mark.clone());
+        tokio::task::spawn_blocking(move || owner.interrupt(&mark, pid))
     }
 
     /// Ends the child and every descendant (SIGTERM, a short grace, SIGKILL), and waits until they are gone.

@@ -53,6 +53,12 @@ impl Policy {
         }
     }
 
+    /// The same with one more temporary folder, even in a hidden place. Its path has no symlinks.
+    pub fn with_scratch(mut self, real: &Path) -> Self {
+        self.places.insert(real.to_owned(), Access::Scratch);
+        self
+    }
+
     /// The folders in which commands may write.
     pub fn writable(&self) -> Vec<&Path> {
         self.paths(|_, access| access.is_writable())

@@ -45,6 +45,10 @@ pub(crate) fn terminate(pid: u32) {
     signal(pid, Signal::CONT);
 }
 
+pub(crate) fn interrupt(pid: u32) {
+    signal(pid, Signal::INT);
+}
+
 /// Ends a process at once; false if it is gone or not ours to end.
 pub(crate) fn kill(pid: u32) -> bool {
     signal(pid, Signal::KILL)
