@@ -27,23 +27,36 @@ onPhone('the first screen', async (world) => {
   for (const way of ['directly', 'through a relay']) {
     for (const locale of ['en-US', 'zh-CN']) {
       const tab = await world.tab({ locale });
-      const bodies = new Map<string, Promise<Buffer>>();
-      tab.page.on('response', (response) => bodies.set(response.url().replace(/#.*/, ''), response.body()));
-      await tab.page.addInitScript(noteFirstScreen);
-      await (way === 'directly' ? tab.pair(daemon) : tab.page.goto(await pairingLink(daemon)));
-      await tab.sees('scripted');
-      const files = (await tab.page.evaluate(askedBeforeFirstScreen)).filter((url) => !url.includes('/api/'));
-      const sizes = await Promise.all(files.map(async (url) => gzipSync((await bodies.get(url)) as Buffer).length));
-      const kilobytes = sizes.reduce((sum, size) => sum + size, 0) / 1000;
-      report(`gzipped before Home, ${way}, ${locale}`, `${kilobytes.toFixed(1)} kB in ${files.length} files`);
-      expect.soft(kilobytes).toBeLessThanOrEqual(120);
+      const enter = async () => (way === 'directly' ? tab.pair(daemon) : tab.page.goto(await pairingLink(daemon)));
+      // Home is whole once it names the model.
+      await weigh(`Home, ${way}, ${locale}`, tab, 'scripted', enter);
     }
   }
 });
 
-/** Runs in the page: Home is whole once it names the model. */
-function noteFirstScreen() {
-  const note = () => document.body?.textContent.includes('scripted') && performance.mark('first screen');
+onPhone('a link into a conversation', async (world) => {
+  const { daemon, tab, page, session } = await world.inSession();
+  await daemon.turn(session, 'Hello');
+  await weigh('a linked conversation', tab, 'Done.', () => page.reload());
+});
+
+/** Sums the files that the page asks for before it shows a text. */
+async function weigh(screen: string, tab: Tab, text: string, enter: () => Promise<unknown>) {
+  const bodies = new Map<string, Promise<Buffer>>();
+  tab.page.on('response', (response) => bodies.set(response.url().replace(/#.*/, ''), response.body()));
+  await tab.page.addInitScript(noteFirstScreen, text);
+  await enter();
+  await tab.sees(text);
+  const files = (await tab.page.evaluate(askedBeforeFirstScreen)).filter((url) => !url.includes('/api/'));
+  const sizes = await Promise.all(files.map(async (url) => gzipSync((await bodies.get(url)) as Buffer).length));
+  const kilobytes = sizes.reduce((sum, size) => sum + size, 0) / 1000;
+  report(`gzipped before ${screen}`, `${kilobytes.toFixed(1)} kB in ${files.length} files`);
+  expect.soft(kilobytes).toBeLessThanOrEqual(120);
+}
+
+/** Runs in the page. */
+function noteFirstScreen(text: string) {
+  const note = () => document.body?.textContent.includes(text) && performance.mark('first screen');
   new MutationObserver(note).observe(document, { childList: true, subtree: true, characterData: true });
 }
 

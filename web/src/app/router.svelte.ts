@@ -4,8 +4,19 @@
 export interface Screens {
   home: object;
   new: { cwd?: string };
-  /** `at` is a hit's cursor, and `words` are marked in it. A dispatch's id shows that, unless `dispatcher` is set. */
-  session: { id: string; panel?: Panel; at?: string; words?: string; dispatcher?: true };
+  /**
+   * `at` is a hit's cursor, and `words` are marked in it. A dispatch's id shows that, unless `dispatcher` is set.
+   * The notebook shows `cell`, or the version `artifact`, or the list of artifacts if that is empty.
+   */
+  session: {
+    id: string;
+    panel?: Panel;
+    at?: string;
+    words?: string;
+    dispatcher?: true;
+    cell?: string;
+    artifact?: string;
+  };
   project: { cwd: string; panel?: Panel };
   history: object;
   search: { q?: string };
@@ -26,8 +37,11 @@ export interface Screens {
   pair: object;
 }
 
-/** A view of a folder. */
-export type Panel = 'changes' | 'files' | 'terminal';
+/** The views of a folder. */
+export const FOLDER_PANELS = ['changes', 'files', 'terminal'] as const;
+
+/** What opens beside a screen. Only a session has a notebook. */
+export type Panel = (typeof FOLDER_PANELS)[number] | 'notebook';
 
 /** A part of an agent's screen. */
 export type AgentTab = 'activity' | 'schedules' | 'brief' | 'settings';
@@ -54,9 +68,6 @@ export const route = {
   },
   get params() {
     return current.params;
-  },
-  get panel() {
-    return (['changes', 'files', 'terminal'] as const).find((panel) => panel === current.params.panel);
   },
 };
 

@@ -212,6 +212,7 @@ export const en = {
   removeNamed: (name: string) => `Remove ${name}`,
   fileTooLarge: (name: string) => `${name} is over the limit of 100 MiB.`,
   messageTooLong: 'A message can hold 1 MiB. Attach longer text as a file.',
+  onlyComments: 'Please address my comments.',
   sending: 'Sending…',
   sendsLater: 'Sends when you’re back online',
   notSent: (cause: string) => `Not sent: ${cause}`,
@@ -249,6 +250,8 @@ export const en = {
   // Approvals
   ask: {
     command: 'Run this command?',
+    python: 'Run this Python code?',
+    r: 'Run this R code?',
     edit: 'Make this change?',
     plan: 'Go ahead with this plan?',
     escalation: 'Run this outside the sandbox?',
@@ -315,7 +318,7 @@ export const en = {
   skills: 'Skills',
 
   // Files and terminals
-  panels: { changes: 'Changes', files: 'Files', terminal: 'Terminal' },
+  panels: { changes: 'Changes', files: 'Files', terminal: 'Terminal', notebook: 'Notebook' },
   changedFiles: (count: number) => plural(count, 'changed file'),
   fileStatus: byName({ '?': 'new', A: 'new', D: 'deleted', R: 'renamed', C: 'copied', U: 'conflict' }),
   noChanges: 'Nothing has changed',

@@ -202,6 +202,7 @@ export const zh: typeof en = {
   removeNamed: (name) => `移除 ${name}`,
   fileTooLarge: (name) => `${name} 超过了 100 MiB 的上限。`,
   messageTooLong: '消息最多 1 MiB，更长的文本请作为文件添加。',
+  onlyComments: '请处理我的批注。',
   sending: '发送中…',
   sendsLater: '恢复连接后发送',
   notSent: (cause) => `未发送：${cause}`,
@@ -229,7 +230,14 @@ export const zh: typeof en = {
   },
 
   // Approvals
-  ask: { command: '运行此命令？', edit: '进行此修改？', plan: '按此计划执行？', escalation: '在沙箱之外运行此命令？' },
+  ask: {
+    command: '运行此命令？',
+    python: '运行这段 Python 代码？',
+    r: '运行这段 R 代码？',
+    edit: '进行此修改？',
+    plan: '按此计划执行？',
+    escalation: '在沙箱之外运行此命令？',
+  },
   justification: (reason) => `理由：${reason}`,
   noJustification: '它没有说明理由。',
   askTool: (name) => `使用 ${name}？`,
@@ -287,7 +295,7 @@ export const zh: typeof en = {
   skills: '技能',
 
   // Files and terminals
-  panels: { changes: '更改', files: '文件', terminal: '终端' },
+  panels: { changes: '更改', files: '文件', terminal: '终端', notebook: '笔记本' },
   changedFiles: (count) => `${count} 个文件有更改`,
   fileStatus: { '?': '新增', A: '新增', D: '已删除', R: '已重命名', C: '已复制', U: '冲突' },
   noChanges: '没有更改',

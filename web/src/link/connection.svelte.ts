@@ -11,7 +11,7 @@ const PONG_DEADLINE_MS = 10_000;
 /** A socket shows nothing of a frame until all of it is there, and a pong waits behind it. */
 const BULKY_DEADLINE_MS = 180_000;
 /** The ops whose one reply can be megabytes long. */
-const BULKY: (keyof Ops)[] = ['fs_image', 'fs_read', 'git_diff'];
+const BULKY: (keyof Ops)[] = ['fs_image', 'fs_read', 'git_diff', 'notebook_get', 'notebook_export', 'artifact_read'];
 const PROBE_DEADLINE_MS = 3000;
 const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 8000;
@@ -55,6 +55,18 @@ export class Connection {
     const id = ++this.#lastId;
     this.#channel?.send(JSON.stringify({ ...request, op, id }));
     return new Promise((resolve, reject) => this.#calls.set(id, { bulky, resolve, reject }));
+  }
+
+  /** Sends an op that is safe to repeat, on each new connection until it is answered. */
+  async insist<N extends keyof Ops>(op: N, request: Ops[N]['request']): Promise<Ops[N]['reply']> {
+    for (;;) {
+      try {
+        return await this.call(op, request);
+      } catch (error) {
+        if (!(error instanceof Offline)) throw error;
+        await this.whenOnline();
+      }
+    }
   }
 
   /** Sends an op whose failure changes nothing, because the next connection starts afresh. */

@@ -26,7 +26,7 @@
     attempt(async () => {
       checkLength(draft);
       const { content, images } = draft.message;
-      computer.outbox.add(toAgent(id), content, images, { agent: id, new_session: fresh });
+      computer.outbox.add(toAgent(id), content, images, { to: { agent: id, new_session: fresh } });
       draft.clear();
       sent = true;
     });

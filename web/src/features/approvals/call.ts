@@ -1,6 +1,6 @@
 import { t } from '../../i18n/index.svelte';
 import { parseFields, textField, type Fields } from '../../lib/json';
-import { familyOf, toolName } from '../conversation/tools';
+import { familyOf, languageOf, toolName } from '../conversation/tools';
 
 /** Whether a command asks to leave the sandbox, in the words of the built-in engine, Codex or Claude Code. */
 const escalates = (fields?: Fields) =>
@@ -11,6 +11,8 @@ const escalates = (fields?: Fields) =>
 /** The question that a card puts about a call. */
 export function questionFor({ name, arguments: json }: { name: string; arguments: string }): string {
   const family = familyOf(name);
+  const language = languageOf(name);
+  if (language) return t.ask[language];
   if (name === 'mcp_elicitation') return t.question;
   if (family === 'command' && escalates(parseFields(json))) return t.ask.escalation;
   return family === 'command' || family === 'edit' || family === 'plan' ? t.ask[family] : t.askTool(toolName(name));
@@ -33,7 +35,8 @@ function diffOf(fields: Fields): string {
 export function readCall(name: string, json: string) {
   const fields = parseFields(json) ?? {};
   const family = familyOf(name);
-  const command = family === 'command' ? textField(fields, 'command') : '';
+  const command =
+    family === 'command' ? textField(fields, 'command') : languageOf(name) ? textField(fields, 'code') : '';
   const diff = family === 'edit' ? diffOf(fields) : '';
   const plan = family === 'plan' ? textField(fields, 'plan', 'markdown') : '';
   const other = command || diff || plan || !Object.keys(fields).length ? '' : JSON.stringify(fields, null, 2);

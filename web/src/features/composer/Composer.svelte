@@ -15,6 +15,8 @@
     commands?: CommandInfo[];
     /** The likely next message, which the right arrow key takes up. */
     suggestion?: string;
+    /** What goes with the message beside the draft, and is worth sending alone. */
+    enclosed?: Snippet;
     onsend(): Promise<unknown>;
     onstop?(): void;
     children: Snippet;
@@ -22,12 +24,13 @@
 
   /** Safari ends a composition before its Enter, which then shows only by this key code. */
   const IME_KEY_CODE = 229;
-  const { draft, placeholder, commands = [], suggestion, onsend, onstop, children }: Props = $props();
+  const { draft, placeholder, commands = [], suggestion, enclosed, onsend, onstop, children }: Props = $props();
   let box = $state<HTMLTextAreaElement>();
   let picker = $state<HTMLInputElement>();
   let menu = $state<CommandMenu>();
   let sending = $state(false);
-  const canSend = $derived(!draft.isEmpty && !draft.isUploading && !sending);
+  const isEmpty = $derived(draft.isEmpty && !enclosed);
+  const canSend = $derived(!isEmpty && !draft.isUploading && !sending);
 
   const write = (text: string) => Object.assign(draft, { text });
   const attach = (files?: FileList | null) => [...(files ?? [])].forEach((file) => draft.attach(file));
@@ -83,6 +86,7 @@
 <div class="measure composer">
   <CommandMenu bind:this={menu} {commands} text={draft.text} onpick={(text) => write(text) && box?.focus()} />
   <div class="box">
+    {@render enclosed?.()}
     <Attachments {draft} />
     <textarea
       bind:this={box}
@@ -98,7 +102,7 @@
       {@render children()}
       <span class="grow"></span>
       {#if onstop}<Button kind="outline" icon={Square} label={t.stop} onclick={onstop} data-stop />{/if}
-      {#if !onstop || !draft.isEmpty}
+      {#if !onstop || !isEmpty}
         <!-- Keeping the focus in the text keeps a phone's keyboard, and so the button, where they are. -->
         <Button
           kind="primary"

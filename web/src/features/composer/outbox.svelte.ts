@@ -16,6 +16,8 @@ export interface Unsent {
   content: string;
   images: string[];
   at: number;
+  /** The pinned comments that it takes along. */
+  comments?: string[];
   to?: { agent: string; new_session: boolean };
   /** Why the daemon refused it. It is not sent again until the user says so. */
   error?: string;
@@ -46,10 +48,10 @@ export class Outbox {
     return this.messages.filter((message) => message.session === session);
   }
 
-  add(session: string, content: string, images: string[], to?: Unsent['to']) {
+  add(session: string, content: string, images: string[], more?: Pick<Unsent, 'to' | 'comments'>) {
     if (this.messages.length >= MOST_MESSAGES) throw new Error(t.outboxFull);
     const at = Math.max(Date.now(), (this.messages.at(-1)?.at ?? 0) + 1);
-    const message = { key: randomId(), session, content, images, at, to };
+    const message = { key: randomId(), session, content, images, at, ...more };
     if (!keep(this.#prefix + message.key, message) && !this.#connection.online) throw new Error(t.storageFull);
     this.messages = [...this.messages, message];
     void this.#send();
@@ -70,8 +72,8 @@ export class Outbox {
     this.messages = this.messages.map((message) => (message.key === changed.key ? changed : message));
   }
 
-  #transmit({ session, content, images, key, to }: Unsent) {
-    if (!to) return this.#connection.call('user_message', { session, content, images, dedupe_key: key });
+  #transmit({ session, content, images, key, to, comments }: Unsent) {
+    if (!to) return this.#connection.call('user_message', { session, content, images, comments, dedupe_key: key });
     // An agent's message is only text, so it names its images by their paths.
     const body = [content, images.join('\n')].filter(Boolean).join('\n\n');
     return this.#connection.call('message_send', { ...to, body, dedupe_key: key });

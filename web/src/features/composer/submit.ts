@@ -30,11 +30,12 @@ export async function runCommand({ connection, drafts }: Computer, session: stri
 }
 
 /** Sends a draft and empties it. A command has no key that would make it run once, so it never waits in the outbox. */
-export async function submit(computer: Computer, session: string, draft: Draft) {
+export async function submit(computer: Computer, session: string, draft: Draft, comments: string[] = []) {
   checkLength(draft);
   const { content, images } = draft.message;
   const isCommand = COMMAND.test(content) && !draft.attachments.length;
-  if (!isCommand) computer.outbox.add(session, content, images);
+  const text = draft.isEmpty && comments.length ? t.onlyComments : content;
+  if (!isCommand) computer.outbox.add(session, text, images, comments.length ? { comments } : {});
   draft.clear();
   if (!isCommand) return;
   await runCommand(computer, session, content).catch((error) => {

@@ -21,7 +21,7 @@
 
   const computer = useComputer();
   const { connection } = computer;
-  const { id: session, facts, transcript } = useConversation();
+  const { id: session, facts, transcript, artifacts } = useConversation();
   const views = useViews();
   const draft = computer.drafts.of(session);
 
@@ -37,6 +37,11 @@
   const last = $derived(transcript.entries.at(-1));
   const outOfRoom = $derived(!facts.running && last?.kind === 'info' && /^Paused: .*\/unpin/.test(last.text));
 
+  const taken = $derived(computer.outbox.of(session).flatMap(({ comments }) => comments ?? []));
+  const pinned = $derived(
+    artifacts.comments.filter(({ comment, state }) => state === 'pinned' && !taken.includes(comment)),
+  );
+
   const cards = $derived(
     facts.approvals.length + computer.leftBy(session) + [blocked, trust, proposal, outOfRoom].filter(Boolean).length,
   );
@@ -51,10 +56,11 @@
 
   /** Some bare commands are answered by a list, which only a sheet shows. */
   async function send() {
+    const comments = pinned.map(({ comment }) => comment);
     const view = viewFor(draft.text, engine);
     if (view) views.open = view;
     else if (/^\s*\/(model|effort)\s*$/.test(draft.text)) models?.show();
-    else return attempt(() => submit(computer, session, draft));
+    else return attempt(() => submit(computer, session, draft, comments));
     // The built-in engine's `/mcp` also reads config.json again, and names the rows that it skips.
     if (view === 'mcp' && engine?.ops.includes('mcp_set')) return attempt(() => submit(computer, session, draft));
     draft.text = '';
@@ -63,6 +69,12 @@
   const stop = () => attempt(() => connection.call('interrupt', { session }));
   const setMode = (mode: ApprovalMode) => attempt(() => connection.call('set_approval_mode', { session, mode }));
 </script>
+
+{#snippet comments()}
+  <Lazy quiet load={() => import('../artifacts/PinnedComments.svelte')}>
+    {#snippet children({ default: PinnedComments })}<PinnedComments comments={pinned} />{/snippet}
+  </Lazy>
+{/snippet}
 
 <div class="cards measure stack">
   <Activity {engine} />
@@ -94,6 +106,7 @@
   placeholder={facts.running ? t.queueMessage : t.reply}
   commands={facts.latest('command_list')?.commands}
   suggestion={facts.latest('prompt_suggestion')?.text}
+  enclosed={pinned.length ? comments : undefined}
   onsend={send}
   onstop={facts.running ? stop : undefined}
 >

@@ -15,6 +15,7 @@
   import Fold from './Fold.svelte';
   import Reply from './Reply.svelte';
   import ToolCard from './ToolCard.svelte';
+  import { languageOf } from './tools';
   import UserBubble from './UserBubble.svelte';
 
   const { entry, cwd }: { entry: Entry; cwd: string } = $props();
@@ -23,6 +24,7 @@
   const delivery = $derived(entry.kind === 'user' && readDelivery(entry.text));
   const composed = $derived(entry.kind === 'user' && readComposed(entry.text));
   const agentTool = $derived(agentToolOf(entry.tool.name));
+  const language = $derived(languageOf(entry.tool.name));
 
   $effect(() => {
     const wanted = entry.rest && (entry.kind === 'reasoning' || agentTool ? entry.expanded : entry.kind !== 'tool');
@@ -54,6 +56,10 @@
 {:else if agentTool}
   <Lazy quiet load={() => import('../agents/AgentToolCard.svelte')}>
     {#snippet children({ default: AgentToolCard })}<AgentToolCard {entry} tool={agentTool} />{/snippet}
+  </Lazy>
+{:else if language}
+  <Lazy quiet load={() => import('../notebook/CellCall.svelte')}>
+    {#snippet children({ default: CellCall })}<CellCall {entry} {language} />{/snippet}
   </Lazy>
 {:else if entry.kind === 'tool'}
   <ToolCard {entry} {cwd} />

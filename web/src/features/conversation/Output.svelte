@@ -1,9 +1,10 @@
 <script lang="ts">
-  const { text, live = false }: { text: string; live?: boolean } = $props();
+  /** With `columns`, long lines scroll, so that a printed table keeps its shape. */
+  const { text, live = false, columns = false }: { text: string; live?: boolean; columns?: boolean } = $props();
 </script>
 
 <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls by keyboard) -->
-<div class={{ live }} tabindex="0"><pre>{text}</pre></div>
+<div class={{ live }} tabindex="0"><pre class={{ columns }}>{text}</pre></div>
 
 <style>
   div {
@@ -21,5 +22,9 @@
     padding: 8px 12px;
     overflow-wrap: anywhere;
     white-space: pre-wrap;
+  }
+  .columns {
+    width: max-content;
+    white-space: pre;
   }
 </style>

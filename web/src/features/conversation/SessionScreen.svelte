@@ -1,9 +1,9 @@
 <script lang="ts">
-  import { Ellipsis, GitBranch, MessageCircleOff, Plug, Undo2, Terminal } from 'lucide';
+  import { Ellipsis, GitBranch, MessageCircleOff, NotebookPen, Plug, Undo2, Terminal } from 'lucide';
   import { untrack } from 'svelte';
-  import { route, type Panel } from '../../app/router.svelte';
+  import { FOLDER_PANELS, route, type Panel } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
-  import { tab } from '../../lib/environment.svelte';
+  import { tab, wide } from '../../lib/environment.svelte';
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import Lazy from '../../ui/Lazy.svelte';
@@ -42,6 +42,7 @@
   const stalled = $derived(computer.stalled.some(({ session }) => session === id));
   const elsewhere = $derived(computer.waiting - computer.leftBy(id) - Number(stalled));
   const link = (panel?: Panel) => computer.link('session', { id, panel });
+  const panels = $derived<Panel[]>(row?.chat ? ['notebook'] : [...FOLDER_PANELS, 'notebook']);
   const engine = $derived(computer.engines.get(row?.engine));
   const tui = $derived(heldTuis.get(tuiKey(computer, id)));
   const lent = $derived(conversation.facts.latest('surface')?.surface === 'tui');
@@ -61,14 +62,15 @@
   });
 </script>
 
-<WithPanel {cwd} {link} waiting={stalled}>
+<WithPanel {cwd} {panels} {link} waiting={stalled}>
   <TopBar title={row?.title ?? t.untitled} {detail} back={computer.link('home')} {elsewhere}>
     {#snippet lead()}
       {#if agent}<a class="agent" href={computer.link('agent', { id: agent.id })} aria-label={t.openNamed(agent.name)}>
           <Avatar {agent} size={34} />
         </a>{/if}
     {/snippet}
-    {#if cwd && !row?.chat}<PanelLinks {link} />{/if}
+    <!-- A phone's bar needs its room for the title. The panel has tabs for the rest. -->
+    {#if cwd}<PanelLinks {link} panels={wide.current ? panels : panels.slice(0, 1)} />{/if}
     {#if row}<Button icon={Ellipsis} label={t.sessionOptions} onclick={() => (menu = true)} />{/if}
   </TopBar>
   {#if conversation.missing}
@@ -100,7 +102,10 @@
 
 {#if menu && row}<SessionMenu {row} onclose={() => (menu = false)}>
     <Usage />
-    {#if offered.length}<div class="card">
+    {#if offered.length || !wide.current}<div class="card">
+        {#if !wide.current}
+          <Row icon={NotebookPen} title={t.panels.notebook} href={link('notebook')} onclick={() => (menu = false)} />
+        {/if}
         {#each offered as view (view)}<Row
             icon={ICONS[view]}
             title={t.views[view]}

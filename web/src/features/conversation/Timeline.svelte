@@ -6,6 +6,7 @@
   import Empty from '../../ui/Empty.svelte';
   import UnsentMessage from '../composer/UnsentMessage.svelte';
   import { useComputer } from '../computers/computer.svelte';
+  import { loadMender } from '../markdown/mender.svelte';
   import { useConversation } from './conversation.svelte';
   import EntryView from './EntryView.svelte';
   import { Scroller, type Found } from './scroller.svelte';
@@ -32,6 +33,11 @@
 
   $effect(() => {
     if (newestUnsent) untrack(() => scroller.follow());
+  });
+
+  // Ahead of the turn's first words.
+  $effect(() => {
+    if (facts.running) loadMender();
   });
 
   function holdForFold({ target }: Event) {

@@ -5,6 +5,7 @@ import { causeOf } from '../../lib/format';
 import type { Connection } from '../../link/connection.svelte';
 import { Refused } from '../../link/errors';
 import type { ApprovalRequest, Event, ServerFrame, SessionEvent, Watching } from '../../protocol';
+import { Artifacts } from '../artifacts/artifacts.svelte';
 import type { Entry } from './entry.svelte';
 import { Facts } from './facts.svelte';
 import { Transcript } from './transcript.svelte';
@@ -22,6 +23,7 @@ export class Conversation {
   readonly id: string;
   readonly transcript = new Transcript();
   readonly facts = new Facts();
+  readonly artifacts: Artifacts;
   loaded = $state(false);
   missing = $state(false);
   error = $state<string>();
@@ -30,12 +32,20 @@ export class Conversation {
   /** The last event that was taken in. */
   #cursor?: { epoch: string; after: number };
   #snapshot?: { watching: Watching; events: Event[] };
+  #listeners: ((frame: ServerFrame) => void)[] = [];
   #gathered: Event[] = [];
   #timer?: ReturnType<typeof setTimeout>;
 
   constructor(connection: Connection, id: string) {
     this.#connection = connection;
     this.id = id;
+    this.artifacts = new Artifacts(connection);
+    this.listen((frame) => this.artifacts.hear(frame));
+  }
+
+  /** Hears the session's frames as they come, replies too, whenever it is watched. */
+  listen(listener: (frame: ServerFrame) => void) {
+    this.#listeners.push(listener);
   }
 
   /** Attends the session while the calling component is on a connected page that somebody can see. */
@@ -101,6 +111,7 @@ export class Conversation {
   }
 
   #hear(frame: ServerFrame) {
+    for (const listener of this.#listeners) listener(frame);
     if (frame.type === 'watching') {
       if (frame.watching) this.#snapshot = { watching: frame, events: [] };
     } else if (frame.type === 'replay_begin') {

@@ -48,6 +48,9 @@ export interface ToolResult {
 /** A tool's family, if it has one. */
 export const familyOf = (name: string) => (Object.keys(FAMILIES) as Family[]).find((key) => FAMILIES[key].test(name));
 
+/** The language of the cell that a tool runs, if it runs one. */
+export const languageOf = (name: string) => (name === 'python' || name === 'r' ? name : undefined);
+
 /** A tool's name for people: `mcp__github__search` is `github · search`. */
 export const toolName = (name: string) => name.replace(/^mcp__/, '').replace('__', ' · ');
 

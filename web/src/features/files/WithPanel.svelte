@@ -1,7 +1,7 @@
-<!-- @component A screen with a folder's changes, files and terminals beside it, or over it where there is no room. -->
+<!-- @component A screen with changes, files, terminals or a notebook beside it, or over it where there is no room. -->
 <script lang="ts">
   import { ChevronLeft, ShieldQuestionMark, X } from 'lucide';
-  import type { Snippet } from 'svelte';
+  import type { Component, Snippet } from 'svelte';
   import { go, route, type Panel } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import { roomy } from '../../lib/environment.svelte';
@@ -12,20 +12,22 @@
 
   interface Props {
     cwd?: string;
+    panels: readonly Panel[];
     link(panel?: Panel): string;
     /** Whether the screen has a card, which a panel that covers it must not hide. */
     waiting?: boolean;
     children: Snippet;
   }
 
-  const VIEWS = {
+  const VIEWS: Record<Panel, () => Promise<{ default: Component<{ cwd: string }> | Component }>> = {
     changes: () => import('./Changes.svelte'),
     files: () => import('./Files.svelte'),
     terminal: () => import('../terminal/Terminals.svelte'),
+    notebook: () => import('../notebook/NotebookPanel.svelte'),
   };
 
-  const { cwd, link, waiting, children }: Props = $props();
-  const panel = $derived(cwd ? route.panel : undefined);
+  const { cwd, panels, link, waiting, children }: Props = $props();
+  const panel = $derived(cwd ? panels.find((panel) => panel === route.params.panel) : undefined);
   const covers = $derived(Boolean(panel) && !roomy.current);
 </script>
 
@@ -41,7 +43,7 @@
         <div class="grow tabs">
           <Segmented
             label={t.project}
-            options={Object.entries(t.panels) as [Panel, string][]}
+            options={panels.map((panel): [Panel, string] => [panel, t.panels[panel]])}
             value={panel}
             onchange={(panel) => go(link(panel), { replace: true })}
           />
@@ -89,7 +91,8 @@
   }
   .covers .bar {
     justify-content: start;
-    padding-left: 4px;
+    gap: 2px;
+    padding-inline: 4px 8px;
   }
   .waiting {
     flex: none;
@@ -102,6 +105,6 @@
     outline-offset: -2px;
   }
   .tabs {
-    max-width: 340px;
+    max-width: 400px;
   }
 </style>

@@ -3,6 +3,7 @@
   import { untrack } from 'svelte';
   import { BlockReader } from './blocks';
   import { inOwnFrame } from './frames';
+  import { loadMender } from './mender.svelte';
   import Tokens from './Tokens.svelte';
   import './markdown.css';
 
@@ -23,6 +24,10 @@
   let to = $state(origin + STEP);
   // It keeps ahead of a stream, whose next block then shows at once.
   const wanted = $derived(tokens.length + (streaming ? STEP / 2 : 0));
+
+  $effect(() => {
+    if (streaming) loadMender();
+  });
 
   $effect(() => {
     if (to < wanted) return inOwnFrame(() => (to += STEP));

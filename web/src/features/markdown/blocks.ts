@@ -1,5 +1,5 @@
 import { Lexer, type Token } from 'marked';
-import remend from 'remend';
+import { mend } from './mender.svelte';
 
 /** A list or a table can still take in the block after it, so the last two stay open. */
 const OPEN_BLOCKS = 2;
@@ -18,9 +18,7 @@ export class BlockReader {
     const open = lex(text.slice(this.#settledText.length));
     this.#settle(open, text);
     const last = open.at(-1);
-    if (streaming && last && last.type !== 'code') {
-      open.splice(-1, 1, ...lex(remend(last.raw, { linkMode: 'text-only', katex: false, htmlTags: false })));
-    }
+    if (streaming && last && last.type !== 'code') open.splice(-1, 1, ...lex(mend(last.raw)));
     return [...this.#settled, ...open];
   }
 

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { FolderMinus, FolderPlus, Plus } from 'lucide';
+  import { FOLDER_PANELS } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import { Query } from '../../link/query.svelte';
   import Button from '../../ui/Button.svelte';
@@ -21,9 +22,9 @@
   const saved = $derived(history.value?.sessions.filter(({ session }) => !sessions.get(session)) ?? []);
 </script>
 
-<WithPanel {cwd} link={(panel) => computer.link('project', { cwd, panel })}>
+<WithPanel {cwd} panels={FOLDER_PANELS} link={(panel) => computer.link('project', { cwd, panel })}>
   <TopBar title={projects.nameOf(cwd)} detail={computer.shortPath(cwd)} back={computer.link('home')}>
-    <PanelLinks link={(panel) => computer.link('project', { cwd, panel })} all />
+    <PanelLinks link={(panel) => computer.link('project', { cwd, panel })} panels={FOLDER_PANELS} />
   </TopBar>
   <div class="scroll">
     <div class="measure page">
