@@ -15,6 +15,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 #[derive(Clone)]
 pub struct Call {
     pub client: Arc<Client>,
+    /// `null` asks for every answer, as any `id` does, but is not echoed.
     pub id: Option<Value>,
     pub session: Option<SessionId>,
 }
@@ -24,7 +25,7 @@ impl Call {
     pub fn answer<T: Frame>(&self, answer: Result<T>) {
         match answer {
             Ok(_) if T::TYPE == Done::TYPE && self.id.is_none() => {}
-            Ok(frame) => self.client.send(encode(&frame, self.id.as_ref()).into()),
+            Ok(frame) => self.client.send(encode(&frame, self.echo()).into()),
             Err(error) => self.refuse(&error),
         }
     }
@@ -37,7 +38,11 @@ impl Call {
             request_id: log_failure(error),
             session: self.session.clone(),
         };
-        self.client.send(encode(&frame, self.id.as_ref()).into());
+        self.client.send(encode(&frame, self.echo()).into());
+    }
+
+    fn echo(&self) -> Option<&Value> {
+        self.id.as_ref().filter(|id| !id.is_null())
     }
 
     /// Lets a handler answer when it chooses, and waits a while for that.

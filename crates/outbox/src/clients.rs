@@ -28,6 +28,13 @@ impl Clients {
         client
     }
 
+    /// A client for one request. It receives no broadcast, and need not leave.
+    pub fn visitor(&self, device: Option<String>) -> Arc<Client> {
+        let mut connected = self.0.write();
+        connected.last_id += 1;
+        Arc::new(Client::new(connected.last_id, device))
+    }
+
     /// Removes a client whose connection has ended.
     pub fn leave(&self, client: &Client) {
         client.close(Closing::Left);

@@ -2273,6 +2273,16 @@ export type SkillInstalled = {
  */
 path: string, };
 
+export type SkillRemove = {
+/**
+ * Its `id` in the catalog.
+ */
+skill: string,
+/**
+ * As for `skills_catalog`.
+ */
+backend?: string | null, };
+
 export type SkillSource = "jucode" | "anthropic";
 
 export type SkillsCatalog = {
@@ -2862,6 +2872,8 @@ export type Ops = {
   skills_catalog: { request: SkillsCatalogGet, reply: Frames["skills_catalog"] },
   /** Downloads a skill of the catalog. It replaces an older install only once it is whole. */
   skill_install: { request: SkillInstall, reply: Frames["skill_installed"] },
+  /** Deletes an installed skill's folder, with any changes made to it. */
+  skill_remove: { request: SkillRemove, reply: Frames["ok"] },
   /** Lists the deferred actions. */
   actions_list: { request: ActionsList, reply: Frames["actions"] },
   /** Runs or declines a deferred action. Reopens a closed session. */

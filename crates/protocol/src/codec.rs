@@ -1,9 +1,9 @@
 //! Frames to and from text.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::{ApprovePlan, Error, Event, Frame, Op, Request, Result, Role, SessionId, limits, text};
+use crate::{ApprovePlan, Error, Event, Frame, Op, Request, Result, Role, SessionId, limits, table, text};
 
 /// A client's frame. What the reply must echo is kept even when the request is refused.
 #[derive(Debug, PartialEq)]
@@ -19,16 +19,32 @@ pub struct Envelope {
 impl Envelope {
     /// Reads a frame that a client in this role sent.
     pub fn read(frame: &str, role: Role) -> Self {
-        Self::of(parse(frame), role)
+        Self::of(parse(frame, "frame"), role)
     }
 
     /// Reads a local client's frame, which is for this session unless it names another.
     pub fn read_for(frame: &str, session: &SessionId) -> Self {
-        let mut fields = parse(frame);
+        let mut fields = parse(frame, "frame");
         if let Some(fields) = fields.as_mut().ok().filter(|it| it.is_object() && it["session"].is_null()) {
             fields["session"] = session.as_str().into();
         }
         Self::of(fields, Role::Local)
+    }
+
+    /// Reads the body that a client in this role posted to an op's route. An empty one has no fields.
+    pub fn read_posted(name: &str, body: &str, role: Role) -> Self {
+        let fields = match if body.trim().is_empty() { Ok(Value::Object(Map::new())) } else { parse(body, "body") } {
+            _ if table::needs_socket(name) => {
+                Err(Error::bad_request(format!("`{name}` needs a connection that stays open: send it on a WebSocket")))
+            }
+            Ok(Value::Object(mut fields)) => {
+                fields.insert("op".to_owned(), name.into());
+                Ok(fields.into())
+            }
+            Ok(_) => Err(Error::bad_request("the body must be a JSON object of the op's fields")),
+            Err(error) => Err(error),
+        };
+        Self::of(fields, role)
     }
 
     fn of(fields: Result<Value>, role: Role) -> Self {
@@ -49,16 +65,16 @@ impl Envelope {
     }
 }
 
-fn parse(frame: &str) -> Result<Value> {
+fn parse(frame: &str, what: &str) -> Result<Value> {
     if depth(frame) > limits::FRAME_DEPTH {
-        return Err(Error::too_large(format!("a frame may be nested at most {} deep", limits::FRAME_DEPTH)));
+        return Err(Error::too_large(format!("a {what} may be nested at most {} deep", limits::FRAME_DEPTH)));
     }
     let mended = text::mend_json(frame);
     let mut parser = serde_json::Deserializer::from_str(&mended);
     parser.disable_recursion_limit();
     Value::deserialize(&mut parser)
         .and_then(|value| parser.end().map(|()| value))
-        .map_err(|error| Error::bad_request(format!("the frame is not JSON: {error}")))
+        .map_err(|error| Error::bad_request(format!("the {what} is not JSON: {error}")))
 }
 
 fn depth(json: &str) -> usize {

@@ -26,6 +26,8 @@ mod files;
 mod gateway;
 #[cfg(test)]
 mod generate;
+mod health;
+mod http;
 mod image;
 mod inbox;
 pub mod limits;
@@ -63,6 +65,8 @@ pub use error::{Error, ErrorCode, ErrorFrame, Result};
 pub use event::*;
 pub use files::*;
 pub use gateway::*;
+pub use health::*;
+pub use http::*;
 pub use image::image_mime;
 pub use inbox::*;
 pub use mcp::*;

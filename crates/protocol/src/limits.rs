@@ -28,6 +28,10 @@ pub const WRONG_CODES: usize = 10;
 pub const CONNECTIONS: usize = 1024;
 /// Seconds in which a connection must send its request.
 pub const HANDSHAKE_SECONDS: u64 = 10;
+/// Seconds in which a request to `/api/v1` must send its body.
+pub const BODY_SECONDS: u64 = 60;
+/// Seconds that a request to `/api/v1` may wait for a turn or a cell.
+pub const WAIT_SECONDS: u64 = 3600;
 /// Terminals that one connection holds.
 pub const CLIENT_TERMINALS: usize = 4;
 /// Persistent terminals of one device, or of all local clients together.

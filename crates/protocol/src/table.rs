@@ -1,4 +1,6 @@
 //! The op table. An op is declared here once: its name, who may call it, its request and its reply.
+//!
+//! `on socket` marks one that is of use only to a connection that stays open, so that it has no route in `/api/v1`.
 
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -42,7 +44,7 @@ pub trait Frame: Serialize + DeserializeOwned + Send + 'static {
 }
 
 macro_rules! ops {
-    ($($(#[doc = $doc:literal])+ $name:literal, $access:ident, $op:ident => $reply:ident;)*) => {
+    ($($(#[doc = $doc:literal])+ $name:literal, $access:ident, $op:ident => $reply:ident $(on $only:ident)?;)*) => {
         /// Any op, with its fields.
         #[derive(Debug, Clone, PartialEq)]
         pub enum Request {
@@ -62,6 +64,11 @@ macro_rules! ops {
                     _ => Err(Error::unknown_op(format!("there is no op named `{}`", text::head(name, 64)))),
                 }
             }
+        }
+
+        /// Whether an op is marked `on socket`.
+        pub(crate) fn needs_socket(name: &str) -> bool {
+            matches!((name, "socket"), $($(| ($name, stringify!($only)))?)*)
         }
 
         #[cfg(test)]
@@ -99,9 +106,13 @@ ops! {
     /// Checks that the connection is alive.
     "ping", Any, Ping => Pong;
     /// Chooses which broadcasts this connection receives.
-    "subscribe", Any, Subscribe => Subscribed;
+    "subscribe", Any, Subscribe => Subscribed on socket;
     /// Has the daemon exit once no session is running.
     "restart_when_idle", Local, RestartWhenIdle => Done;
+    /// Describes the daemon's process.
+    "daemon_status", Local, DaemonStatusGet => DaemonStatus;
+    /// Checks the model, engines, sandbox, kernels, relay and state files from inside the daemon. It spends no token.
+    "doctor", Local, Doctor => Diagnosis;
 
     /// Makes a code that pairs one device within 5 minutes.
     "pair_start", Local, PairStart => Pairing;
@@ -147,9 +158,9 @@ ops! {
     "session_meta", Any, SessionMeta => Done;
 
     /// Attends a session. A snapshot or a replay follows the reply.
-    "watch", Any, Watch => Watching;
+    "watch", Any, Watch => Watching on socket;
     /// Stops attending a session.
-    "unwatch", Any, Unwatch => Watching;
+    "unwatch", Any, Unwatch => Watching on socket;
     /// Reads a conversation backwards, a page at a time.
     "transcript_page", Any, TranscriptPage => Page;
     /// Reads the whole of an item that was cut, a page at a time.
@@ -204,9 +215,9 @@ ops! {
     /// Stops a background task. `background_tasks` and `task_done` follow.
     "stop_task", Any, StopTask => Done;
     /// Asks for a `task_output` event.
-    "task_output", Any, TaskOutput => Done;
+    "task_output", Any, TaskOutput => Done on socket;
     /// Asks for an `mcp_servers` event.
-    "mcp_list", Any, McpList => Done;
+    "mcp_list", Any, McpList => Done on socket;
     /// Adds an MCP server to config.json, or replaces it. Without `session` the answer is `mcp_saved`. `mcp_servers` follows in every open session of the built-in engine.
     "mcp_set", Local, McpSet => Done;
     /// Removes an MCP server from config.json. Answered as `mcp_set` is.
@@ -216,13 +227,13 @@ ops! {
     /// Connects to an MCP server again. `mcp_servers` follows.
     "mcp_reconnect", Any, McpReconnect => Done;
     /// Asks for an `mcp_login` event.
-    "mcp_login", Any, McpLogin => Done;
+    "mcp_login", Any, McpLogin => Done on socket;
     /// Asks for an `agent_runs` event.
-    "agent_runs", Any, AgentRuns => Done;
+    "agent_runs", Any, AgentRuns => Done on socket;
     /// Asks for a `subagent_transcript` event.
-    "subagent_transcript", Any, SubagentTranscript => Done;
+    "subagent_transcript", Any, SubagentTranscript => Done on socket;
     /// Asks for a `permission_rules` event.
-    "permission_rules", Any, PermissionRules => Done;
+    "permission_rules", Any, PermissionRules => Done on socket;
     /// Says whether the daemon's computer is signed in to the JuCode gateway, and lists its models and groups.
     "gateway_catalog", Any, GatewayCatalogGet => GatewayCatalog;
     /// Moves a Claude Code or Codex session onto the gateway or off it, once no turn runs. Its row's `gateway` follows.
@@ -321,6 +332,8 @@ ops! {
     "dispatch_send", Any, DispatchSend => DispatchStarted;
     /// Approves or turns down a dispatch's plan, while it is `awaiting`.
     "dispatch_confirm", Any, DispatchConfirm => DispatchConfirmed;
+    /// Ends a dispatch, and stops its tasks that are under way.
+    "dispatch_cancel", Any, DispatchCancel => DispatchCancelled;
 
     /// Lists the workspaces and their projects.
     "workspaces", Any, WorkspacesGet => Workspaces;
@@ -347,21 +360,21 @@ ops! {
     "upload", Any, Upload => Uploaded;
 
     /// Runs the user's login shell on a pty. Its output follows the reply.
-    "term_open", Any, TermOpen => TermOpened;
+    "term_open", Any, TermOpen => TermOpened on socket;
     /// Writes to a terminal's program, in order.
-    "term_input", Any, TermInput => Done;
+    "term_input", Any, TermInput => Done on socket;
     /// Changes a terminal's size.
-    "term_resize", Any, TermResize => Done;
+    "term_resize", Any, TermResize => Done on socket;
     /// Ends a terminal's shell. `term_exit` follows.
-    "term_close", Any, TermClose => Done;
+    "term_close", Any, TermClose => Done on socket;
     /// Lists the terminals that the caller holds or may attach.
     "term_list", Any, TermList => Terms;
     /// Takes a persistent terminal, also from another connection. Its screen follows the reply.
-    "term_attach", Any, TermAttach => TermOpened;
+    "term_attach", Any, TermAttach => TermOpened on socket;
     /// Lets go of a persistent terminal, which runs on.
-    "term_detach", Any, TermDetach => Done;
+    "term_detach", Any, TermDetach => Done on socket;
     /// Moves a conversation into its engine's own terminal interface, until that terminal ends.
-    "session_tui", Any, SessionTui => TermOpened;
+    "session_tui", Any, SessionTui => TermOpened on socket;
 }
 
 frames! {
@@ -458,6 +471,7 @@ frames! {
     "dispatches" => Dispatches,
     "dispatch_started" => DispatchStarted,
     "dispatch_confirmed" => DispatchConfirmed,
+    "dispatch_cancelled" => DispatchCancelled,
 
     "workspaces" => Workspaces,
     "fs_list" => Listing,

@@ -1,5 +1,6 @@
-//! Generates the JSON Schema, the TypeScript types and the op reference, and fails when the committed ones differ.
+//! Generates the JSON Schema, OpenAPI, the TypeScript types and the op reference, and fails when the committed ones differ.
 
+mod openapi;
 mod reference;
 mod schema;
 mod typescript;
@@ -38,14 +39,17 @@ fn generated_files_are_current() {
     let schema = description.schema.finish();
     let files = [
         ("generated/schema.json", format!("{schema:#}\n")),
+        ("generated/openapi.json", format!("{:#}\n", openapi::render(&schema))),
         ("generated/protocol.ts", description.typescript.finish()),
         ("../../docs/ops.md", reference::render(&schema)),
     ];
     for (name, content) in files {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
-        if std::env::var_os("JUCODE_REGENERATE").is_some() {
+        let is_current = || fs::read_to_string(&path).is_ok_and(|old| old == content);
+        // A file that is only touched would still start the builds that read it.
+        if std::env::var_os("JUCODE_REGENERATE").is_some() && !is_current() {
             fs::write(&path, &content).unwrap();
         }
-        assert!(fs::read_to_string(&path).is_ok_and(|old| old == content), "{name} is stale: run scripts/generate");
+        assert!(is_current(), "{name} is stale: run scripts/generate");
     }
 }

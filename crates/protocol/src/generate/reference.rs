@@ -20,8 +20,9 @@ pub(super) fn render(schema: &Value) -> String {
             Some("device") => " Paired devices only.",
             _ => "",
         };
+        let socket = if op["x-socket"] == true { " Not over HTTP." } else { "" };
         let reply = op["x-reply"].as_str().unwrap();
-        page += &format!("| `{name}` | {} | `{reply}` | {}{local} |\n", fields(op, schema), description(op));
+        page += &format!("| `{name}` | {} | `{reply}` | {}{local}{socket} |\n", fields(op, schema), description(op));
     }
     let types = "| type | fields | notes |\n|---|---|---|\n";
     page += &format!("\n## Frames\n\n{types}");

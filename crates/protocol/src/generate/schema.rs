@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
-use crate::{Access, Event, Frame, Op, PROTOCOL, SessionId};
+use crate::{Access, Event, Frame, Op, PROTOCOL, SessionId, table};
 
 pub(super) struct Schema {
     /// Requests are described as they are read, frames as they are written.
@@ -31,6 +31,9 @@ impl Schema {
         schema["description"] = format!("{doc}{notes}").into();
         schema["x-access"] = format!("{access:?}").to_lowercase().into();
         schema["x-reply"] = O::Reply::TYPE.into();
+        if table::needs_socket(O::NAME) {
+            schema["x-socket"] = true.into();
+        }
         self.ops.insert(O::NAME.into(), schema);
     }
 
@@ -65,7 +68,7 @@ impl Schema {
     }
 }
 
-fn tagged(mut schema: Value, tag: &str, name: &str) -> Value {
+pub(super) fn tagged(mut schema: Value, tag: &str, name: &str) -> Value {
     schema["properties"][tag] = json!({"const": name});
     let mut required = schema["required"].as_array().cloned().unwrap_or_default();
     required.insert(0, tag.into());
