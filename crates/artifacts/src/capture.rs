@@ -99,7 +99,10 @@ impl Inner {
         execution_id: String,
         notices: &mut Vec<String>,
     ) -> Result<Vec<ArtifactVersion>> {
-        let index = self.index.take().map_or_else(|| self.shelf.index(), Ok)?;
+        let index = match self.index.take() {
+            Some(index) => index,
+            None => self.shelf.index().inspect(|index| self.shelf.sweep(index))?,
+        };
         let mut batch = Batch { shelf: &self.shelf, index: &index, files: Vec::new(), bytes: 0, new_bytes: 0 };
         let (secrets, mut left_out) = (self.home.secret_paths(), Vec::new());
         let mut paths = Vec::from_iter(written);
@@ -120,13 +123,18 @@ impl Inner {
         }
 
         let files = batch.files;
-        let index = self.index.insert(index);
         if files.is_empty() {
+            self.index = Some(index);
             return Ok(Vec::new());
         }
         let ids: Vec<_> = files.iter().map(|entry| entry.version.clone()).collect();
         let line = Line::Captured { cell, execution_id, at: now_ms(), files };
-        self.shelf.commit(&line)?;
+        if let Err(error) = self.shelf.commit(&line) {
+            // The log is read again, in case the refused line could not be taken back.
+            self.shelf.index().iter().for_each(|index| self.shelf.sweep(index));
+            return Err(error.into());
+        }
+        let index = self.index.insert(index);
         index.apply(line);
         Ok(ids.iter().filter_map(|id| index.version(id).cloned()).collect())
     }

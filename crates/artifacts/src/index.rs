@@ -34,11 +34,23 @@ pub(crate) struct Index {
     heads: HashMap<String, String>,
     checksums: HashSet<String>,
     bytes: u64,
+    /// What is wrong with the first line that could not be read.
+    damage: Option<String>,
 }
 
 impl Index {
+    pub(crate) fn skip(&mut self, damage: String) {
+        self.damage.get_or_insert(damage);
+    }
+
+    pub(crate) fn damage(&self) -> Option<&str> {
+        self.damage.as_deref()
+    }
+
     pub(crate) fn apply(&mut self, line: Line) {
-        let Line::Captured { cell, at, files, .. } = line else { return };
+        let Line::Captured { cell, at, files, .. } = line else {
+            return self.skip("a later version of JuCode has written to the log of its artifacts".into());
+        };
         for Entry { version, path, number, size, sha256, mime } in files {
             if let Some(known) = self.versions.get_mut(&version) {
                 known.also_by.push(cell.clone());
@@ -60,6 +72,11 @@ impl Index {
 
     pub(crate) fn head(&self, path: &str) -> Option<&ArtifactVersion> {
         self.version(self.heads.get(path)?)
+    }
+
+    /// Each path's newest version, oldest first.
+    pub(crate) fn heads(&self) -> impl Iterator<Item = &ArtifactVersion> {
+        self.versions.values().filter(|it| self.heads.get(&it.path) == Some(&it.version))
     }
 
     pub(crate) fn has_bytes(&self, sha256: &str) -> bool {

@@ -1,10 +1,11 @@
-//! The files that cells write, kept as versions that never change. This crate never knows a kernel or a turn.
+//! The files that cells write, kept as versions that never change. This crate never knows a kernel or an engine.
 //!
 //! A [`Capture`] finds the `changes` in a session's directory and copies them to the session's [`Shelf`].
 //! A function that is not async blocks.
 
 mod capture;
 mod changes;
+mod delivery;
 mod index;
 mod media;
 mod place;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use jucode_config::Home;
-use jucode_protocol::{ArtifactVersion, DeliveryLink, Error, Result, SessionId, text};
+use jucode_protocol::{ArtifactVersion, Error, Result, SessionId, text};
 use jucode_store::{Durability, Error as StoreError, Log, private_file, random_hex, sync_dir};
 use ring::digest;
 
@@ -16,6 +16,8 @@ use crate::index::{Index, Line};
 
 /// Bytes of a file by which its kind is told.
 const START_BYTES: u64 = 4096;
+/// The copy that is being made.
+const INCOMING: &str = "incoming";
 
 /// Where one session's versions lie, inside its folder.
 #[derive(Debug, Clone)]
@@ -46,27 +48,23 @@ impl Shelf {
     }
 
     pub(crate) fn version(&self, id: &str) -> Result<ArtifactVersion> {
-        let index = self.index_where(|line| memchr::memmem::find(line, id.as_bytes()).is_some())?;
+        let index = self.index_of_lines_with(id)?;
         index.version(id).cloned().ok_or_else(|| no_such_version(id))
     }
 
-    /// The link to a version of this session, once its bytes are found to be those that were captured.
-    pub fn link(&self, id: &str) -> Result<DeliveryLink> {
-        let version = self.version(id)?;
-        self.open_checked(&version)?;
-        let ArtifactVersion { version, path, size, sha256, .. } = version;
-        Ok(DeliveryLink { url: format!("/api/v1/artifacts/{version}"), version, path, size, sha256 })
-    }
-
     pub(crate) fn index(&self) -> Result<Index> {
-        self.index_where(|_| true)
+        self.index_of_lines_with("")
     }
 
-    fn index_where(&self, wanted: impl FnMut(&[u8]) -> bool) -> Result<Index> {
-        let mut index = Index::default();
+    pub(crate) fn index_of_lines_with(&self, text: &str) -> Result<Index> {
+        let (mut index, finder) = (Index::default(), memchr::memmem::Finder::new(text));
+        let wanted = |line: &[u8]| finder.find(line).is_some();
         self.log().read_where(wanted, |line| match line {
             Ok(line) => index.apply(line),
-            Err(error) => tracing::warn!(%error, "a cell's artifacts are skipped"),
+            Err(error) => {
+                tracing::warn!(%error, "a cell's artifacts are skipped");
+                index.skip(error.to_string());
+            }
         })?;
         Ok(index)
     }
@@ -77,7 +75,7 @@ impl Shelf {
 
     /// Opens a version's bytes, and checks only their size.
     pub(crate) fn open(&self, version: &ArtifactVersion) -> Result<File> {
-        if !version.sha256.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        if !is_checksum(&version.sha256) {
             return Err(damaged(version, "its checksum is not one"));
         }
         let sized = File::open(self.folder.join(&version.sha256)).and_then(|file| Ok((file.metadata()?.len(), file)));
@@ -99,8 +97,7 @@ impl Shelf {
     /// Copies no more than `size` bytes, since the file may still be growing.
     pub(crate) fn copy(&self, source: File, size: u64) -> Result<Incoming, StoreError> {
         self.create()?;
-        // One name, so that the next copy replaces what a crash left of this one.
-        let path = self.folder.join("incoming");
+        let path = self.folder.join(INCOMING);
         let file = private_file().write(true).truncate(true).open(&path).map_err(StoreError::io("create", &path))?;
         let mut incoming = Incoming { path, file, size: 0, sha256: String::new(), start: Vec::new() };
         let mut source = source.take(size);
@@ -123,6 +120,16 @@ impl Shelf {
     pub(crate) fn commit(&self, line: &Line) -> Result<(), StoreError> {
         sync_dir(&self.folder)?;
         self.log().append(line, Durability::Synced)
+    }
+
+    /// Removes the bytes that a crash or a failed write left unnamed. Not while a line that may name them is unread.
+    pub(crate) fn sweep(&self, index: &Index) {
+        let is_stray = |name: &str| name == INCOMING || (is_checksum(name) && !index.has_bytes(name));
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            if index.damage().is_none() && entry.file_name().to_str().is_some_and(is_stray) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
     }
 }
 
@@ -162,6 +169,10 @@ fn copy_and_sum(mut from: impl Read, mut to: impl Write) -> io::Result<(u64, Str
         to.write_all(part)?;
         size += part.len() as u64;
     }
+}
+
+fn is_checksum(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 fn no_such_version(id: &str) -> Error {

@@ -21,8 +21,8 @@ use tokio::sync::Notify;
 use tokio_util::task::TaskTracker;
 
 use crate::{
-    Options, agents::Surroundings, devices::DeviceLog, engines, pairing::Codes, push::Push, relay::RelayLink,
-    restart::Restart, token::Token,
+    Options, agents::Surroundings, devices::DeviceLog, engines, metrics::Metrics, pairing::Codes, push::Push,
+    relay::RelayLink, restart::Restart, token::Token,
 };
 
 const FEATURES: &[&str] = &[
@@ -47,6 +47,8 @@ const FEATURES: &[&str] = &[
     "requirements",
     "dispatch",
     "gateway",
+    "artifacts",
+    "http",
 ];
 
 pub(crate) struct App {
@@ -55,6 +57,7 @@ pub(crate) struct App {
     pub(crate) page: Page,
     pub(crate) clients: Clients,
     pub(crate) connections: TaskTracker,
+    pub(crate) metrics: Metrics,
     pub(crate) devices: DeviceLog,
     pub(crate) codes: Codes,
     pub(crate) login_codes: Codes,
@@ -112,7 +115,9 @@ impl App {
         let opened = Opened::read(home.clone(), host.clone(), &mut warnings)?;
         let alert = crate::dispatches::alerts_to(notifier.clone());
         let dispatches = DispatchService::open(home.clone(), clients.clone(), host, alert, &mut warnings);
+        let metrics = Metrics::default();
         let policy = Box::new(engines::Policy {
+            metrics: metrics.clone(),
             proxy: proxy.clone(),
             turn_ended: turn_ended.clone(),
             workspace: workspace.clone(),
@@ -123,7 +128,7 @@ impl App {
         });
         let sessions =
             SessionService::start(home.clone(), clients.clone(), engines::all(), policy, &mut warnings).await?;
-        requirements.start(sessions.clone()).await;
+        requirements.start(sessions.clone(), dispatches.task_sessions()).await;
         // Before agents, which would report a dispatcher that a crash has blocked.
         dispatches.start(sessions.clone(), requirements.clone()).await;
         let agents = opened.start(sessions.clone(), clients.clone()).await;
@@ -139,6 +144,7 @@ impl App {
             page,
             clients,
             connections: TaskTracker::new(),
+            metrics,
             devices,
             codes: Codes::default(),
             login_codes: Codes::default(),
@@ -173,8 +179,7 @@ impl App {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             epoch: self.sessions.epoch().to_owned(),
             features: FEATURES.iter().map(|&name| name.to_owned()).collect(),
-            warnings: [self.warnings.clone(), self.workspace.warnings(), Vec::from_iter(self.requirements.warning())]
-                .concat(),
+            warnings: self.warnings(),
         };
         let [agents, schedules, questions] = self.agents.greeting();
         vec![
@@ -188,6 +193,10 @@ impl App {
             self.dispatches.greeting(),
             self.requirements.greeting(),
         ]
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<String> {
+        [self.warnings.clone(), self.workspace.warnings(), Vec::from_iter(self.requirements.warning())].concat()
     }
 
     pub(crate) fn start_login(&self) -> Login {

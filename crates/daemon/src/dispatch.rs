@@ -12,7 +12,7 @@ use jucode_store::now_ms;
 use jucode_workspace::UploadReply;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use crate::{app::App, push, usage, worktrees};
+use crate::{app::App, health, push, usage, worktrees};
 
 pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_ops: &Arc<Semaphore>) {
     let (sessions, client, role) = (&app.sessions, call.client.clone(), call.client.role());
@@ -27,6 +27,8 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
             call.answer(Ok(Done {}));
             app.restart.request().await;
         }
+        Request::DaemonStatusGet(_) => slow.run(health::status).await,
+        Request::Doctor(_) => slow.run(health::doctor).await,
 
         Request::PairStart(_) => call.answer(Ok(app.codes.issue(now_ms()))),
         Request::LoginStart(_) => call.answer(Ok(app.start_login())),
@@ -93,9 +95,10 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         | Request::NotebookGet(_)
         | Request::NotebookExport(_)
         | Request::NotebookRecover(_) => call.refuse(&Error::unavailable("cells are not served yet")),
-        Request::ArtifactList(_) | Request::ArtifactRead(_) | Request::CommentPin(_) | Request::CommentRemove(_) => {
-            call.refuse(&Error::unavailable("artifacts are not served yet"))
-        }
+        Request::ArtifactList(op) => call.through(|reply| sessions.artifact_list(op, reply)).await,
+        Request::ArtifactRead(op) => slow.run(|app| async move { jucode_artifacts::read(&app.home, op).await }).await,
+        Request::CommentPin(op) => call.through(|reply| sessions.comment_pin(role, op, reply)).await,
+        Request::CommentRemove(op) => call.through(|reply| sessions.comment_remove(role, op, reply)).await,
 
         Request::EngineList(_) => slow.run(|app| async move { Ok(app.sessions.engine_list().await) }).await,
         Request::StopTask(op) => call.through(|reply| sessions.stop_task(role, op, reply)).await,
@@ -175,6 +178,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::DispatchList(_) => call.answer(Ok(app.dispatches.dispatch_list())),
         Request::DispatchSend(op) => call.answer(app.dispatches.dispatch_send(role, op).await),
         Request::DispatchConfirm(op) => call.answer(app.dispatches.dispatch_confirm(op).await),
+        Request::DispatchCancel(op) => call.answer(app.dispatches.dispatch_cancel(op).await),
 
         Request::WorkspacesGet(_) => call.answer(Ok(app.workspace.workspaces())),
         Request::WorkspacesSet(op) => call.answer(app.workspace.workspaces_set(op).await.inspect(migrate)),

@@ -21,7 +21,7 @@ pub use host::{Answer, Ask, Call, Effect, Host, Report, Verdict};
 pub use jucode_gateway::Pass;
 pub use lent::{Lent, LentCall, LentTool, Preview};
 pub use record::{
-    AgentRef, Chain, Compaction, Image, Input, Origin, Record, Reply, Step, Subagent, ToolCall, ToolResult, ToolStatus,
-    Turn, Usage,
+    AgentRef, Chain, Compaction, Image, Input, Origin, PinnedComment, Record, Reply, Step, Subagent, ToolCall,
+    ToolResult, ToolStatus, Turn, Usage,
 };
 pub use tui::{Handover, TuiCommand};

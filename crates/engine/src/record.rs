@@ -1,7 +1,8 @@
 //! The records of a session's journal. This is a stored format: it only ever gains kinds and optional fields.
 
 use jucode_protocol::{
-    Action, ApprovalMode, Outcome, PlanStatus, PlanStep, Resolution, SessionId, SessionOptions, Tokens,
+    Action, Anchor, ApprovalMode, Delivery, Outcome, PlanStatus, PlanStep, Resolution, SessionId, SessionOptions,
+    Tokens,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -99,6 +100,14 @@ pub enum Record {
     SubagentStarted(Subagent),
     /// A record of a subagent's own conversation, made `at` so many milliseconds since 1970.
     Subagent { agent: String, at: u64, record: Box<Record> },
+    /// A person pinned a comment on an artifact.
+    CommentPinned(PinnedComment),
+    /// A comment was removed before any message took it.
+    CommentRemoved { comment: String },
+    /// A crash cut off the turn that had these comments before its model answered, so they are pinned again.
+    CommentsReleased { comments: Vec<String> },
+    /// A turn handed over what its cells wrote. It is written together with the turn's end.
+    Delivered(Delivery),
     /// A kind that a later version writes.
     #[serde(other, skip_serializing)]
     Unknown,
@@ -146,6 +155,22 @@ pub struct Input {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dedupe_key: Option<String>,
     pub origin: Origin,
+    /// The pinned comments that it took. Their words are in `text`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub comments: Vec<String>,
+}
+
+/// A person's remark on a version of an artifact.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PinnedComment {
+    pub id: String,
+    pub version: String,
+    pub text: String,
+    pub anchor: Option<Anchor>,
+    /// The file and the anchor in words, for the model.
+    pub place: String,
+    /// Milliseconds since 1970.
+    pub created_at: u64,
 }
 
 /// Who wrote a message.
@@ -174,9 +199,14 @@ pub struct Chain {
 }
 
 impl Input {
+    /// A message with nothing but its text.
+    pub fn new(execution_id: String, text: String, origin: Origin) -> Self {
+        Self { execution_id, text, images: Vec::new(), dedupe_key: None, origin, comments: Vec::new() }
+    }
+
     /// A message that a person typed into another program.
     pub fn imported(text: String) -> Self {
-        Self { execution_id: "imported".to_owned(), text, images: Vec::new(), dedupe_key: None, origin: Origin::Person }
+        Self::new("imported".to_owned(), text, Origin::Person)
     }
 }
 

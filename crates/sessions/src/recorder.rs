@@ -28,7 +28,7 @@ impl Recorder {
                 Err(jucode_store::Error::Locked { .. }) => return Err(in_use(&session)),
                 opened => opened?,
             };
-            Self { journal: Some(journal), unwritten: Vec::new(), state }.on_its_branch(&folder)
+            Self { journal: Some(journal), unwritten: Vec::new(), state }.once_read(&folder)
         })
         .await
     }
@@ -45,12 +45,14 @@ impl Recorder {
                     }
                 }
             }
-            recorder.on_its_branch(&folder)
+            recorder.once_read(&folder)
         })
         .await
     }
 
-    fn on_its_branch(mut self, folder: &Folder) -> Result<Self> {
+    fn once_read(mut self, folder: &Folder) -> Result<Self> {
+        // What was read is no news.
+        self.state.comments.take_changed();
         if self.state.board.is_stale {
             self.state.board = Board::of_branch(folder, mem::take(&mut self.state.board.decided))?;
         }

@@ -317,6 +317,11 @@ impl SessionService {
         blocking(move || outputs::read(&folder, op)).await
     }
 
+    /// Handles `artifact_list`. Its actor answers, so that the events after the reply go on from it.
+    pub async fn artifact_list(&self, op: ArtifactList, reply: Reply<Artifacts>) {
+        self.deliver(&op.session, self.hosted(&op.session), reply, Message::ListArtifacts).await;
+    }
+
     /// Handles `actions_list`.
     pub fn actions_list(&self) -> Actions {
         self.0.actions.list()

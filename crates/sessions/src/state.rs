@@ -5,10 +5,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use indexmap::IndexMap;
 use jucode_engine::{Input, Origin, Record, ToolCall, ToolResult, ToolStatus, Turn, Usage};
 use jucode_protocol::{
-    Action, AdmissionState, Outcome, Resolution, SessionId, SessionOptions, SessionState, Tokens, text,
+    Action, AdmissionState, Delivery, Outcome, Resolution, SessionId, SessionOptions, SessionState, Tokens, text,
 };
 
-use crate::board::Board;
+use crate::{board::Board, comments::Comments};
 
 /// How much of a request or reply the title model sees.
 const EXCERPT_BYTES: usize = 1000;
@@ -47,6 +47,8 @@ pub(crate) struct State {
     pub(crate) spent: Spent,
     pub(crate) excerpts: Excerpts,
     pub(crate) board: Board,
+    pub(crate) comments: Comments,
+    pub(crate) deliveries: Vec<Delivery>,
     /// By the id of a subagent that is running.
     pub(crate) subagent_calls: IndexMap<String, SubagentCalls>,
 }
@@ -118,6 +120,7 @@ pub(crate) struct Excerpts {
 impl State {
     pub(crate) fn apply(&mut self, record: &Record) {
         self.board.apply(record);
+        self.comments.apply(record);
         match record {
             Record::Session { .. } => self.begun = true,
             Record::Options(change) => self.options.merge(change),
@@ -163,6 +166,8 @@ impl State {
                 message.iter().for_each(|message| self.admit(message));
             }
             Record::Subagent { agent, record, .. } => self.follow_subagent(agent, record),
+            Record::Delivered(delivery) => self.deliveries.push(delivery.clone()),
+            Record::CommentPinned(_) | Record::CommentRemoved { .. } | Record::CommentsReleased { .. } => {}
             Record::PlanSteps { .. } | Record::PlanProposed { .. } | Record::SubagentStarted(_) => {}
             Record::Compaction(_) | Record::Unpinned { .. } | Record::Paused { .. } => {}
             Record::Route { .. } | Record::ArgumentOffload { .. } => {}

@@ -85,7 +85,7 @@ impl Watcher {
         written.append(&mut closed);
         for folder in new_folders {
             if self.root.join(&folder).symlink_metadata().is_ok_and(|found| found.is_dir()) {
-                self.watch(folder, MOST_FOLDERS, |folder, file| drop(written.insert(folder.join(file.file_name()))))?;
+                self.watch(folder, MOST_FOLDERS, |folder, file| written.extend([folder.join(file.file_name())]))?;
             }
         }
         Ok(written)

@@ -290,6 +290,7 @@ impl Actor {
 
     /// Lets go of the journal, and of all that belonged to the engine's work.
     pub(super) fn let_go(&mut self) {
+        self.show_comments();
         self.recorder = Recorder::default();
         (self.shown_queue, self.steered, self.unsaved, self.tool_updates) = Default::default();
         (self.approvals, self.running_action, self.own_turn, self.interrupting, self.busy) = Default::default();

@@ -91,6 +91,8 @@ forwarded_ops! {
     AgentRuns => agent_runs,
     SubagentTranscript => subagent_transcript,
     PermissionRules => permission_rules,
+    CommentPin => comment_pin,
+    CommentRemove => comment_remove,
 }
 
 pub(crate) enum Message {
@@ -102,9 +104,11 @@ pub(crate) enum Message {
     Unwatch(Arc<Client>, Reply<Watching>),
     Tui(super::tui::TuiRequest, Reply<TermOpened>),
     Rename(String),
+    ListArtifacts(Reply<Artifacts>),
     Front(FrontOp),
     Take(Delivery, Reply<Taken>),
     CloseIfUnused,
+    StopCourse(String, Reply<Done>),
     Gate(Role, Option<crate::GateMessage>, Reply<Done>),
     Mcp(Role, EngineOp, Reply<Done>),
     McpChanged(String),
@@ -139,6 +143,10 @@ impl Actor {
             }
             Message::Tui(request, reply) => self.enter_tui(request, reply).await,
             Message::Rename(title) => drop(self.pass_to_engine(Command::Rename(title))),
+            Message::ListArtifacts(reply) => {
+                let listed = self.artifact_list().await;
+                self.answer(reply, listed).await;
+            }
             Message::Mcp(role, op, reply) => {
                 self.asker = role;
                 let passed = self.pass_mcp_change(op).await;
@@ -148,6 +156,10 @@ impl Actor {
             Message::Take(delivery, reply) => {
                 let taken = self.take_delivery(delivery).await;
                 self.answer(reply, taken).await;
+            }
+            Message::StopCourse(key, reply) => {
+                let stopped = self.stop_course(&key).await;
+                self.answer(reply, stopped).await;
             }
             Message::Gate(role, message, reply) => {
                 self.asker = role;

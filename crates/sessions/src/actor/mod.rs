@@ -5,6 +5,7 @@
 
 mod approvals;
 mod archive;
+mod artifacts;
 mod branches;
 mod commands;
 mod deferred;
@@ -208,6 +209,7 @@ impl Actor {
             }
         }
         self.show_queue();
+        self.show_comments();
         if !self.is_running() && self.busy.take().is_some() {
             self.timers.rest = Some(Instant::now() + REST_AFTER);
         }

@@ -70,7 +70,7 @@ impl Actor {
             text = with_plan;
         }
         let execution_id = new_execution_id();
-        let message = Input { execution_id, text, images: Vec::new(), dedupe_key: None, origin: Origin::Person };
+        let message = Input::new(execution_id, text, Origin::Person);
         self.mark_unfinished().await?;
         self.settle_plan(plan, status, Some((mode, message))).await?;
         self.active = true;

@@ -8,13 +8,18 @@ use jucode_protocol::{
 use jucode_store::{Durability, blocking};
 
 use super::{Actor, turn::new_execution_id};
-use crate::{images, service::check_label, titles};
+use crate::{comments, images, service::check_label, titles};
 
 impl Actor {
     pub(super) async fn user_message(&mut self, op: UserMessage) -> Result<Admitted> {
         let paths = op.images.unwrap_or_default();
         let dedupe_key = op.dedupe_key.filter(|key| !key.is_empty());
-        check_message(&op.content, paths.len(), dedupe_key.as_deref())?;
+        let comments = op.comments.unwrap_or_default();
+        if comments.is_empty() {
+            check_message(&op.content, paths.len(), dedupe_key.as_deref())?;
+        } else if dedupe_key.is_none() {
+            return Err(Error::bad_request("a message with `comments` needs a `dedupe_key`"));
+        }
         let session = op.session;
 
         if let Some(key) = &dedupe_key {
@@ -25,12 +30,16 @@ impl Actor {
         }
         self.reopen().await?;
         self.check_queue_room()?;
-        self.check_fits(&op.content)?;
+        let (text, comments) = self.recorder.state.comments.enclose(&op.content, &comments)?;
+        check_message(&text, paths.len(), dedupe_key.as_deref())?;
+        self.check_fits(&text)?;
         let images = self.attach(paths).await?;
-        if images.is_empty() && op.content.trim().is_empty() {
+        if images.is_empty() && text.trim().is_empty() {
             return Err(Error::bad_request("the message has no text, and none of its images can be attached"));
         }
-        let execution_id = self.admit(op.content.clone(), images, dedupe_key.clone(), Origin::Person).await?;
+        let plain = Input::new(new_execution_id(), text, Origin::Person);
+        let execution_id =
+            self.admit_input(Input { images, dedupe_key: dedupe_key.clone(), comments, ..plain }).await?;
         titles::label(&self.shared, &self.id, &op.content).await;
         Ok(Admitted { session, execution_id, duplicate: false, dedupe_key })
     }
@@ -71,9 +80,12 @@ impl Actor {
         dedupe_key: Option<String>,
         origin: Origin,
     ) -> Result<String> {
-        let execution_id = new_execution_id();
+        self.admit_input(Input { images, dedupe_key, ..Input::new(new_execution_id(), text, origin) }).await
+    }
+
+    async fn admit_input(&mut self, input: Input) -> Result<String> {
+        let execution_id = input.execution_id.clone();
         self.mark_unfinished().await?;
-        let input = Input { execution_id: execution_id.clone(), text, images, dedupe_key, origin };
         self.recorder.commit(Record::Admitted(input)).await?;
         self.active = true;
         Ok(execution_id)
@@ -123,18 +135,16 @@ impl Actor {
 
     /// A closed session stays closed, since opening it would run the message.
     pub(super) async fn unqueue(&mut self, op: Unqueue) -> Result<Done> {
-        match self.engine {
-            Some(_) => self.withdraw(op).await,
-            None => self.with_journal(async |actor| actor.withdraw(op).await).await,
-        }
+        self.change_journal(async |actor| actor.withdraw(op).await).await
     }
 
     async fn withdraw(&mut self, op: Unqueue) -> Result<Done> {
         if let Some(input) = self.pending_at(op.index, op.execution_id.as_deref()).cloned() {
+            let content = comments::typed_text(&input).to_owned();
             self.recorder.commit(Record::Withdrawn { execution_id: input.execution_id }).await?;
             self.emit_queue();
             let images = input.images.into_iter().map(|image| image.path).collect();
-            self.stream.emit(Event::Unqueued { content: input.text, images });
+            self.stream.emit(Event::Unqueued { content, images });
         }
         Ok(Done {})
     }

@@ -63,8 +63,14 @@ impl Actor {
             Ok(()) => change(self).await,
             Err(error) => Err(error),
         };
+        self.show_comments();
         self.recorder = Recorder::default();
         changed
+    }
+
+    /// Makes one change to the journal, and leaves the session as open or closed as it is.
+    pub(super) async fn change_journal<T>(&mut self, change: impl AsyncFnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.engine.is_some() { change(self).await } else { self.with_journal(change).await }
     }
 
     async fn journal_written_at(&self) -> u64 {
@@ -148,7 +154,9 @@ impl Actor {
         let Some(running) = &state.turn else { return Ok(()) };
         let (execution_id, outcome) = (running.turn.execution_id.clone(), Outcome::Interrupted);
         self.shared.ledger.add_missing(Row::new(&self.id, &self.place, running)).await?;
+        self.release_unanswered_comments();
         self.recorder.commit(Record::TurnEnded { execution_id: execution_id.clone(), outcome, error: None }).await?;
+        self.show_comments();
         self.stream.emit(Event::status("interrupted"));
         self.stream.emit(Event::TurnEnded { execution_id, outcome });
         self.tell_of_end();

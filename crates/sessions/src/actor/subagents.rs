@@ -168,7 +168,7 @@ impl Actor {
                 head(target, 1024)
             );
             let origin = Origin::Action { action: call_id.clone() };
-            let notice = Input { execution_id: new_execution_id(), text, images: Vec::new(), dedupe_key: None, origin };
+            let notice = Input::new(new_execution_id(), text, origin);
             self.recorder.note(Record::ToolUncertain(call.clone()));
             self.recorder.note(late(&agent, Record::ToolUncertain(call)));
             self.recorder.note(Record::User(notice));

@@ -93,6 +93,19 @@ impl Actor {
         Ok(Done {})
     }
 
+    /// No turn begins while the journal is read, so only this message's is interrupted.
+    pub(super) async fn stop_course(&mut self, key: &str) -> Result<Done> {
+        let trail = crate::course::Trail::of_key(self.folder.clone(), key).await?.unwrap_or_default();
+        if trail.in_turn {
+            self.interrupt(Interrupt { session: self.id.clone() }).await?;
+        }
+        for queued in trail.queued {
+            let op = jucode_protocol::Unqueue { session: self.id.clone(), index: None, execution_id: Some(queued) };
+            self.unqueue(op).await?;
+        }
+        Ok(Done {})
+    }
+
     pub(super) async fn end_turn(&mut self, outcome: Result<Outcome>) {
         let Some(running) = self.recorder.state.turn.clone() else { return };
         (self.own_turn, self.plan_draft) = (false, None);
@@ -133,19 +146,29 @@ impl Actor {
 
     /// A turn whose end can't be written has failed, whatever the engine says.
     async fn record_end(&mut self, execution_id: &str, outcome: Result<Outcome>) -> Outcome {
-        let record = |outcome, error| Record::TurnEnded { execution_id: execution_id.to_owned(), outcome, error };
         let error = match outcome {
-            Ok(outcome) => match self.recorder.commit(record(outcome, None)).await {
+            Ok(outcome) => match self.commit_end(execution_id, outcome).await {
                 Ok(()) => return outcome,
                 Err(error) => error,
             },
             Err(error) => error,
         };
         self.stream.emit_error(&error);
-        self.recorder.note(record(Outcome::Failed, Some(jucode_config::redact(&error.message).into_owned())));
+        let (execution_id, error) = (execution_id.to_owned(), jucode_config::redact(&error.message).into_owned());
+        self.recorder.note(Record::TurnEnded { execution_id, outcome: Outcome::Failed, error: Some(error) });
         // If this fails, the step's next write tries again and tells of it.
         let _ = self.recorder.flush(Durability::Synced).await;
         Outcome::Failed
+    }
+
+    /// The last reply, the delivery and the end reach the disk in one write, and only then is a link announced.
+    async fn commit_end(&mut self, execution_id: &str, outcome: Outcome) -> Result<()> {
+        let delivery = if outcome == Outcome::Completed { self.prepare_delivery(execution_id).await? } else { None };
+        let end = Record::TurnEnded { execution_id: execution_id.to_owned(), outcome, error: None };
+        let records = delivery.clone().map(Record::Delivered).into_iter().chain([end]).collect();
+        self.recorder.write(records, Durability::Synced).await?;
+        delivery.into_iter().for_each(|delivery| self.stream.emit(Event::Delivered(delivery)));
+        Ok(())
     }
 
     pub(super) async fn save_rest_state(&self) {
