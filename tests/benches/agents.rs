@@ -5,11 +5,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
-#[path = "peers/usage.rs"]
-mod usage;
-
 use std::{
-    env,
     fmt::Write,
     fs,
     process::ExitCode,
@@ -17,6 +13,7 @@ use std::{
 };
 
 use jiff::Timestamp;
+use jucode_testkit::measure::{cpu_seconds, megabytes, size};
 use jucode_testkit::{Daemon, Signal};
 use serde_json::{Value, json};
 
@@ -28,7 +25,7 @@ const IDLE_TARGET_PERCENT: f64 = 0.5;
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let agents = env::var("AGENTS").map_or(100, |count| count.parse().unwrap());
+    let agents = size("AGENTS", 100);
     let mut daemon = Daemon::new().await;
     fill(&daemon, agents);
     // The first start works out each task's next run, and writes that down.
@@ -54,9 +51,9 @@ async fn main() -> ExitCode {
     let mut client = daemon.connect().await;
     let resent = client.call("message_send", json!({"agent": "agent-0", "body": "again", "dedupe_key": "key-0"})).await;
     assert_eq!(resent["duplicate"], true);
-    let (before, idled) = (usage::cpu_seconds(daemon.pid()), Duration::from_secs(if agents < 100 { 10 } else { 60 }));
+    let (before, idled) = (cpu_seconds(daemon.pid()), Duration::from_secs(if agents < 100 { 10 } else { 60 }));
     tokio::time::sleep(idled).await;
-    let idle = (usage::cpu_seconds(daemon.pid()) - before) / idled.as_secs_f64() * 100.0;
+    let idle = (cpu_seconds(daemon.pid()) - before) / idled.as_secs_f64() * 100.0;
 
     println!("{agents} agents, {} tasks, {} messages", agents * TASKS_AN_AGENT, agents * MESSAGES_AN_AGENT);
     println!(
@@ -65,7 +62,7 @@ async fn main() -> ExitCode {
         START_TARGET.as_millis()
     );
     println!("idle for {} s: {idle:.2}% of a core; target: {IDLE_TARGET_PERCENT}%", idled.as_secs());
-    println!("memory: {:.1} MB", usage::megabytes(daemon.pid()));
+    println!("memory: {:.1} MB", megabytes(daemon.pid()));
     if start <= START_TARGET && idle < IDLE_TARGET_PERCENT { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 

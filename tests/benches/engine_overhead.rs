@@ -11,6 +11,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use jucode_testkit::measure::median;
 use jucode_testkit::{Client, Daemon, Puppet, PuppetProcess};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -135,9 +136,8 @@ impl Turn {
     }
 }
 
-fn median_ms(mut times: Vec<Duration>) -> f64 {
-    times.sort();
-    times[times.len() / 2].as_secs_f64() * 1000.0
+fn median_ms(times: Vec<Duration>) -> f64 {
+    median(times.iter().map(Duration::as_secs_f64).collect()) * 1000.0
 }
 
 /// Each of these plays its engine until a reply has begun, and returns the line of a delta.

@@ -7,6 +7,7 @@
 
 use std::{fs, process::ExitCode, time::Instant};
 
+use jucode_testkit::measure::{cpu_ms_during, median, size};
 use jucode_testkit::{Client, Daemon, Step, script, tool};
 use serde_json::{Value, json};
 
@@ -19,10 +20,6 @@ const TARGET_RATIO: f64 = 2.0;
 const MESSAGES_A_SESSION: usize = 100;
 const SEARCHES: usize = 21;
 const TARGET_MS: f64 = 50.0;
-
-fn size(variable: &str, default: usize) -> usize {
-    std::env::var(variable).map_or(default, |size| size.parse().unwrap())
-}
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
@@ -51,24 +48,15 @@ async fn turn_costs(turns: usize, steps: &[Step]) -> (f64, f64) {
     let mut costs = Vec::new();
     for number in 0..turns {
         let content = if steps.is_empty() { format!("go on with step {number}") } else { script("go on", steps) };
-        let before = threads_cpu_ns(daemon.pid());
-        let admitted = client.call("user_message", json!({"session": session, "content": content})).await;
-        client.finish(admitted["execution_id"].as_str().unwrap(), "completed").await;
-        let spent = threads_cpu_ns(daemon.pid()).into_iter().map(|(thread, ns)| {
-            ns - before.iter().find(|(known, _)| *known == thread).map_or(0, |(_, earlier)| *earlier)
-        });
-        costs.push(spent.sum::<u64>() as f64 / 1e6);
+        let turn = async {
+            let admitted = client.call("user_message", json!({"session": session, "content": content})).await;
+            client.finish(admitted["execution_id"].as_str().unwrap(), "completed").await;
+        };
+        costs.push(cpu_ms_during(daemon.pid(), turn).await);
         daemon.model.forget_requests();
     }
     let mean = |costs: &[f64]| costs.iter().sum::<f64>() / costs.len() as f64;
     (mean(&costs[EARLY_TURNS]), mean(&costs[turns.saturating_sub(LATE_TURNS).max(EARLY_TURNS.end)..]))
-}
-
-/// By thread, since one that ends takes its time with it. The process's own count has ticks of 10 ms.
-fn threads_cpu_ns(pid: u32) -> Vec<(std::ffi::OsString, u64)> {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
-    let time = |path| fs::read_to_string(path).ok()?.split(' ').next()?.parse().ok();
-    threads.filter_map(|thread| Some((thread.file_name(), time(thread.path().join("schedstat"))?))).collect()
 }
 
 /// Prints the median time of each query, and returns the worst.
@@ -97,9 +85,9 @@ async fn search_times(messages: usize) -> f64 {
         for _ in 0..SEARCHES {
             times.push(search_ms(&mut client, query, hits).await);
         }
-        times.sort_by(f64::total_cmp);
-        println!("{:>8.1} ms  {query}", times[SEARCHES / 2]);
-        worst = worst.max(times[SEARCHES / 2]);
+        let time = median(times);
+        println!("{time:>8.1} ms  {query}");
+        worst = worst.max(time);
     }
     worst
 }

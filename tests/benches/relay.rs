@@ -5,12 +5,10 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
 #[allow(dead_code, reason = "only memory is measured here")]
-#[path = "peers/usage.rs"]
-mod usage;
-
 use std::{process::ExitCode, time::Instant};
 
 use futures_util::{SinkExt, StreamExt};
+use jucode_testkit::measure::{median, megabytes};
 use jucode_testkit::{HostKey, Nats, Relay, RelayPeer};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpStream};
@@ -56,11 +54,11 @@ async fn main() -> ExitCode {
     setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).unwrap();
 
     let relay = Relay::started(&UNLIMITED).await;
-    let (empty, mut idle) = (usage::megabytes(relay.pid()), Vec::new());
+    let (empty, mut idle) = (megabytes(relay.pid()), Vec::new());
     for _ in 0..IDLE_HOSTS {
         idle.push(RelayPeer::host(relay.address(), &HostKey::random()).await);
     }
-    let megabytes = usage::megabytes(relay.pid());
+    let megabytes = megabytes(relay.pid());
     println!("memory: {empty:.1} MB with no host, {megabytes:.1} MB with {IDLE_HOSTS} idle hosts\n");
 
     println!("{:<22}{:>16}{:>18}{:>16}", "median of 3 runs", "round trip, µs", "to client, MB/s", "to host, MB/s");
@@ -147,9 +145,4 @@ async fn flood(from: &mut RelayPeer, to: &mut RelayPeer, message: &Bytes, arrivi
         tokio::join!(from.0.send_all(&mut burst), reading).0.unwrap();
     }
     (BURSTS * PIECES_A_BURST * PIECE_BYTES) as f64 / 1e6 / began.elapsed().as_secs_f64()
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

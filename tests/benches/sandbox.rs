@@ -8,6 +8,7 @@ use std::fs;
 use std::process::ExitCode;
 use std::time::Instant;
 
+use jucode_testkit::measure::{median, size};
 use jucode_testkit::{Client, Daemon, bash, gate};
 use serde_json::json;
 
@@ -18,7 +19,7 @@ const PROJECTS: [(&str, usize); 2] = [("empty", 0), ("20,736 files", 12)];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let commands = std::env::var("COMMANDS").map_or(COMMANDS, |count| count.parse().unwrap());
+    let commands = size("COMMANDS", COMMANDS);
     println!("the median of {commands} runs of `true`, in ms");
     println!("{:<14}{:>9}{:>8}{:>8}", "project", "outside", "inside", "added");
     let mut met = true;
@@ -53,10 +54,7 @@ async fn measure(width: usize, commands: usize) -> [f64; 2] {
         }
     }
     assert!(!client.frames.iter().any(|frame| frame["type"] == "info"), "no sandbox can run here");
-    times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    })
+    times.map(median)
 }
 
 async fn time(daemon: &Daemon, client: &mut Client, session: &str, name: &str) -> f64 {

@@ -14,6 +14,7 @@ use std::{
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{SinkExt, StreamExt};
+use jucode_testkit::measure::median;
 use jucode_testkit::{Daemon, eventually};
 use serde_json::{Value, json};
 use tokio::{net::TcpStream, process::Child};
@@ -127,9 +128,4 @@ impl Terminal {
             wanted = wanted.strip_prefix(&output[..]).unwrap();
         }
     }
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

@@ -108,6 +108,12 @@ impl Client {
         self.frames[at].clone()
     }
 
+    /// Drops the frames so far, which a long run would otherwise search at every [`Client::take`].
+    pub fn forget_frames(&mut self) {
+        self.frames.clear();
+        self.untaken.clear();
+    }
+
     /// Reads to the end of the connection and gives its close code, which is 1006 if it just dropped.
     pub async fn closed(&mut self) -> u16 {
         let deadline = Instant::now() + PATIENCE;

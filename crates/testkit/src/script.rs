@@ -1,6 +1,7 @@
 //! What a test tells the scripted model to do, inside the user's message.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -22,6 +23,7 @@ pub(crate) struct Part {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Act {
     Say { text: String, times: usize },
+    Trickle { text: String, times: usize, pause: Duration },
     Count(Range<usize>),
     Echo,
     Think { text: String, signature: String },
@@ -95,6 +97,11 @@ pub fn say(text: &str) -> Step {
 /// Says this many times over, a delta each.
 pub fn repeat(text: &str, times: usize) -> Step {
     Act::Say { text: text.into(), times }.into()
+}
+
+/// As [`repeat`], with a pause after each delta. For benchmarks: a test waits at a [`gate`].
+pub fn trickle(text: &str, times: usize, pause: Duration) -> Step {
+    Act::Trickle { text: text.into(), times, pause }.into()
 }
 
 /// Says `0 1 2 …` up to but without `end`, a delta each.

@@ -5,10 +5,10 @@
 #![allow(clippy::unwrap_used, reason = "a panic is how a benchmark fails")]
 
 mod hosts;
-mod usage;
 
 use std::time::{Duration, Instant};
 
+use jucode_testkit::measure::{self, cpu_seconds, median};
 use jucode_testkit::{count, counted, script};
 
 use self::hosts::Host;
@@ -64,17 +64,17 @@ async fn measure(name: &str) -> [f64; 6] {
     }
     let per_session = (settled_megabytes(&host).await - warm) / SESSIONS as f64;
 
-    let (before, mut waits) = (usage::cpu_seconds(host.pid()), Vec::new());
+    let (before, mut waits) = (cpu_seconds(host.pid()), Vec::new());
     for session in sessions.iter().cycle().take(ROUNDS * SESSIONS) {
         waits.push(turn(&mut host, session, 1).await);
     }
-    let per_turn = (usage::cpu_seconds(host.pid()) - before) * 1e3 / waits.len() as f64;
+    let per_turn = (cpu_seconds(host.pid()) - before) * 1e3 / waits.len() as f64;
 
-    let before = usage::cpu_seconds(host.pid());
+    let before = cpu_seconds(host.pid());
     for session in &sessions[..ROUNDS] {
         turn(&mut host, session, DELTAS).await;
     }
-    let per_delta = (usage::cpu_seconds(host.pid()) - before) * 1e6 / (ROUNDS * DELTAS) as f64;
+    let per_delta = (cpu_seconds(host.pid()) - before) * 1e6 / (ROUNDS * DELTAS) as f64;
     [start_up.as_secs_f64() * 1e3, idle, per_session, median(waits), per_turn, per_delta]
 }
 
@@ -92,10 +92,5 @@ async fn turn(host: &mut Host, session: &str, deltas: usize) -> f64 {
 
 async fn settled_megabytes(host: &Host) -> f64 {
     tokio::time::sleep(SETTLE).await;
-    usage::megabytes(host.pid())
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+    measure::megabytes(host.pid())
 }

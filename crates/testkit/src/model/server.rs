@@ -83,6 +83,7 @@ async fn play(state: Shared, piece: Piece) -> Option<Result<String, Infallible>>
     match piece {
         Piece::Event(event) => return Some(Ok(event)),
         Piece::Gate(name) => pass(&state, &name).await,
+        Piece::Pause(pause) => tokio::time::sleep(pause).await,
         Piece::Stall => std::future::pending().await,
     }
     None

@@ -1,5 +1,7 @@
 //! Turns a step into the events of a stream.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use crate::script::Act;
@@ -42,6 +44,7 @@ pub(super) trait Api: Send {
 pub(super) enum Piece {
     Event(String),
     Gate(String),
+    Pause(Duration),
     Stall,
 }
 
@@ -76,6 +79,10 @@ impl Writer<'_> {
     fn act(&mut self, act: Act) {
         match act {
             Act::Say { text, times } => self.write(Kind::Text, std::iter::repeat_n(text, times)),
+            Act::Trickle { text, times, pause } => (0..times).for_each(|_| {
+                self.write(Kind::Text, [text.clone()]);
+                self.pieces.push(Piece::Pause(pause));
+            }),
             Act::Count(numbers) => self.write(Kind::Text, numbers.map(|number| format!("{number} "))),
             Act::Think { text, signature } => self.write(Kind::Thinking { signature }, [text]),
             Act::Redacted(data) => self.write(Kind::Redacted { data }, []),
