@@ -47,6 +47,7 @@ const FEATURES: &[&str] = &[
     "requirements",
     "dispatch",
     "gateway",
+    "notebook",
     "artifacts",
     "http",
 ];

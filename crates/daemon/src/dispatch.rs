@@ -89,12 +89,12 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
             call.refuse(&Error::bad_request("a hosted session is attended while a client watches it"))
         }
 
-        Request::CellRun(_)
-        | Request::CellInterrupt(_)
-        | Request::KernelRestart(_)
-        | Request::NotebookGet(_)
-        | Request::NotebookExport(_)
-        | Request::NotebookRecover(_) => call.refuse(&Error::unavailable("cells are not served yet")),
+        Request::CellRun(op) => call.through(|reply| sessions.cell_run(role, op, reply)).await,
+        Request::CellInterrupt(op) => call.through(|reply| sessions.cell_interrupt(role, op, reply)).await,
+        Request::KernelRestart(op) => call.through(|reply| sessions.kernel_restart(role, op, reply)).await,
+        Request::NotebookGet(op) => call.through(|reply| sessions.notebook_get(role, op, reply)).await,
+        Request::NotebookExport(op) => slow.run(|app| async move { app.sessions.notebook_export(op).await }).await,
+        Request::NotebookRecover(op) => call.through(|reply| sessions.notebook_recover(role, op, reply)).await,
         Request::ArtifactList(op) => call.through(|reply| sessions.artifact_list(op, reply)).await,
         Request::ArtifactRead(op) => slow.run(|app| async move { jucode_artifacts::read(&app.home, op).await }).await,
         Request::CommentPin(op) => call.through(|reply| sessions.comment_pin(role, op, reply)).await,

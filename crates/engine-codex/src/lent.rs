@@ -1,6 +1,6 @@
 //! The host's brief and tools. The tools are dynamic ones, which a thread keeps from its start.
 
-use jucode_engine::child::{LentTools, Output, rpc};
+use jucode_engine::child::{LentResult, LentTools, Output, rpc};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -30,7 +30,7 @@ impl AppServer {
             json!({ "type": "function", "name": tool.name, "description": tool.description, "inputSchema": tool.parameters })
         });
         // A thread keeps its tools for good, and only an agent's is still confined after a start gate.
-        let confined = self.settings.confined.as_ref().filter(|it| !it.held || !self.lending.tools.list().is_empty());
+        let confined = self.settings.confined.as_ref().filter(|it| !it.held || self.lending.tools.are_an_agents());
         lent.chain(confined.map(|_| escalate_tool())).collect()
     }
 
@@ -52,10 +52,12 @@ impl AppServer {
         }
     }
 
-    pub(crate) fn answer_tool(&mut self, request: &Value, result: Result<Value, String>) {
-        let success = result.is_ok();
-        let text = result.map_or_else(|error| error, |value| value.to_string());
-        let answer = json!({ "success": success, "contentItems": [{ "type": "inputText", "text": text }] });
+    pub(crate) fn answer_tool(&mut self, request: &Value, result: impl Into<LentResult>) {
+        let LentResult { text, plots, is_error } = result.into();
+        let urls = plots.iter().map(|plot| format!("data:{};base64,{}", plot.mime, plot.base64));
+        let plots = urls.map(|url| json!({ "type": "inputImage", "imageUrl": url }));
+        let items: Vec<_> = [json!({ "type": "inputText", "text": text })].into_iter().chain(plots).collect();
+        let answer = json!({ "success": !is_error, "contentItems": items });
         self.out.push(Output::Line(rpc::response(request, answer)));
     }
 }

@@ -100,7 +100,7 @@ impl Caller<'_> {
 
     async fn check(&self, id: &str, name: &str, arguments: &str) -> (Call, Result<Checked, String>) {
         let checked = match self.may_use(name) {
-            true => self.tools.check(name, arguments).await,
+            true => self.tools.check(name, arguments, self.host).await,
             false if self.tools.borrowed.rules_out(name) => Err(format!("You have no tool `{name}`.")),
             false => Err(format!("A subagent at your level has no tool `{name}`.")),
         };

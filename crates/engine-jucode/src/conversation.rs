@@ -6,7 +6,7 @@ use futures_util::StreamExt;
 use futures_util::future::BoxFuture as Work;
 use futures_util::stream::FuturesUnordered;
 use jucode_config::Home;
-use jucode_engine::{BoxFuture, Command, Conversation, Host, MessageCheck};
+use jucode_engine::{BoxFuture, Command, Conversation, CurrentConfinement, Host, MessageCheck};
 use jucode_models::{Model, Router};
 use jucode_protocol::SessionId;
 use parking_lot::Mutex;
@@ -39,6 +39,11 @@ pub(crate) struct Agent {
 impl Conversation for Agent {
     fn run(self: Box<Self>, host: Host, commands: mpsc::Receiver<Command>) -> BoxFuture<()> {
         Box::pin(async move { self.obey(&host, commands).await })
+    }
+
+    fn confinement(&self) -> Option<CurrentConfinement> {
+        let limits = self.tools.limits.clone();
+        Some(Arc::new(move || limits.current()))
     }
 
     fn message_check(&self) -> Option<MessageCheck> {

@@ -66,7 +66,7 @@ fn open(setup: Setup) -> Result<Started> {
     let session = setup.session.clone().map_or_else(|| SessionId::try_from(jucode_store::random_hex(16)), Ok)?;
     let limits = Limits::open(&setup, &session, &config)?;
     let (extensions, extension_state) = Extensions::open(&setup, config.key_variables())?;
-    let Setup { home, cwd, extra_dirs, chat, options, processes, lent, .. } = setup;
+    let Setup { home, cwd, extra_dirs, chat, options, processes, lent, languages, .. } = setup;
     let model = choose_model(&config, &options);
     let startup = Startup {
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -85,7 +85,7 @@ fn open(setup: Setup) -> Result<Started> {
         Prompt::load(&home, &cwd, chat, config.include_project_instructions).with_dirs(&extra_dirs),
     );
     let prompt = prompt.with_imported(&folder);
-    let borrowed = Borrowed { lent, session: session.clone() };
+    let borrowed = Borrowed { lent, languages, session: session.clone() };
     let tools =
         Toolbox::new(limits, folder, processes, config.key_variables(), borrowed, extensions.mcp.servers.clone());
     let agent = Agent {

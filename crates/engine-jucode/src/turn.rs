@@ -12,7 +12,7 @@ use crate::context::{BYTES_PER_TOKEN, Budget, Cause, Memory, Overflow, Shown, to
 use crate::conversation::Agent;
 use crate::repeats::Repeats;
 use crate::subagents::Team;
-use crate::tools::PROPOSE_PLAN;
+use crate::tools::{self, PROPOSE_PLAN};
 use crate::{history, images, routed};
 
 const PLAN_MODE: &str = include_str!("prompt/plan.md");
@@ -21,6 +21,7 @@ const OUT_OF_ROOM: &str = "The reply reached the model's output limit and was cu
     Ask the model to go on, or raise max_output_tokens in config.json.";
 const REFUSED: &str = "The model, or its provider's filter, declined to go on.";
 const EMPTY: &str = "The model ended the turn without a reply.";
+const NOTHING_SUBMITTED: &str = "The task is complete, with an empty result.";
 const STILL_TOO_LONG: &str = "it is too long even when compacted: set this model's context_window in config.json to \
     what the provider allows, or release old requests with /unpin";
 
@@ -31,6 +32,8 @@ pub(crate) enum Halt {
     Paused(String),
     /// A plan waits for a person.
     Proposed,
+    /// A cell has completed the task, with this result.
+    Submitted(String),
     Failed(Error),
 }
 
@@ -226,17 +229,21 @@ impl<'a> Turn<'a> {
 
     /// Runs the calls of the reply that was just recorded.
     pub(crate) async fn answer_calls(&mut self, blocks: &[Block]) -> Result<(), Halt> {
-        let (mut pause, mut has_proposed) = (None, false);
+        let (mut pause, mut has_proposed, mut submitted) = (None, false, None);
         for block in blocks {
             if let Block::ToolCall { id, name, arguments } = block {
                 let result = self.caller.answer(id, name, arguments).await?.ok_or(Halt::Interrupted)?;
                 has_proposed |= name == PROPOSE_PLAN && result.status == ToolStatus::Ok;
+                submitted = tools::submitted(name, &result.text).or(submitted);
                 pause = self.repeats.note(arguments, &result);
                 self.memory.context.observe(None, result);
             }
         }
         if has_proposed {
             return Err(Halt::Proposed);
+        }
+        if let Some(result) = submitted {
+            return Err(Halt::Submitted(result));
         }
         pause.filter(|_| !self.caller.cancel.is_cancelled()).map_or(Ok(()), |reason| Err(Halt::Paused(reason)))
     }
@@ -258,6 +265,12 @@ impl<'a> Turn<'a> {
             Ok(outcome) => Ok(outcome),
             Err(Halt::Interrupted) => Ok(Outcome::Interrupted),
             Err(Halt::Proposed) => Ok(Outcome::NeedsInput),
+            Err(Halt::Submitted(result)) => {
+                let text = if result.trim().is_empty() { NOTHING_SUBMITTED.to_owned() } else { result };
+                host.text(text.clone()).await;
+                self.remember(vec![Block::text(text)], false).await;
+                Ok(Outcome::Completed)
+            }
             Err(Halt::Failed(error)) => Err(error),
             Err(Halt::Paused(message)) => {
                 // If the disk refuses this, the turn's end fails too, and says so.

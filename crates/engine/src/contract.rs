@@ -9,7 +9,7 @@ use std::{
 use jucode_config::Home;
 use jucode_process::Scope;
 use jucode_protocol::{
-    Action, ApprovalMode, Confinement, EngineInfo, Event, ProgramOptions, Result, SessionId, SessionOptions,
+    Action, ApprovalMode, Confinement, EngineInfo, Event, Language, ProgramOptions, Result, SessionId, SessionOptions,
 };
 use serde::{Deserialize, Serialize};
 use tokio::sync::{mpsc, oneshot};
@@ -132,6 +132,8 @@ pub struct Setup {
     pub held: bool,
     /// Given for an agent's session: its brief and its tools.
     pub lent: Option<Arc<dyn Lent>>,
+    /// The languages that have a kernel, and so a tool that runs cells.
+    pub languages: Vec<Language>,
     /// A conversation with no project.
     pub chat: bool,
     /// What clients have asked for, now or earlier.
@@ -169,6 +171,11 @@ pub struct Channel {
 pub trait Conversation: Send {
     /// Obeys commands, at all times, until their channel closes. Then it stops as on an interrupt, and returns.
     fn run(self: Box<Self>, host: Host, commands: mpsc::Receiver<Command>) -> BoxFuture<()>;
+
+    /// The limits of its commands, if it has other ones than [`Setup::confinement`] or config.json. Cells keep to them.
+    fn confinement(&self) -> Option<CurrentConfinement> {
+        None
+    }
 
     /// What a person's message must pass before the session admits it.
     fn message_check(&self) -> Option<MessageCheck> {

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use jucode_gateway::LatestTurn;
 use jucode_protocol::{
-    AlwaysScope, ApprovalMode, ApprovalRequest, Error, Event, Hunk, Outcome, PlanStep, Result, SessionId,
+    AlwaysScope, ApprovalMode, ApprovalRequest, Error, Event, Hunk, Language, Outcome, PlanStep, Result, SessionId,
     SessionOptions,
 };
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::{Folder, Input, Record, Subagent, ToolCall, ToolResult, Usage};
+use crate::{CellCall, Folder, Input, Ran, Record, Subagent, ToolCall, ToolResult, Usage};
 
 /// Reports that may wait for the session. When they are that many, the engine waits.
 const WAITING_REPORTS: usize = 256;
@@ -138,6 +138,12 @@ pub enum Report {
     ToolStarted(ToolCall, Option<oneshot::Sender<Result<()>>>),
     /// See [`Host::tool_finished`].
     ToolFinished(ToolResult),
+    /// See [`Host::cell_effect`].
+    CellEffect(Language, oneshot::Sender<Result<Effect>>),
+    /// See [`Host::run_cell`].
+    Cell(Box<CellCall>, oneshot::Sender<Result<Ran>>),
+    /// Interrupts or withdraws the cell with this id.
+    InterruptCell(String),
     /// See [`Host::take_steered`].
     TakeSteered(oneshot::Sender<Result<Vec<Input>>>),
     /// The model has read the steered message with this execution id.

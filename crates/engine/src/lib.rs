@@ -3,6 +3,7 @@
 //! An engine only translates or thinks. The queue, approvals, numbering and the journal's writer belong to the session.
 
 mod card;
+mod cells;
 pub mod child;
 mod contract;
 mod folder;
@@ -12,6 +13,7 @@ mod record;
 mod tui;
 
 pub use card::cut_card;
+pub use cells::{CellArguments, CellCall, Plot, Ran, cell_language, cell_tool, new_cell_id};
 pub use contract::{
     Abilities, Archive, BoxFuture, Channel, Command, Conversation, CurrentConfinement, Engine, EngineOp, MessageCheck,
     SavedConversation, Setup, Started, Wanted,

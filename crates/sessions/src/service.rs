@@ -42,6 +42,7 @@ impl SessionService {
         jucode_process::sweep(&home).await;
         let (shared, marked, damage) = blocking(move || -> Result<_> {
             jucode_sandbox::sweep(&home);
+            jucode_notebook::sweep(&home);
             let (mut damage, marked) = (Vec::new(), unfinished::list(&home));
             let shared = Shared::open(Hosting::Daemon, home, clients, engines, policy, &mut damage)?;
             Ok((Arc::new(shared), marked, damage))

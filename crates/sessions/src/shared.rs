@@ -144,12 +144,14 @@ impl Shared {
         let proxy = self.proxy_for(&place.engine, &options)?;
         options.approval_mode.map_or(Ok(()), |mode| gate::check_mode(mode, engine.abilities()))?;
         let (home, cwd, reads_config) = (self.home.clone(), place.cwd.clone(), place.engine == BUILT_IN);
-        let cwd = blocking(move || {
+        let (cwd, languages) = blocking(move || {
             // A key may have been saved since the daemon started.
             if !reads_config {
                 Config::remember_keys(&home);
             }
-            saved::resolve_dir(&home, &cwd)
+            let cwd = saved::resolve_dir(&home, &cwd)?;
+            let languages = jucode_notebook::installed(&home, Path::new(&cwd));
+            Ok::<_, Error>((cwd, languages))
         })
         .await?;
         let chat = Path::new(&cwd).starts_with(&self.listing.chats);
@@ -169,6 +171,7 @@ impl Shared {
             confinement,
             held,
             lent: terms.and_then(|terms| terms.lent),
+            languages,
             chat,
             options,
             proxy,

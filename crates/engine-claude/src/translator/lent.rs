@@ -1,6 +1,6 @@
 //! The host's brief and tools. The tools are an MCP server that Claude Code reaches over the control channel.
 
-use jucode_engine::child::{LentTools, Output, Prompt, json::text, rpc};
+use jucode_engine::child::{LentResult, LentTools, Output, Prompt, json::text, rpc};
 use serde_json::{Map, Value, json};
 
 use super::Claude;
@@ -88,10 +88,8 @@ impl Claude {
         self.answer_lent(&token, "result", result);
     }
 
-    pub(super) fn lent_called(&mut self, token: &Value, result: Result<Value, String>) {
-        let is_error = result.is_err();
-        let text = result.map_or_else(|error| error, |value| value.to_string());
-        self.answer_lent(token, "result", json!({"content": [{"type": "text", "text": text}], "isError": is_error}));
+    pub(super) fn lent_called(&mut self, token: &Value, result: LentResult) {
+        self.answer_lent(token, "result", result.to_mcp());
     }
 
     fn answer_lent(&mut self, token: &Value, field: &str, value: Value) {

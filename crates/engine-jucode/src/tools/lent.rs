@@ -1,16 +1,18 @@
-//! The tools that the host lends an agent's session.
+//! The tools that the host lends: an agent's own, and those of the notebook.
 
 use std::sync::Arc;
 
-use jucode_engine::{Effect, Lent, LentCall};
+use jucode_engine::{Effect, Lent, LentCall, cell_tool};
 use jucode_models::ToolSpec;
-use jucode_protocol::SessionId;
+use jucode_protocol::{Language, SessionId};
 
 use super::{Checked, Output, Task, parse};
 
-/// What one session was lent, which for most is nothing.
+/// What one session was lent.
 pub(crate) struct Borrowed {
     pub(crate) lent: Option<Arc<dyn Lent>>,
+    /// Those that have a kernel.
+    pub(crate) languages: Vec<Language>,
     pub(crate) session: SessionId,
 }
 
@@ -29,11 +31,9 @@ impl Borrowed {
     }
 
     pub(super) fn definitions(&self) -> impl Iterator<Item = ToolSpec> {
-        self.lent.iter().flat_map(|lent| lent.tools()).map(|tool| ToolSpec {
-            name: tool.name.clone(),
-            description: tool.description.clone(),
-            schema: tool.parameters.clone(),
-        })
+        let agents = self.lent.iter().flat_map(|lent| lent.tools()).cloned();
+        let all = agents.chain(self.languages.iter().copied().map(cell_tool));
+        all.map(|tool| ToolSpec { name: tool.name, description: tool.description, schema: tool.parameters })
     }
 
     /// `None` if no lent tool has this name.

@@ -4,6 +4,7 @@ mod access;
 mod arguments;
 mod bulk;
 mod capture;
+mod cell;
 mod definitions;
 mod edit;
 mod hunks;
@@ -27,17 +28,18 @@ mod web_search;
 use std::sync::Arc;
 
 use jucode_config::redact;
-use jucode_engine::{Call, Effect, Folder, Host, Lent, LentCall};
+use jucode_engine::{Call, CellArguments, Effect, Folder, Host, Lent, LentCall, cell_language};
 use jucode_mcp::Servers;
 use jucode_models::ToolSpec;
 use jucode_process::Scope;
-use jucode_protocol::Event;
+use jucode_protocol::{Event, Language};
 use jucode_store::blocking;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use self::access::Access;
+pub(crate) use self::cell::submitted;
 use self::edit::{Edit, Offer};
 pub(crate) use self::lent::Borrowed;
 pub(crate) use self::output::Output;
@@ -79,6 +81,7 @@ enum Task {
     Edit(Box<Offer>),
     Bash(shell::Bash, Place),
     WriteStdin(shell::WriteStdin),
+    Cell(Language, CellArguments),
     Lent(Arc<dyn Lent>, LentCall),
     Fetch(web_fetch::Fetch),
     SearchWeb(web_search::Search),
@@ -173,7 +176,7 @@ impl Toolbox {
         match name {
             _ if self.borrowed.rules_out(name) => false,
             _ if depth == 0 => true,
-            "recall" | "update_plan" | PROPOSE_PLAN => false,
+            "recall" | "update_plan" | "python" | "r" | PROPOSE_PLAN => false,
             _ if team::NAMES.contains(&name) => depth < MAX_DEPTH,
             _ => self.borrowed.lent.iter().flat_map(|lent| lent.tools()).all(|tool| tool.name != name),
         }
@@ -191,7 +194,7 @@ impl Toolbox {
     }
 
     /// Changes nothing. An error is worded for the model.
-    pub(crate) async fn check(&self, name: &str, arguments: &str) -> Result<Checked, String> {
+    pub(crate) async fn check(&self, name: &str, arguments: &str, host: &Host) -> Result<Checked, String> {
         let harmless = |summary: String, task| Ok(Checked { summary, effect: Effect::Read, task });
         match name {
             "read" => {
@@ -232,6 +235,7 @@ impl Toolbox {
                 let call = TeamCall::read(name, arguments)?;
                 harmless(call.summary(), Task::Team(call))
             }
+            _ if let Some(language) = cell_language(name) => cell::check(host, language, parse(name, arguments)?).await,
             _ if name.starts_with("mcp__") => mcp::check(&self.mcp, name, arguments).await,
             _ => self.borrowed.check(name, arguments).unwrap_or_else(|| {
                 Err(format!("There is no tool `{name}`. The tools are {}.", definitions::names(&self.definitions())))
@@ -256,6 +260,7 @@ impl Toolbox {
             Task::Edit(offer) => blocking(move || files.edit(&offer)).await,
             Task::Bash(bash, place) => self.shell.bash(bash, place, &files.folder.artifacts(), run).await,
             Task::WriteStdin(input) => self.shell.write_stdin(input, run).await,
+            Task::Cell(language, cell) => Box::pin(cell::run(language, cell, run)).await,
             Task::Fetch(fetch) => Box::pin(fetch.run(&self.limits, run)).await,
             Task::SearchWeb(search) => Box::pin(search.run(&self.limits, run)).await,
             Task::Mcp(call) => Box::pin(call.run(run)).await,

@@ -12,7 +12,7 @@ use jucode_protocol::{ApprovalMode, Error, Event, Outcome, Result, SessionId, Se
 use jucode_sandbox::Lease;
 use jucode_store::random_hex;
 use tokio::{
-    sync::mpsc,
+    sync::{mpsc, oneshot},
     time::{Instant, sleep_until},
 };
 
@@ -60,6 +60,8 @@ pub(super) struct Live {
     pub(super) answers: FuturesUnordered<BoxFuture<(String, Answer)>>,
     /// Lent calls and judgements that the process waits for. They are passed on before more of its lines are read.
     pub(super) errands: FuturesUnordered<BoxFuture<(Order, Option<Lease>)>>,
+    /// Dropping one interrupts its cell.
+    pub(super) cells: Vec<oneshot::Sender<()>>,
     /// Kept until the turn's end.
     pub(super) leases: Vec<Lease>,
     pub(super) own_turn: bool,

@@ -5,6 +5,7 @@
 //! starts another when one is needed.
 
 mod beside;
+mod cells;
 mod command;
 mod driver;
 mod form;
@@ -31,6 +32,7 @@ use jucode_protocol::{Confinement, EngineInfo, Result};
 
 pub use self::{
     beside::lifecycle,
+    cells::LentResult,
     command::is_secret,
     form::Form,
     limits::{Act, Judgement, Limits},

@@ -61,6 +61,7 @@ impl Driver {
     }
 
     async fn interrupt(&mut self) {
+        self.live.cells.clear();
         self.end_waiting_turn(Ok(Outcome::Interrupted)).await;
         if self.has_turn() {
             self.live.kill_at.get_or_insert_with(|| Instant::now() + INTERRUPT_DEADLINE);

@@ -20,6 +20,7 @@ impl Driver {
             if matches!(output, Output::TurnEnded(_) | Output::OwnTurnEnded(_)) {
                 self.release_updates().await;
                 self.end_leases().await;
+                self.live.cells.clear();
             }
             if let Some(report) = self.report_of(output).await {
                 self.host.report(report).await;

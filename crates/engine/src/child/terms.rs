@@ -8,7 +8,7 @@ use jucode_store::blocking;
 use serde_json::Value;
 
 use super::{Act, Judgement, Limits, Order, driver::Driver};
-use crate::{Lent, LentCall, LentTool, Pass, Setup};
+use crate::{Lent, LentCall, LentTool, Pass, Setup, cell_language, cell_tool};
 
 /// What a process starts under.
 #[derive(Clone, Default)]
@@ -25,12 +25,29 @@ pub struct Terms {
 
 /// Lent tools, as a translator needs them: to list and to show, not to call.
 #[derive(Clone, Default)]
-pub struct LentTools(Option<Arc<dyn Lent>>);
+pub struct LentTools {
+    agents: Option<Arc<dyn Lent>>,
+    /// The agent's, and those that run cells.
+    all: Vec<LentTool>,
+}
 
 impl LentTools {
+    fn of(setup: &Setup) -> Self {
+        let (agents, mut all) = (setup.lent.clone(), setup.lent.as_deref().map_or(&[][..], Lent::tools).to_vec());
+        if !agents.as_deref().is_some_and(Lent::are_the_only_tools) {
+            all.extend(setup.languages.iter().copied().map(cell_tool));
+        }
+        Self { agents, all }
+    }
+
     /// All of them.
     pub fn list(&self) -> &[LentTool] {
-        self.0.as_deref().map_or(&[], Lent::tools)
+        &self.all
+    }
+
+    /// Whether an agent's own are among them.
+    pub fn are_an_agents(&self) -> bool {
+        self.agents.is_some()
     }
 
     /// Whether one has this name.
@@ -40,7 +57,10 @@ impl LentTools {
 
     /// What a call acts on, for people; `None` if the tool is not lent.
     pub fn summary(&self, session: &SessionId, tool: &str, arguments: &Value) -> Option<String> {
-        let lent = self.0.as_ref().filter(|_| self.has(tool))?;
+        if cell_language(tool).is_some() && self.has(tool) {
+            return Some(arguments["code"].as_str().unwrap_or_default().to_owned());
+        }
+        let lent = self.agents.as_ref().filter(|_| self.has(tool))?;
         let call = LentCall { session: session.clone(), tool: tool.to_owned(), arguments: arguments.clone() };
         Some(lent.preview(&call).summary)
     }
@@ -56,7 +76,7 @@ impl Terms {
             Some(proxy) => Some(Arc::new(proxy.issue().await?)),
             None => None,
         };
-        Ok(Self { brief: brief(setup).await.unwrap_or_default(), tools: LentTools(setup.lent.clone()), limits, pass })
+        Ok(Self { brief: brief(setup).await.unwrap_or_default(), tools: LentTools::of(setup), limits, pass })
     }
 }
 
@@ -90,6 +110,9 @@ impl Driver {
 
     /// A call runs to its end, also if the process does not.
     pub(super) fn call_lent(&mut self, token: Value, tool: String, arguments: Value) {
+        if let Some(language) = cell_language(&tool).filter(|_| LentTools::of(&self.setup).has(&tool)) {
+            return self.call_cell(token, tool, language, arguments);
+        }
         let lent = self.setup.lent.clone().filter(|lent| lent.tools().iter().any(|known| known.name == tool));
         let session = self.setup.session.clone();
         let running = tokio::spawn(async move {
@@ -98,7 +121,7 @@ impl Driver {
         });
         self.live.errands.push(Box::pin(async {
             let result = running.await.unwrap_or_else(|_| Err("The tool failed inside the daemon.".to_owned()));
-            (Order::Called { token, result }, None)
+            (Order::Called { token, result: result.into() }, None)
         }));
     }
 

@@ -97,7 +97,7 @@ pub enum Order {
     /// The brief for the turn that follows. It may be the same as before.
     Brief(String),
     /// Answers [`Output::Call`]. An error is worded for the model.
-    Called { token: Value, result: Result<Value, String> },
+    Called { token: Value, result: super::LentResult },
     /// Answers [`Output::Judge`].
     Judged { token: Value, judgement: Judgement },
     /// See [`Output::Remind`].

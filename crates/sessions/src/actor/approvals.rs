@@ -39,7 +39,7 @@ impl Actor {
             Verdict::AllowByRule
         } else if needs == Needs::Review {
             Verdict::Review
-        } else if self.watchers.is_empty() {
+        } else if self.watchers.is_empty() && !self.abilities.own_approvals {
             self.defer(&call).await
         } else {
             let card = ApprovalRequest {
@@ -202,10 +202,13 @@ impl Actor {
     /// Nobody is left to answer. The cards of an engine with its own approvals wait all the same.
     pub(super) async fn defer_approvals(&mut self) {
         for approval in std::mem::take(&mut self.approvals) {
-            let Waiter::Call(call, waiting) = approval.waiter else {
-                self.tell_of_card(&approval.card);
-                self.approvals.push(approval);
-                continue;
+            let (call, waiting) = match approval.waiter {
+                Waiter::Call(call, waiting) if !self.abilities.own_approvals => (call, waiting),
+                _ => {
+                    self.tell_of_card(&approval.card);
+                    self.approvals.push(approval);
+                    continue;
+                }
             };
             let verdict = self.defer(&call).await;
             self.close_card(call.id, if verdict == Verdict::Deny { Resolution::Deny } else { Resolution::Deferred });

@@ -28,6 +28,7 @@ impl Actor {
         let wanted = self.is_running() || !self.watchers.is_empty() || !self.recorder.state.queue.is_empty();
         if self.engine.is_some()
             && !wanted
+            && !self.runs_cells()
             && self.approvals.is_empty()
             && let Err(error) = self.session_close(SessionClose { session: self.id.clone() }).await
         {

@@ -72,7 +72,10 @@ impl Actor {
             Event::ApprovalModePending { mode } => *mode,
             _ => None,
         });
+        // Its kernels have nothing to do with the move.
+        let notebook = self.notebook.take();
         self.stop_engine(None).await;
+        self.notebook = notebook;
         if pending.is_some() {
             self.emit_state(Event::ApprovalModePending { mode: None });
         }

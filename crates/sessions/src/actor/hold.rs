@@ -94,6 +94,7 @@ impl Actor {
     async fn change_hold_in_place(&mut self) -> Result<()> {
         self.settle_hold().await?;
         if self.held_since.is_some() {
+            self.close_notebook().await;
             self.interrupt(jucode_protocol::Interrupt { session: self.id.clone() }).await?;
             self.tell_engine(Command::SetMode(ApprovalMode::Manual));
         }

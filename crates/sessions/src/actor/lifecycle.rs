@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures_util::future::OptionFuture;
-use jucode_engine::{Channel, Command, Host, MessageCheck, Record, Report, Started};
+use jucode_engine::{Channel, Command, CurrentConfinement, Host, MessageCheck, Record, Report, Started};
 use jucode_process::Scope;
 use jucode_protocol::{
     ApprovalMode, Done, Error, Event, Outcome, ProgramOptions, Result, SessionClose, SessionClosed, SessionOptions,
@@ -12,7 +12,7 @@ use jucode_store::{Durability, blocking};
 use tokio::{sync::mpsc, time::Instant};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::{Actor, Message, REPORTS_PER_STEP, Timers};
+use super::{Actor, Message, REPORTS_PER_STEP};
 use crate::{catalog::Place, gate, legacy, program, recorder::Recorder, shared::Resumed, unfinished};
 
 /// Commands that may wait for the engine. Those that a client can send without end get half of the room.
@@ -30,6 +30,8 @@ pub(super) struct RunningEngine {
     /// Set while it is to be replaced by one on the other side of the gateway: the options to fall back on.
     pub(super) moving_from: Option<Box<SessionOptions>>,
     pub(super) message_check: Option<MessageCheck>,
+    /// The limits of its commands, unless they are those of config.json.
+    pub(super) confinement: Option<CurrentConfinement>,
     _task: AbortOnDropHandle<()>,
 }
 
@@ -188,6 +190,8 @@ impl Actor {
         let (host, reports) = Host::new(self.folder.clone());
         let (commands, receiver) = mpsc::channel(WAITING_COMMANDS);
         let (message_check, latest_turn) = (started.conversation.message_check(), host.latest_turn().clone());
+        let agents = || Some(self.shared.agent_terms(&self.place).ok()??.confinement);
+        let confinement = started.conversation.confinement().or_else(agents);
         let task = AbortOnDropHandle::new(tokio::spawn(started.conversation.run(host, receiver)));
         let channel = started.channel;
         self.engine = Some(RunningEngine {
@@ -198,6 +202,7 @@ impl Actor {
             latest_turn,
             moving_from: None,
             message_check,
+            confinement,
             _task: task,
         });
 
@@ -258,6 +263,7 @@ impl Actor {
     pub(super) async fn stop_engine(&mut self, failure: Option<Error>) {
         let Some(engine) = &mut self.engine else { return };
         engine.commands = None;
+        self.close_notebook().await;
         self.expire_approvals(|_| true);
         let deadline = Instant::now() + STOP_DEADLINE;
         loop {
@@ -281,6 +287,7 @@ impl Actor {
     }
 
     pub(super) async fn end_engine(&mut self) {
+        self.close_notebook().await;
         if let Some(processes) = self.engine.take().map(|engine| engine.processes) {
             processes.end().await;
             let home = self.shared.home.clone();
@@ -294,7 +301,7 @@ impl Actor {
         self.recorder = Recorder::default();
         (self.shown_queue, self.steered, self.unsaved, self.tool_updates) = Default::default();
         (self.approvals, self.running_action, self.own_turn, self.interrupting, self.busy) = Default::default();
-        self.timers = Timers::default();
+        (self.notebook, self.timers) = Default::default();
     }
 
     /// Lets go, and tells every client.
@@ -310,7 +317,7 @@ impl Actor {
 
     pub(super) async fn delete(&mut self) -> Result<()> {
         self.check_not_in_tui()?;
-        if self.is_running() {
+        if self.is_running() || self.runs_cells() {
             return Err(Error::conflict("the session is running: interrupt or close it first"));
         }
         if self.engine.is_some() {

@@ -105,6 +105,7 @@ pub(crate) enum Message {
     Tui(super::tui::TuiRequest, Reply<TermOpened>),
     Rename(String),
     ListArtifacts(Reply<Artifacts>),
+    Notebook(Role, super::notebook::NotebookOp),
     Front(FrontOp),
     Take(Delivery, Reply<Taken>),
     CloseIfUnused,
@@ -165,6 +166,10 @@ impl Actor {
                 self.asker = role;
                 let heard = self.hear_of_gate(message).await;
                 self.answer(reply, heard).await;
+            }
+            Message::Notebook(role, op) => {
+                self.asker = role;
+                self.handle_notebook_op(op).await;
             }
             Message::CloseIfUnused => self.close_if_unused().await,
             Message::Front(op) => self.handle_front(op).await,

@@ -18,6 +18,7 @@ mod lifecycle;
 mod mcp;
 mod message;
 mod news;
+mod notebook;
 mod plans;
 mod queue;
 mod recovery;
@@ -42,7 +43,7 @@ use jucode_store::Durability;
 use tokio::{sync::mpsc, time::Instant};
 
 pub use self::message::SessionOp;
-use self::{approvals::Approval, lifecycle::RunningEngine};
+use self::{approvals::Approval, lifecycle::RunningEngine, notebook::OpenNotebook};
 pub(crate) use self::{front::FrontOp, message::Message};
 use crate::{
     activity::Busy,
@@ -75,6 +76,8 @@ pub(crate) struct Actor {
     engine: Option<RunningEngine>,
     /// In place of the engine, while a terminal has the conversation.
     tui: Option<tui::Tui>,
+    /// From the first cell until the engine stops.
+    notebook: Option<Box<OpenNotebook>>,
     watchers: HashSet<ClientId>,
     mode: ApprovalMode,
     /// When the start gate came, if the engine runs under one.
@@ -97,6 +100,8 @@ pub(crate) struct Actor {
     /// The engine began the running turn by itself.
     own_turn: bool,
     interrupting: bool,
+    /// The model has run a cell since the last turn ended, so there may be files to deliver.
+    ran_cells: bool,
     busy: Option<Busy>,
     told_of_work: bool,
     marked_unfinished: bool,
@@ -127,6 +132,7 @@ impl Actor {
             recorder: Recorder::default(),
             engine: None,
             tui: None,
+            notebook: None,
             watchers: HashSet::new(),
             mode: ApprovalMode::default(),
             held_since: None,
@@ -141,6 +147,7 @@ impl Actor {
             running_action: None,
             own_turn: false,
             interrupting: false,
+            ran_cells: false,
             busy: None,
             told_of_work: false,
             marked_unfinished: false,
@@ -167,6 +174,7 @@ impl Actor {
             tokio::select! {
                 Some(message) = mailbox.recv() => Box::pin(self.handle(*message)).await,
                 () = RunningEngine::receive(&mut self.engine, &mut reports) => Box::pin(self.take_reports(reports)).await,
+                reports = OpenNotebook::receive(&mut self.notebook) => self.take_notebook_reports(reports),
                 () = tui::Tui::ended(&mut self.tui) => Box::pin(self.leave_tui()).await,
                 () = wait_until(due) => Box::pin(self.wake()).await,
                 () = &mut stopping => return Box::pin(self.shut_down(mailbox)).await,

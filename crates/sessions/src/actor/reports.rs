@@ -58,6 +58,9 @@ impl Actor {
                 drop(waiting.map(|waiting| waiting.send(started)));
             }
             Report::ToolFinished(result) => self.finish_tool(result).await,
+            Report::CellEffect(language, effect) => drop(effect.send(self.cell_effect(language).await)),
+            Report::Cell(call, done) => self.run_agents_cell(*call, done).await,
+            Report::InterruptCell(cell) => self.interrupt_agents_cell(cell).await,
             Report::SteerRead(execution_id) => self.steer_read(&execution_id),
             Report::Message(input) => {
                 let admitted = self.admit_command(input).await;

@@ -86,7 +86,10 @@ impl Actor {
     }
 
     pub(super) async fn interrupt(&mut self, _: Interrupt) -> Result<Done> {
-        if self.is_running() && !self.interrupting {
+        // A turn's interrupt reaches its own cells, and spares a person's.
+        if !self.is_running() {
+            self.interrupt_running_cell().await;
+        } else if !self.interrupting {
             self.interrupting = self.tell_engine(Command::Interrupt);
         }
         self.expire_approvals(|_| true);
@@ -163,7 +166,8 @@ impl Actor {
 
     /// The last reply, the delivery and the end reach the disk in one write, and only then is a link announced.
     async fn commit_end(&mut self, execution_id: &str, outcome: Outcome) -> Result<()> {
-        let delivery = if outcome == Outcome::Completed { self.prepare_delivery(execution_id).await? } else { None };
+        let delivers = std::mem::take(&mut self.ran_cells) && outcome == Outcome::Completed;
+        let delivery = if delivers { self.prepare_delivery(execution_id).await? } else { None };
         let end = Record::TurnEnded { execution_id: execution_id.to_owned(), outcome, error: None };
         let records = delivery.clone().map(Record::Delivered).into_iter().chain([end]).collect();
         self.recorder.write(records, Durability::Synced).await?;
