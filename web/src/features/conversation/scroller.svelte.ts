@@ -2,6 +2,7 @@ import { flushSync, untrack } from 'svelte';
 import { on } from 'svelte/events';
 import { Offline } from '../../link/errors';
 import { attempt } from '../../ui/toasts.svelte';
+import { takeFrame } from '../markdown/frames';
 import type { Conversation } from './conversation.svelte';
 import type { Entry } from './entry.svelte';
 
@@ -133,9 +134,10 @@ export class Scroller {
   }
 
   #plan() {
-    this.#frame ||= requestAnimationFrame(() => {
+    this.#frame ||= requestAnimationFrame((time) => {
       this.#frame = 0;
-      if (this.#element) this.#adjust(this.#element);
+      if (!takeFrame(time)) this.#plan();
+      else if (this.#element) this.#adjust(this.#element);
     });
   }
 

@@ -1,8 +1,18 @@
+// Long texts and long conversations are drawn in steps. A frame has room for one step, whoever takes it.
+
 const waiting: (() => void)[] = [];
 let frame = 0;
+let takenAt = 0;
 
-function runOne() {
-  waiting.pop()?.();
+/** Whether the frame of this time is still free. If so, it is now the caller's. */
+export function takeFrame(time: number): boolean {
+  if (time === takenAt) return false;
+  takenAt = time;
+  return true;
+}
+
+function runOne(time: number) {
+  if (takeFrame(time)) waiting.pop()?.();
   frame = waiting.length && requestAnimationFrame(runOne);
 }
 
