@@ -212,7 +212,7 @@ export const en = {
   removeNamed: (name: string) => `Remove ${name}`,
   fileTooLarge: (name: string) => `${name} is over the limit of 100 MiB.`,
   messageTooLong: 'A message can hold 1 MiB. Attach longer text as a file.',
-  onlyComments: 'Please address my comments.',
+  commentCount: (count: number) => plural(count, 'comment'),
   sending: 'Sending…',
   sendsLater: 'Sends when you’re back online',
   notSent: (cause: string) => `Not sent: ${cause}`,

@@ -202,7 +202,7 @@ export const zh: typeof en = {
   removeNamed: (name) => `移除 ${name}`,
   fileTooLarge: (name) => `${name} 超过了 100 MiB 的上限。`,
   messageTooLong: '消息最多 1 MiB，更长的文本请作为文件添加。',
-  onlyComments: '请处理我的批注。',
+  commentCount: (count) => `${count} 条批注`,
   sending: '发送中…',
   sendsLater: '恢复连接后发送',
   notSent: (cause) => `未发送：${cause}`,

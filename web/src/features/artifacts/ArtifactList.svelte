@@ -35,7 +35,7 @@
             fileSize(size),
             ago(created_at, tab.now),
             number > 1 && tn.versions(number),
-            comments && tn.commentCount(comments),
+            comments && t.commentCount(comments),
           ])}
           <Row
             icon={iconOf(path)}

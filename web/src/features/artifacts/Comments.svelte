@@ -4,6 +4,7 @@
   import { untrack } from 'svelte';
   import { tn } from '../../i18n/notebook';
   import { touch } from '../../lib/environment.svelte';
+  import { isComposing } from '../../lib/keys';
   import { Kept } from '../../lib/kept.svelte';
   import type { Anchor, Comment } from '../../protocol';
   import Button from '../../ui/Button.svelte';
@@ -21,17 +22,15 @@
     anchor?: Anchor;
   }
 
-  /** Safari ends a composition before its Enter, which then shows only by this key code. */
-  const IME_KEY_CODE = 229;
   let { version, content, comments, anchor = $bindable() }: Props = $props();
   const { connection, saved } = useComputer();
-  const { id: session } = useConversation();
+  const { id: session, artifacts } = useConversation();
   const draft = new Kept<string>(`${saved.id}.comment.${untrack(() => version)}`);
   const text = $derived(draft.value?.trim() ?? '');
   let busy = $state(false);
 
   const setLine = (line?: number | null) => (anchor = line ? { kind: 'line', line } : undefined);
-  const remove = (comment: string) => attempt(() => connection.call('comment_remove', { session, comment }));
+  const remove = (comment: string) => attempt(() => artifacts.removeComment(session, comment));
 
   async function pin(event: SubmitEvent) {
     event.preventDefault();
@@ -44,7 +43,7 @@
   }
 
   function onkeydown(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) {
-    if (event.key !== 'Enter' || event.isComposing || event.keyCode === IME_KEY_CODE) return;
+    if (event.key !== 'Enter' || isComposing(event)) return;
     if (!event.metaKey && !event.ctrlKey && (touch.current || event.shiftKey)) return;
     event.preventDefault();
     event.currentTarget.form?.requestSubmit();

@@ -7,15 +7,13 @@
   import Button from '../../ui/Button.svelte';
   import Icon from '../../ui/Icon.svelte';
   import { attempt } from '../../ui/toasts.svelte';
-  import { useComputer } from '../computers/computer.svelte';
   import { useConversation } from '../conversation/conversation.svelte';
   import { useNotebookLink } from '../notebook/links';
 
   const { comments }: { comments: Comment[] } = $props();
-  const { connection } = useComputer();
   const { id: session, artifacts } = useConversation();
   const link = useNotebookLink();
-  const remove = (comment: string) => attempt(() => connection.call('comment_remove', { session, comment }));
+  const remove = (comment: string) => attempt(() => artifacts.removeComment(session, comment));
 </script>
 
 <ul class="row" aria-label={tn.pinnedComments}>

@@ -26,6 +26,10 @@ export class Artifacts {
     return this.versions.find(({ version }) => version === id);
   }
 
+  removeComment(session: string, comment: string) {
+    return this.#connection.call('comment_remove', { session, comment });
+  }
+
   /** Takes a frame of its session. No snapshot has the artifacts, so each watch asks for them. */
   hear(frame: ServerFrame) {
     if (frame.type === 'watching' && frame.watching) {

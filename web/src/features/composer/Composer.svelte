@@ -3,6 +3,7 @@
   import type { Snippet } from 'svelte';
   import { t } from '../../i18n/index.svelte';
   import { touch } from '../../lib/environment.svelte';
+  import { isComposing } from '../../lib/keys';
   import type { CommandInfo } from '../../protocol';
   import Button from '../../ui/Button.svelte';
   import Attachments from './Attachments.svelte';
@@ -22,8 +23,6 @@
     children: Snippet;
   }
 
-  /** Safari ends a composition before its Enter, which then shows only by this key code. */
-  const IME_KEY_CODE = 229;
   const { draft, placeholder, commands = [], suggestion, enclosed, onsend, onstop, children }: Props = $props();
   let box = $state<HTMLTextAreaElement>();
   let picker = $state<HTMLInputElement>();
@@ -43,7 +42,7 @@
   }
 
   function onkeydown(event: KeyboardEvent) {
-    if (event.isComposing || event.keyCode === IME_KEY_CODE) return;
+    if (isComposing(event)) return;
     if (menu?.handleKey(event)) return event.preventDefault();
     if (event.key === 'ArrowRight' && suggestion && !draft.text) write(suggestion);
     if (event.key === 'Escape') onstop?.();

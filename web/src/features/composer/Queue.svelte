@@ -6,6 +6,7 @@
   import { attempt, toast } from '../../ui/toasts.svelte';
   import { describeDelivery, readDelivery } from '../agents/delivery';
   import { useComputer } from '../computers/computer.svelte';
+  import { readComposed } from '../conversation/composed';
   import { useConversation } from '../conversation/conversation.svelte';
   import type { Draft } from './drafts.svelte';
   import { withdraw } from './withdraw';
@@ -21,8 +22,13 @@
   const edit = (content: string, images: string[]) => draft.restore(content, images);
   const discard = (content: string, images: string[]) =>
     toast(t.removedFromQueue, { label: t.edit, run: () => edit(content, images) });
-  const takeOut = (index: number, text: string, then: typeof edit) =>
-    attempt(() => withdraw(connection, { ...target(index), text }, then));
+
+  /** A message comes back without its comments, which are pinned again. */
+  function takeOut(index: number, queued: string, then: typeof edit) {
+    const composed = readComposed(queued);
+    const text = composed?.kind === 'comments' ? composed.said : queued;
+    return attempt(() => withdraw(connection, { ...target(index), text }, then));
+  }
 </script>
 
 {#if queue?.messages.length}

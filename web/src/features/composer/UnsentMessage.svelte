@@ -21,6 +21,7 @@
 <div class="unsent">
   <UserBubble text={message.content} images={message.images} />
   <div class="row note">
+    {#if message.comments}<span>{t.commentCount(message.comments.length)} ·</span>{/if}
     {#if message.error}
       <span class="error" role="alert">{t.notSent(message.error)}</span>
       {#if !orphan}<Button small onclick={() => outbox.retry(message)}>{t.retry}</Button>{/if}

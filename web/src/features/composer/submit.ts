@@ -34,8 +34,7 @@ export async function submit(computer: Computer, session: string, draft: Draft, 
   checkLength(draft);
   const { content, images } = draft.message;
   const isCommand = COMMAND.test(content) && !draft.attachments.length;
-  const text = draft.isEmpty && comments.length ? t.onlyComments : content;
-  if (!isCommand) computer.outbox.add(session, text, images, comments.length ? { comments } : {});
+  if (!isCommand) computer.outbox.add(session, content, images, comments.length ? { comments } : {});
   draft.clear();
   if (!isCommand) return;
   await runCommand(computer, session, content).catch((error) => {

@@ -27,7 +27,9 @@
   const language = $derived(languageOf(entry.tool.name));
 
   $effect(() => {
-    const wanted = entry.rest && (entry.kind === 'reasoning' || agentTool ? entry.expanded : entry.kind !== 'tool');
+    const folds = entry.kind === 'reasoning' || agentTool;
+    // A cell's id is somewhere in its call's result.
+    const wanted = entry.rest && (folds ? entry.expanded : entry.kind !== 'tool' || language);
     // After a failure the start of the text stays, and the next connection tries again.
     if (wanted && connection.online) conversation.loadWhole(entry).catch(console.warn);
   });
@@ -38,6 +40,10 @@
 {:else if delivery}
   <Lazy quiet load={() => import('../agents/DeliveredMessage.svelte')}>
     {#snippet children({ default: DeliveredMessage })}<DeliveredMessage {delivery} />{/snippet}
+  </Lazy>
+{:else if composed && composed.kind === 'comments'}
+  <Lazy quiet load={() => import('../artifacts/CommentedMessage.svelte')}>
+    {#snippet children({ default: CommentedMessage })}<CommentedMessage {entry} {composed} />{/snippet}
   </Lazy>
 {:else if composed}
   <Lazy quiet load={() => import('./ComposedMessage.svelte')}>

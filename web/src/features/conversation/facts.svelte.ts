@@ -32,7 +32,7 @@ export class Facts {
   apply(event: Event) {
     if (event.type === 'assistant_delta' || event.type === 'reasoning_delta' || event.type === 'plan_draft')
       return void (this.phase = undefined);
-    if (!event.type.startsWith('tool_') && event.type !== 'transcript') {
+    if (!/^(tool_|cell_|transcript$)/.test(event.type)) {
       this.#latest = { ...this.#latest, [event.type]: event };
     }
     switch (event.type) {

@@ -1,19 +1,17 @@
-<!-- @component The agent's call of `python` or `r`, shown as its cell. Folded, it still shows plots, tables and files. -->
+<!-- @component The agent's call of `python` or `r`, shown as its cell. Folded, it still shows plots, tables and errors. -->
 <script lang="ts">
   import { NotebookPen } from 'lucide';
   import { t } from '../../i18n/index.svelte';
   import { tn } from '../../i18n/notebook';
-  import { parseFields, textField } from '../../lib/json';
   import type { Language } from '../../protocol';
   import Button from '../../ui/Button.svelte';
-  import DeliveryView from '../artifacts/DeliveryView.svelte';
   import Written from '../artifacts/Written.svelte';
   import { useConversation } from '../conversation/conversation.svelte';
   import type { Entry } from '../conversation/entry.svelte';
   import Fold from '../conversation/Fold.svelte';
   import ToolResultView from '../conversation/ToolResultView.svelte';
   import { readResult } from '../conversation/tools';
-  import { isOpen, LANGUAGES } from './cell';
+  import { cellOfCall, isOpen, LANGUAGES } from './cell';
   import Code from './Code.svelte';
   import { isResult } from './display';
   import { useNotebookLink } from './links';
@@ -21,16 +19,16 @@
   import Outputs from './Outputs.svelte';
 
   const { entry, language }: { entry: Entry; language: Language } = $props();
-  const { facts, artifacts } = useConversation();
+  const { facts } = useConversation();
   const notebook = useNotebook();
   const link = useNotebookLink();
   const firstLine = (code: string) => code.trim().split('\n', 1)[0] ?? '';
 
   const subject = $derived(firstLine(entry.tool.summary));
   const asking = $derived(facts.approvals.some(({ call_id }) => call_id === entry.tool.callId));
-  const named = $derived(textField(parseFields(entry.text), 'cell') || undefined);
   const agents = $derived(notebook.cells.filter(({ author }) => author === 'agent'));
-  /** A call names its cell only in its result. */
+  const named = $derived(cellOfCall(entry));
+  /** Until the result names it, a cell is known by its code. */
   const running = $derived(
     entry.live && !asking
       ? agents.find(
@@ -41,9 +39,7 @@
   const cell = $derived(notebook.get(named) ?? running);
   const result = $derived(readResult(entry.text));
   const open = $derived(entry.live && Boolean(cell?.outputs.length));
-  const hasResults = $derived(cell && (cell.artifacts.length > 0 || cell.outputs.some((it) => isResult(it, language))));
-  const endsTurn = $derived(cell && agents.findLast((it) => it.execution_id === cell.execution_id) === cell);
-  const deliveries = $derived(artifacts.deliveries.filter((it) => endsTurn && it.execution_id === cell?.execution_id));
+  const hasResults = $derived(cell?.outputs.some((it) => isResult(it, language)));
 
   notebook.seek(() => named);
 </script>
@@ -71,15 +67,8 @@
   </div>
 </Fold>
 {#if cell && hasResults && !(entry.expanded ?? open)}
-  <div class="card results">
-    <Outputs {cell} results />
-    <Written versions={cell.artifacts} />
-  </div>
+  <div class="card results"><Outputs {cell} results /></div>
 {/if}
-{#each deliveries as delivery (delivery.delivery_id)}
-  <p class="note">{tn.delivered}</p>
-  <div class="results"><DeliveryView {delivery} /></div>
-{/each}
 
 <style>
   .more {
@@ -87,13 +76,8 @@
     border-top: 1px solid var(--line);
   }
   .results {
-    margin-block: 2px 8px;
-  }
-  .card.results {
     width: fit-content;
     max-width: 100%;
-  }
-  p {
-    padding-block: 4px 2px;
+    margin-block: 2px 8px;
   }
 </style>

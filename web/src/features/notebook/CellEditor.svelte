@@ -6,6 +6,7 @@
   import { route } from '../../app/router.svelte';
   import { randomId } from '../../lib/bytes';
   import { touch } from '../../lib/environment.svelte';
+  import { isComposing } from '../../lib/keys';
   import { Kept } from '../../lib/kept.svelte';
   import type { Cell, Language } from '../../protocol';
   import Button from '../../ui/Button.svelte';
@@ -17,8 +18,6 @@
   import { useNotebook } from './notebook.svelte';
   import { runCell } from './run';
 
-  /** Safari ends a composition before its Enter, which then shows only by this key code. */
-  const IME_KEY_CODE = 229;
   const { onrun }: { onrun(): void } = $props();
   const { connection, saved } = useComputer();
   const notebook = useNotebook();
@@ -65,7 +64,7 @@
   }
 
   function onkeydown(event: KeyboardEvent & { currentTarget: HTMLTextAreaElement }) {
-    if (event.isComposing || event.keyCode === IME_KEY_CODE) return;
+    if (isComposing(event)) return;
     const own = notebook.cells.filter(({ author }) => author === 'user');
     const [open, latest] = [own.find(isOpen), own.at(-1)];
     // A phone's keyboard holds Shift by itself at the start of a line.

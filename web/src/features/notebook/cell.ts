@@ -1,11 +1,18 @@
 import { tn } from '../../i18n/notebook';
+import { parseFields, textField } from '../../lib/json';
 import type { Cell, CellOutput, Language, Recovery } from '../../protocol';
+import type { Entry } from '../conversation/entry.svelte';
+import { languageOf } from '../conversation/tools';
 
 /** The languages' names, which are the same in every tongue. */
 export const LANGUAGES: Record<Language, string> = { python: 'Python', r: 'R' };
 
 /** Whether a cell waits or runs. */
 export const isOpen = ({ status }: Cell) => status === 'queued' || status === 'running';
+
+/** The cell that the agent's call ran. A call names it only in its result. */
+export const cellOfCall = (entry: Entry) =>
+  (languageOf(entry.tool.name) && textField(parseFields(entry.text), 'cell')) || undefined;
 
 /** A cell's outputs with one more. A stream goes on from the last, if that is of the same stream. */
 export function withOutput(outputs: CellOutput[], next: CellOutput): CellOutput[] {

@@ -30,7 +30,6 @@ export const en = {
 
   // Kernels
   kernels: 'Kernels',
-  kernelOf: (language: string) => `${language} kernel`,
   states: { missing: 'Not installed', off: 'Not started', starting: 'Starting', idle: 'Ready', busy: 'Busy' },
   missing: (language: string) => `The ${language} kernel is not installed. Run this on the computer:`,
   copyCommand: 'Copy the command',
@@ -55,7 +54,6 @@ export const en = {
   delivered: 'Delivered',
   version: 'Version',
   versions: (count: number) => plural(count, 'version'),
-  download: 'Download',
   downloadNamed: (name: string) => `Download ${name}`,
   producingCell: 'The cell that wrote it',
   alsoBy: (number: number) => `Written again (${number})`,
@@ -67,7 +65,6 @@ export const en = {
 
   // Comments
   comments: 'Comments',
-  commentCount: (count: number) => plural(count, 'comment'),
   comment: 'Comment',
   commentHint: 'What should change?',
   pin: 'Pin',

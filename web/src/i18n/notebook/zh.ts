@@ -27,7 +27,6 @@ export const zh: typeof en = {
   cannotShow: (types) => `无法在这里显示的输出：${types}`,
 
   kernels: '内核',
-  kernelOf: (language) => `${language} 内核`,
   states: { missing: '未安装', off: '未启动', starting: '正在启动', idle: '就绪', busy: '忙碌' },
   missing: (language) => `尚未安装 ${language} 内核。请在电脑上运行：`,
   copyCommand: '复制命令',
@@ -50,7 +49,6 @@ export const zh: typeof en = {
   delivered: '已交付',
   version: '版本',
   versions: (count) => `${count} 个版本`,
-  download: '下载',
   downloadNamed: (name) => `下载 ${name}`,
   producingCell: '写出它的单元格',
   alsoBy: (number) => `再次写出（${number}）`,
@@ -61,7 +59,6 @@ export const zh: typeof en = {
   firstRows: (count) => `仅显示前 ${count} 行。`,
 
   comments: '批注',
-  commentCount: (count) => `${count} 条批注`,
   comment: '批注',
   commentHint: '需要改什么？',
   pin: '添加',
