@@ -28,9 +28,18 @@ impl Connection {
         Self { app: app.clone(), client, slow_ops: Arc::new(Semaphore::new(SLOW_OPS)) }
     }
 
-    /// Returns once the op has taken effect, unless it is a slow one.
+    /// For one op over HTTP: it is sent the reply and nothing else, and need not leave.
+    pub(crate) fn visit(app: &Arc<App>, device: Option<String>) -> Self {
+        Self { app: app.clone(), client: app.clients.visitor(device), slow_ops: Arc::new(Semaphore::new(1)) }
+    }
+
     pub(crate) async fn handle(&self, frame: &str) {
-        let Envelope { id, session, request } = Envelope::read(frame, self.client.role());
+        self.run(Envelope::read(frame, self.client.role())).await;
+    }
+
+    /// Returns once the op has taken effect, unless it is a slow one.
+    pub(crate) async fn run(&self, Envelope { id, session, request }: Envelope) {
+        self.app.metrics.ops.inc();
         let call = Call { client: self.client.clone(), id, session };
         match request {
             Ok(request) => {

@@ -17,7 +17,10 @@ use jucode_protocol::{Result, SessionId};
 use jucode_sessions::{AgentTerms, News, SessionPolicy};
 use jucode_workspace::Workspace;
 
-use crate::push::{Notice, Notifier};
+use crate::{
+    metrics::Metrics,
+    push::{Notice, Notifier},
+};
 
 pub(crate) fn all() -> Vec<Box<dyn Engine>> {
     let pool = Pool::default();
@@ -31,6 +34,7 @@ pub(crate) fn all() -> Vec<Box<dyn Engine>> {
 
 /// Gives a session its project's directories, its agent's terms and its start gate, and passes on what it does.
 pub(crate) struct Policy {
+    pub(crate) metrics: Metrics,
     pub(crate) workspace: Workspace,
     pub(crate) agents: AgentService,
     pub(crate) dispatches: DispatchService,
@@ -68,7 +72,8 @@ impl SessionPolicy for Policy {
     }
 
     fn hear(&self, news: News) {
-        if matches!(news.what, jucode_sessions::Happening::TurnEnded { .. }) {
+        if let jucode_sessions::Happening::TurnEnded { outcome, .. } = news.what {
+            self.metrics.turn_ended(outcome);
             self.turn_ended.notify_one();
         }
         // Each wait is told once: by its dispatch, else by its requirement, else as the session's own.

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     app::App,
-    http::{Refusal, bearer},
+    http::{Refusal, bearer, read_body},
 };
 
 /// Anyone may post these requests, so they get far less room than a frame.
@@ -42,10 +42,7 @@ pub(crate) async fn status(State(app): State<Arc<App>>, headers: HeaderMap) -> J
 }
 
 async fn read_offer(body: Body) -> Result<Offer, Error> {
-    let body = tokio::time::timeout(Duration::from_secs(HANDSHAKE_SECONDS), axum::body::to_bytes(body, BODY_BYTES))
-        .await
-        .map_err(|_| Error::bad_request(format!("the body did not arrive within {HANDSHAKE_SECONDS} s")))?
-        .map_err(|_| Error::too_large(format!("this request's body may be at most {} KiB", BODY_BYTES >> 10)))?;
-    serde_json::from_str(&text::mend_json(&String::from_utf8_lossy(&body)))
+    let body = read_body(body, BODY_BYTES, Duration::from_secs(HANDSHAKE_SECONDS)).await?;
+    serde_json::from_str(&text::mend_json(&body))
         .map_err(|_| Error::bad_request("the body must be a JSON object whose `code` and `name` are strings"))
 }

@@ -2,21 +2,24 @@
 //!
 //! There are no cookies, so `Host` and `Origin` grant nothing and are not checked.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     Json, Router,
+    body::Body,
     extract::{Request, State},
     http::{HeaderMap, StatusCode, header},
     response::{IntoResponse, Response},
     routing::{any, get, post},
 };
+use futures_util::StreamExt;
 use jucode_outbox::log_failure;
-use jucode_protocol::{Error, ErrorCode};
+use jucode_protocol::{Error, ErrorCode, ErrorFrame, HttpError};
 use serde_json::json;
 
-use crate::{app::App, entry, socket};
+use crate::{app::App, entry, rest, socket};
 
+const INTERNAL: &str = "the daemon failed; its log has the cause, under this request_id";
 /// Lets one page pair with several computers. No other route answers across origins.
 const CROSS_ORIGIN: [(header::HeaderName, &str); 4] = [
     (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
@@ -35,6 +38,7 @@ pub(crate) fn routes(app: Arc<App>) -> Router {
         .route("/api/login", post(entry::login))
         .route("/api/v1/auth/status", get(entry::status))
         .route("/gw/{*route}", any(crate::gateway::proxy))
+        .merge(rest::routes(&app))
         .method_not_allowed_fallback(async || Refusal::with_status(StatusCode::METHOD_NOT_ALLOWED, wrong_method))
         .fallback(other)
         .with_state(app)
@@ -58,15 +62,43 @@ pub(crate) fn bearer(headers: &HeaderMap) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
+/// A request's body as text, mended where it is not UTF-8.
+pub(crate) async fn read_body(body: Body, most_bytes: usize, patience: Duration) -> Result<String, Error> {
+    let read = async {
+        let (mut chunks, mut bytes) = (body.into_data_stream(), Vec::new());
+        while let Some(chunk) = chunks.next().await {
+            bytes.extend_from_slice(&chunk.map_err(|_| Error::bad_request("the body was cut off"))?);
+            if bytes.len() > most_bytes {
+                return Err(Error::too_large(format!("this request's body may be at most {} KiB", most_bytes >> 10)));
+            }
+        }
+        Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    };
+    let late = |_| Error::bad_request(format!("the body did not arrive within {} s", patience.as_secs()));
+    tokio::time::timeout(patience, read).await.map_err(late)?
+}
+
 /// A failure as an HTTP response.
 pub(crate) struct Refusal {
     status: StatusCode,
     error: Error,
+    /// If it is in the log already.
+    request_id: Option<String>,
 }
 
 impl Refusal {
     pub(crate) fn with_status(status: StatusCode, error: Error) -> Self {
-        Self { status, error }
+        Self { status, error, request_id: None }
+    }
+
+    pub(crate) fn unauthorized() -> Self {
+        Self::with_status(StatusCode::UNAUTHORIZED, Error::forbidden("the token is missing or wrong"))
+    }
+}
+
+impl From<ErrorFrame> for Refusal {
+    fn from(ErrorFrame { message, code, request_id, .. }: ErrorFrame) -> Self {
+        Self { request_id: Some(request_id), ..Error { code, message }.into() }
     }
 }
 
@@ -82,14 +114,17 @@ impl From<Error> for Refusal {
             ErrorCode::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             ErrorCode::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self { status, error }
+        Self::with_status(status, error)
     }
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let body =
-            json!({"error": self.error.message, "code": self.error.code, "request_id": log_failure(&self.error)});
-        (self.status, Json(body)).into_response()
+        let request_id = self.request_id.unwrap_or_else(|| log_failure(&self.error));
+        let Error { code, message } = self.error;
+        let error = if code == ErrorCode::Internal { INTERNAL.into() } else { jucode_config::redact(&message) };
+        let challenge = (self.status == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        let named = [("x-request-id", request_id.clone())];
+        (self.status, challenge, named, Json(HttpError { error: error.into_owned(), code, request_id })).into_response()
     }
 }

@@ -9,12 +9,15 @@ mod dispatches;
 mod engines;
 mod entry;
 mod gateway;
+mod health;
 mod http;
 mod listener;
+mod metrics;
 mod pairing;
 mod push;
 mod relay;
 mod requirements;
+mod rest;
 mod restart;
 mod socket;
 mod token;
@@ -39,8 +42,8 @@ use jucode_store::{FileLock, create_private_dir, write_atomic};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-pub use crate::relay::RelayUrl;
 use crate::{app::App, token::Token};
+pub use crate::{health::diagnose, relay::RelayUrl};
 
 /// How long clients have to take their last frames when the daemon stops.
 const FAREWELL: Duration = Duration::from_secs(1);

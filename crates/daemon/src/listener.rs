@@ -1,6 +1,6 @@
 //! Accepts connections, within their limits.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use axum::{Extension, Router};
 use hyper::server::conn::http1;
@@ -15,8 +15,8 @@ use jucode_protocol::{
 use tokio::{
     net::{TcpListener, TcpStream},
     sync::{OwnedSemaphorePermit, Semaphore},
-    task::JoinSet,
 };
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     app::App,
@@ -33,14 +33,15 @@ pub(crate) struct Seat {
     _permit: Arc<OwnedSemaphorePermit>,
 }
 
-/// Serves until it is dropped, which also ends the connections that are not WebSockets.
+/// Serves until it is dropped, after which an HTTP connection only finishes the answer that it owes.
 pub(crate) async fn serve(listener: &TcpListener, app: &Arc<App>) {
     let (seats, refusals) = (Arc::new(Semaphore::new(CONNECTIONS)), Arc::new(Semaphore::new(REFUSALS)));
     let routes = http::routes(app.clone());
     let full = Router::new().fallback(async || {
         Refusal::from(Error::rate_limited(format!("the daemon takes at most {CONNECTIONS} connections")))
     });
-    let mut connections = JoinSet::new();
+    let stopping = CancellationToken::new();
+    let _stop_when_dropped = stopping.clone().drop_guard();
     loop {
         let stream = match listener.accept().await {
             Ok((stream, _)) => stream,
@@ -51,17 +52,17 @@ pub(crate) async fn serve(listener: &TcpListener, app: &Arc<App>) {
                 continue;
             }
         };
-        while connections.try_join_next().is_some() {}
         let seated = seats.clone().try_acquire_owned().map(|permit| (permit, &routes));
         if let Ok((permit, routes)) =
             seated.or_else(|_| refusals.clone().try_acquire_owned().map(|permit| (permit, &full)))
         {
-            connections.spawn(speak_http(stream, routes.clone().layer(Extension(Seat { _permit: Arc::new(permit) }))));
+            let routes = routes.clone().layer(Extension(Seat { _permit: Arc::new(permit) }));
+            app.connections.spawn(speak_http(stream, routes, stopping.clone()));
         }
     }
 }
 
-async fn speak_http(stream: TcpStream, routes: Router) {
+async fn speak_http(stream: TcpStream, routes: Router, stopping: CancellationToken) {
     // A delta or a keystroke must not wait for the one before to be acknowledged.
     let _ = stream.set_nodelay(true);
     // What waits in the kernel can't be passed by a reply, nor be counted against a limit.
@@ -69,6 +70,11 @@ async fn speak_http(stream: TcpStream, routes: Router) {
     let _ = socket2::SockRef::from(&stream).set_tcp_notsent_lowat(128 << 10);
     let mut server = http1::Builder::new();
     server.timer(TokioTimer::new()).header_read_timeout(Duration::from_secs(HANDSHAKE_SECONDS));
-    // A client that hangs up or probes the port is no fault of ours.
-    let _ = server.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes)).with_upgrades().await;
+    let mut serving =
+        pin!(server.serve_connection(TokioIo::new(stream), TowerToHyperService::new(routes)).with_upgrades());
+    // Its errors are dropped: a client that hangs up or probes the port is no fault of ours.
+    if stopping.run_until_cancelled(serving.as_mut()).await.is_none() {
+        serving.as_mut().graceful_shutdown();
+        let _ = serving.await;
+    }
 }

@@ -12,7 +12,6 @@ use std::{
 use axum::{
     body::Body,
     extract::{Query, Request},
-    http::StatusCode,
     response::Response,
 };
 use bytes::Bytes;
@@ -55,7 +54,7 @@ pub(crate) fn upgrade(app: Arc<App>, mut request: Request) -> Result<Response, R
     let Some((token, identity)) =
         offered_tokens(&request).find_map(|token| app.identify(&token).map(|who| (token, who)))
     else {
-        return Err(Refusal::with_status(StatusCode::UNAUTHORIZED, Error::forbidden("the token is missing or wrong")));
+        return Err(Refusal::unauthorized());
     };
     let Query(subscription) =
         Query::<Subscribe>::try_from_uri(request.uri()).map_err(|error| Error::bad_request(error.body_text()))?;

@@ -41,6 +41,11 @@ impl Clients {
         self.0.write().clients.retain(|other| other.id() != client.id());
     }
 
+    /// How many are connected.
+    pub fn count(&self) -> usize {
+        self.0.read().clients.len()
+    }
+
     /// Sends a frame to every client.
     pub fn broadcast(&self, frame: &impl Frame) {
         self.broadcast_to(|_| true, || Text::of(frame));

@@ -109,6 +109,12 @@ pub(crate) struct Hosted {
     pub(crate) live: Live,
 }
 
+impl Hosted {
+    pub(crate) fn state(&self) -> SessionState {
+        self.live.state.unwrap_or(self.saved_state)
+    }
+}
+
 /// What a row says that is not stored.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Live {
@@ -184,7 +190,7 @@ impl Catalog {
             agent: hosted.place.agent_id(),
             open: hosted.live.open,
             watchers: hosted.live.watchers,
-            state: hosted.live.state.unwrap_or(hosted.saved_state),
+            state: hosted.state(),
         })
     }
 

@@ -41,7 +41,7 @@ impl SessionService {
         let (place, open, state) = {
             let catalog = self.0.listing.catalog();
             let hosted = catalog.hosted.get(session)?;
-            (hosted.place.clone(), hosted.live.open, hosted.live.state.unwrap_or(hosted.saved_state))
+            (hosted.place.clone(), hosted.live.open, hosted.state())
         };
         let undecided = !self.0.actions.open_of(session).is_empty();
         Some(Glance { cwd: place.cwd, engine: place.engine, open, state, undecided })
