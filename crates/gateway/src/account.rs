@@ -41,10 +41,12 @@ impl Account {
         refresh::replace(self, refused.clone()).await
     }
 
-    /// Gets JSON from a path that anybody may read, such as `/v1/skills/marketplace`; with the login if there is one.
+    /// Gets JSON from a path that anybody may read, such as `/v1/skills/marketplace`; with the login if that works.
     pub async fn get_public<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         match self.call(Call::get(path)).await {
-            Err(Error::SignedOut(_)) => Call::get(path).send(&self.settings().await?.api_url, None).await,
+            Err(Error::SignedOut(_) | Error::Local(_) | Error::Refused { status: 401 | 403, .. }) => {
+                Call::get(path).send(&self.settings().await?.api_url, None).await
+            }
             answer => answer,
         }
     }

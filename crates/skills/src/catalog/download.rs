@@ -18,7 +18,7 @@ const MAX_REDIRECTS: usize = 5;
 /// Fetches from a server that the user's settings name, and from where that sends it.
 pub(super) struct Downloader {
     source: Url,
-    /// Sent to the source alone.
+    /// Sent to the source alone. What is refused with it is asked for again without.
     token: Option<Secret>,
     clients: [OnceCell<Client>; 3],
 }
@@ -81,11 +81,14 @@ impl Downloader {
         // It reads the system's certificates from disk.
         let build = || blocking(move || route.client().connect_timeout(SILENCE).read_timeout(SILENCE).build());
         let client = self.clients[route as usize].get_or_try_init(build).await.map_err(|error| cause(&error))?;
-        let mut request = client.get(url.clone()).timeout(PATIENCE);
+        let request = || client.get(url.clone()).timeout(PATIENCE);
         if let Some(token) = self.token.as_ref().filter(|_| url.origin() == self.source.origin()) {
-            request = request.bearer_auth(token.expose());
+            let response = request().bearer_auth(token.expose()).send().await.map_err(|error| cause(&error))?;
+            if !matches!(response.status(), StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN) {
+                return Ok(response);
+            }
         }
-        request.send().await.map_err(|error| cause(&error))
+        request().send().await.map_err(|error| cause(&error))
     }
 }
 

@@ -123,7 +123,41 @@ async fn inline_content_is_installed_for_either_backend_and_the_next_turn_has_it
 
     let device = shop.daemon.pair(&mut shop.client, "phone").await;
     let mut phone = shop.daemon.connect_as(&device).await.unwrap();
-    for op in ["skills_catalog", "skill_install"] {
+    for op in ["skills_catalog", "skill_install", "skill_remove"] {
         assert_eq!(phone.refusal(op, for_claude.clone()).await["code"], "forbidden");
     }
+}
+
+#[tokio::test]
+async fn only_an_installed_skill_is_removed_and_a_link_is_not_followed() {
+    let mut shop = Shop::open().await;
+    shop.offer(json!([{"id": "Notes", "content": "Write it down."}]));
+    shop.install("jucode", "Notes").await;
+    let kept = shop.daemon.project.join("SKILL.md");
+    fs::write(&kept, "Mine.").unwrap();
+    std::os::unix::fs::symlink(&shop.daemon.project, shop.skills().join("linked")).unwrap();
+    fs::create_dir(shop.skills().join("other")).unwrap();
+    fs::write(shop.skills().join("SKILL.md"), "Astray.").unwrap();
+    for (skill, backend) in [("Notes", "claude"), ("other", "jucode"), ("", "jucode"), ("../skills", "jucode")] {
+        let refusal = shop.client.refusal("skill_remove", json!({"skill": skill, "backend": backend})).await;
+        assert_eq!(refusal["code"], "not_found");
+    }
+    for skill in ["Notes", "linked"] {
+        shop.client.call("skill_remove", json!({"skill": skill})).await;
+    }
+    assert_eq!(shop.names_in(""), ["SKILL.md", "other"]);
+    assert!(kept.exists() && shop.catalog().await["skills"][0]["installed"] == false);
+}
+
+#[tokio::test]
+async fn a_login_that_does_not_work_does_not_hide_the_marketplace() {
+    let mut shop = Shop::open().await;
+    shop.market.answer_json(MARKETPLACE, |request| match request.headers.contains_key("authorization") {
+        true => (403, json!({"message": "this account is suspended"})),
+        false => (200, json!({"skills": [{"id": "notes"}]})),
+    });
+    shop.market.sign_in(&shop.daemon, 3600);
+    assert_eq!(shop.catalog().await["skills"][0]["id"], "notes");
+    fs::write(shop.daemon.home.join(".jucode/auth.json"), "{broken").unwrap();
+    assert_eq!(shop.catalog().await["skills"][0]["id"], "notes");
 }

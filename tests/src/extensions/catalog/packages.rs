@@ -2,7 +2,7 @@
 
 use std::{io::Write, os::unix::fs::PermissionsExt};
 
-use axum::response::Redirect;
+use axum::{http::StatusCode, response::Redirect};
 use flate2::{
     Compression,
     write::{DeflateEncoder, GzEncoder},
@@ -159,6 +159,21 @@ async fn a_download_is_checked_and_the_token_stays_with_the_marketplace() {
     assert_eq!(shop.read("notes/SKILL.md"), "new");
     assert!(shop.market.requests("/package").pop().unwrap().headers.contains_key("authorization"));
     assert!(!shop.github.requests("/file")[0].headers.contains_key("authorization"));
+}
+
+#[tokio::test]
+async fn a_login_that_does_not_work_does_not_hold_back_a_public_package() {
+    let mut shop = Shop::with_old_install().await;
+    shop.market.sign_in(&shop.daemon, 3600);
+    shop.offer_package(zip(&[GOOD]));
+    shop.market.reply("/package", 403, json!({}));
+    shop.keeps_the_old("unavailable", "HTTP 403").await;
+    shop.market.answer("/package", |request| match request.headers.contains_key("authorization") {
+        true => (StatusCode::FORBIDDEN, Vec::new()),
+        false => (StatusCode::OK, zip(&[GOOD])),
+    });
+    shop.install("jucode", "notes").await;
+    assert_eq!(shop.read("notes/SKILL.md"), "new");
 }
 
 #[cfg(target_os = "linux")]
