@@ -1,5 +1,6 @@
 // Usage, the gateway and the skills' catalog.
 
+import { readdirSync } from 'node:fs';
 import { expect } from 'vitest';
 import { hire } from '../support/agents';
 import { ACCESS_TOKEN, CHARGES, Gateway, MARKETPLACE } from '../support/gateway';
@@ -92,7 +93,7 @@ atDesk('Claude Code runs through the gateway, is charged in points, and moves ba
   await tab.sees(/Signed in.*Sonnet 5\.5.*Standard.*1\.5/s);
 });
 
-atDesk('a skill is installed once the marketplace answers', async (world) => {
+atDesk('a skill is installed once the marketplace answers, and removed', async (world) => {
   const gateway = await Gateway.start();
   const { daemon, tab, page } = await world.atHome((daemon) => gateway.serve(daemon));
   await tab.press('Skills');
@@ -113,4 +114,11 @@ atDesk('a skill is installed once the marketplace answers', async (world) => {
   await tab.press('Claude Code');
   await tab.sees('~/.claude/skills');
   await tab.control('Changelog Writes release notes').waitFor();
+
+  await tab.press('JuCode', /^Changelog.*Installed/, 'Remove');
+  await tab.sees('Remove Changelog?');
+  await tab.press('Remove');
+  await tab.seesNo('Remove Changelog?');
+  await tab.control('Changelog Writes release notes').waitFor();
+  expect(readdirSync(`${daemon.home}/.jucode/skills`)).toEqual([]);
 });

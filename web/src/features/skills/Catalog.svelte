@@ -23,7 +23,7 @@
   const matches = ({ id, name, description, tags }: CatalogSkill) =>
     [id, name, description, ...tags].join(' ').toLowerCase().includes(words.trim().toLowerCase());
 
-  function oninstalled(skill: CatalogSkill) {
+  function onchanged(skill: CatalogSkill) {
     if (shown === skill) shown = undefined;
     query.refresh();
   }
@@ -64,4 +64,4 @@
 </Loaded>
 {#if query.error}<div class="center">{@render retry()}</div>{/if}
 
-{#if shown}<SkillSheet skill={shown} {backend} {oninstalled} onclose={() => (shown = undefined)} />{/if}
+{#if shown}<SkillSheet skill={shown} {backend} {onchanged} onclose={() => (shown = undefined)} />{/if}

@@ -1,26 +1,29 @@
-<!-- @component What a skill is and where it comes from, before it is installed. -->
+<!-- @component What a skill is and where it comes from, before it is installed or removed. -->
 <script lang="ts">
   import { Download } from 'lucide';
+  import { t } from '../../i18n/index.svelte';
   import { ts } from '../../i18n/skills';
   import { causeOf } from '../../lib/format';
   import type { CatalogSkill } from '../../protocol';
   import Button from '../../ui/Button.svelte';
+  import Confirm from '../../ui/Confirm.svelte';
   import Notice from '../../ui/Notice.svelte';
   import Row from '../../ui/Row.svelte';
   import Sheet from '../../ui/Sheet.svelte';
-  import { toast } from '../../ui/toasts.svelte';
+  import { attempt, toast } from '../../ui/toasts.svelte';
   import { useComputer } from '../computers/computer.svelte';
 
   interface Props {
     skill: CatalogSkill;
     backend: string;
-    oninstalled(skill: CatalogSkill): void;
+    onchanged(skill: CatalogSkill): void;
     onclose(): void;
   }
 
-  const { skill, backend, oninstalled, onclose }: Props = $props();
+  const { skill, backend, onchanged, onclose }: Props = $props();
   const computer = useComputer();
   let busy = $state(false);
+  let removing = $state(false);
   let error = $state<string>();
 
   async function install() {
@@ -33,13 +36,18 @@
         skill: wanted.id,
         backend,
       });
-      oninstalled(wanted);
+      onchanged(wanted);
       toast(ts.installedIn(wanted.name, computer.shortPath(path)));
     } catch (cause) {
       error = causeOf(cause);
       if (closed) toast(`${wanted.name}: ${error}`);
     }
     busy = false;
+  }
+
+  async function remove() {
+    const wanted = skill;
+    if (await attempt(() => computer.connection.call('skill_remove', { skill: wanted.id, backend }))) onchanged(wanted);
   }
 
   let closed = false;
@@ -71,11 +79,22 @@
   {/if}
   {#if error}<Notice tone="danger">{error}</Notice>{/if}
   {#snippet footer()}
+    {#if skill.installed}<Button disabled={busy} onclick={() => (removing = true)}>{t.remove}</Button>{/if}
     <Button kind="primary" icon={Download} {busy} disabled={busy || !skill.redistributable} onclick={install}>
       {skill.installed ? ts.reinstall : ts.install}
     </Button>
   {/snippet}
 </Sheet>
+
+{#if removing}
+  <Confirm
+    title={ts.removeNamed(skill.name)}
+    text={ts.removeText}
+    action={t.remove}
+    onconfirm={remove}
+    onclose={() => (removing = false)}
+  />
+{/if}
 
 <style>
   p {

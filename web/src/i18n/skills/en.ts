@@ -12,6 +12,8 @@ export const en = {
   notRedistributable: 'Its licence does not allow JuCode to install it.',
   caution: 'A skill is instructions and scripts that later sessions run. Install only what you trust.',
   replaces: 'This replaces the installed copy, with any changes that you made to it.',
+  removeNamed: (name: string) => `Remove ${name}?`,
+  removeText: 'Its folder is deleted, with any changes that you made to it.',
   source: 'Source',
   license: 'Licence',
   homepage: 'Home page',

@@ -14,6 +14,8 @@ export const zh: typeof en = {
   notRedistributable: '它的许可证不允许 JuCode 安装它。',
   caution: '技能是之后的会话会执行的指令和脚本。请只安装你信任的技能。',
   replaces: '这会替换已安装的副本，包括你对它做过的修改。',
+  removeNamed: (name) => `移除 ${name}？`,
+  removeText: '它的文件夹会被删除，包括你对它做过的修改。',
   source: '来源',
   license: '许可证',
   homepage: '主页',
