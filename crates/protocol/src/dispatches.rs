@@ -101,3 +101,13 @@ pub struct DispatchConfirm {
 pub struct DispatchConfirmed {
     pub dispatch: SessionId,
 }
+
+#[apply(request!)]
+pub struct DispatchCancel {
+    pub dispatch: SessionId,
+}
+
+#[apply(wire!)]
+pub struct DispatchCancelled {
+    pub dispatch: SessionId,
+}

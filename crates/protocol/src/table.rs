@@ -382,6 +382,8 @@ frames! {
     "ok" => Done,
     "error" => ErrorFrame,
     "pong" => Pong,
+    "daemon_status" => DaemonStatus,
+    "diagnosis" => Diagnosis,
     "subscribed" => Subscribed,
     "daemon_restarting" => DaemonRestarting,
 

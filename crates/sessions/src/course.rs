@@ -3,10 +3,10 @@
 //! That work is the turn which read the message, the actions that it deferred, and the turns that their outcomes began.
 
 use jucode_engine::{Folder, Origin, Record};
-use jucode_protocol::{Outcome, Result, SessionId, SessionState};
+use jucode_protocol::{ItemClose, ItemKind, Outcome, Result, SessionId, SessionState};
 use jucode_store::{JournalReader, Stored, blocking};
 
-use crate::SessionService;
+use crate::{SessionService, actor::Message};
 
 const KINDS: &[&str] = &["admitted", "withdrawn", "user", "reply", "action_deferred", "turn_ended"];
 
@@ -40,8 +40,9 @@ impl SessionService {
         if self.hosted(session).is_err() {
             return Ok(Course::Gone);
         }
-        let (folder, key) = (Folder::of(&self.0.home, session), key.to_owned());
-        let Some(trail) = blocking(move || Trail::read(&folder, &key)).await? else { return Ok(Course::Unsent) };
+        let Some(trail) = Trail::of_key(Folder::of(&self.0.home, session), key).await? else {
+            return Ok(Course::Unsent);
+        };
         let open = self.0.actions.open_of(session);
         let asks = open.iter().any(|action| trail.actions.contains(&action.id));
         let acts = trail.actions.iter().any(|action| self.0.actions.decision(action).is_some());
@@ -65,14 +66,27 @@ impl SessionService {
             _ => Course::Dropped,
         })
     }
+
+    /// Takes back what is queued of a message's work, interrupts its turn and puts its actions aside.
+    pub async fn stop_course(&self, session: &SessionId, key: &str) -> Result<()> {
+        let Ok(hosted) = self.hosted(session) else { return Ok(()) };
+        let (reply, stopped) = jucode_outbox::Reply::channel();
+        self.deliver(session, Ok(hosted), reply, |reply| Message::StopCourse(key.to_owned(), reply)).await;
+        stopped.await?;
+        let Some(trail) = Trail::of_key(Folder::of(&self.0.home, session), key).await? else { return Ok(()) };
+        for action in self.0.actions.open_of(session).into_iter().filter(|it| trail.actions.contains(&it.id)) {
+            self.close_action(ItemClose { kind: ItemKind::Action, item: action.id, reason: None }).await?;
+        }
+        Ok(())
+    }
 }
 
 /// What the records from a message's admission on fold to.
 #[derive(Debug, Default)]
-struct Trail {
+pub(crate) struct Trail {
     /// The execution ids of its messages that are still unread.
-    queued: Vec<String>,
-    in_turn: bool,
+    pub(crate) queued: Vec<String>,
+    pub(crate) in_turn: bool,
     /// Its deferred actions whose outcome the model has not been sent.
     actions: Vec<String>,
     withdrawn: bool,
@@ -82,6 +96,11 @@ struct Trail {
 }
 
 impl Trail {
+    pub(crate) async fn of_key(folder: Folder, key: &str) -> Result<Option<Self>> {
+        let key = key.to_owned();
+        blocking(move || Self::read(&folder, &key)).await
+    }
+
     /// Reads backwards, so it costs what has happened since the message (blocking).
     fn read(folder: &Folder, key: &str) -> Result<Option<Self>> {
         let (reader, mut since) = (JournalReader::open(&folder.journal())?.only(KINDS), Vec::new());

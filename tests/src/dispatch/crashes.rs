@@ -28,6 +28,18 @@ async fn a_restart_never_passes_for_success() {
 }
 
 #[tokio::test]
+async fn an_orderly_stop_fails_the_running_task_and_does_not_cancel_the_dispatch() {
+    let mut it = Depot::open().await;
+    let id = it.send(json!({}), &[plan(&[task("shop", &[gate("task")])]), send_task(1), gate("cut")]).await;
+    it.daemon.model.reached("task").await;
+    it.daemon.model.reached("cut").await;
+    it.daemon.signal(Signal::TERM).await;
+    it.resume().await;
+    assert_has(&it.row(&id).await, statuses(&["failed"]));
+    assert_says(&text(&it.until(&id, json!({"status": "done"})).await["tasks"][0]["reply"]), "JuCode stopped");
+}
+
+#[tokio::test]
 async fn a_dispatcher_that_was_cut_off_goes_on() {
     let mut it = Depot::open().await;
     let id = it.send(json!({}), &[gate("cut")]).await;

@@ -1,5 +1,6 @@
 //! Dispatches. A request scripts the dispatcher's first turn, and a note or a task's reply scripts a later one.
 
+mod cancelling;
 mod crashes;
 mod notifications;
 mod plans;

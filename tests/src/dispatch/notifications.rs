@@ -23,7 +23,8 @@ async fn a_phone_is_told_once_each_of_the_plan_the_approval_the_crash_and_the_en
     paired.call("push_subscribe", json!({"subscription": service.subscribe()})).await;
 
     let tasks = [task("shop", &[gate("cut")]), task("blog", &[write("a")])];
-    let id = it.send(json!({"plan": true, "approval_mode": "manual"}), &[plan(&tasks)]).await;
+    it.client.call("requirement_create", json!({"text": "It must not tell of the same"})).await;
+    let id = it.send(json!({"plan": true, "approval_mode": "manual", "requirement": "R-1"}), &[plan(&tasks)]).await;
     let plan_waits = json!({"kind": "waiting", "session": id, "detail": "Work on shop; Work on blog"});
     assert_has(&service.next().await.payload, plan_waits);
 
@@ -38,6 +39,14 @@ async fn a_phone_is_told_once_each_of_the_plan_the_approval_the_crash_and_the_en
     assert_has(&service.next().await.payload, json!({"kind": "blocked", "session": session_of(&row, 1)}));
     it.restart().await;
     it.decide("deny").await;
+    assert_has(&service.next().await.payload, json!({"kind": "finished", "session": id}));
+
+    // The card of a watched task is on a screen already.
+    let watched = it.client.session(&it.dir("shop")).await;
+    let id = it.run("manual", &[task_in(&watched, &[write("b")])]).await;
+    let card = it.client.take(json!({"type": "approval_request", "session": watched})).await;
+    it.until(&id, statuses(&["waiting"])).await;
+    it.client.call("approve", json!({"session": watched, "call_id": card["call_id"], "decision": "deny"})).await;
     assert_has(&service.next().await.payload, json!({"kind": "finished", "session": id}));
 
     let failed = it.send(json!({}), &[fail(400)]).await;

@@ -1,6 +1,7 @@
 //! The dispatcher's tools, and how tasks and dispatches end.
 
 use super::*;
+use crate::requirements::PNG;
 
 #[tokio::test]
 async fn three_tasks_over_two_projects_end_in_a_summary_once_the_approval_is_given() {
@@ -157,12 +158,20 @@ async fn bad_requests_and_bad_calls_name_their_cause() {
 }
 
 #[tokio::test]
-async fn the_tasks_sessions_are_linked_to_the_requirement() {
+async fn a_requirement_briefs_the_dispatcher_and_its_tasks_get_its_images_and_are_linked() {
     let mut it = Depot::open().await;
-    let requirement =
-        it.client.call("requirement_create", json!({"text": "Sell hats"})).await["requirement"]["id"].take();
-    let id = it.send(json!({"requirement": requirement}), &[plan(&[task("shop", &[])]), send_task(1)]).await;
-    let row = it.until(&id, json!({"status": "done", "requirement": requirement})).await;
+    let shot = it.client.call("upload", json!({"name": "hat.png", "data": PNG, "last": true})).await["path"].take();
+    let saved = it.client.call("workspaces", json!({})).await;
+    let project = text(&saved["workspaces"][0]["projects"][0]["id"]);
+    let noted = json!({"text": "Sell hats", "project": project, "images": [shot]});
+    let images = it.client.call("requirement_create", noted).await["requirement"]["images"].take();
+
+    let id = it.send(json!({"requirement": "R-1"}), &[plan(&[task("shop", &[])]), send_task(1)]).await;
+    let row = it.until(&id, json!({"status": "done", "requirement": "R-1"})).await;
+    for words in ["R-1", "Sell hats", &project] {
+        assert_says(&it.messages(&id)[0], words);
+    }
+    it.client.take(json!({"type": "user_message", "session": session_of(&row, 1), "images": images})).await;
     let requirements = it.client.call("requirement_list", json!({})).await["requirements"].take();
     assert_has(&requirements, json!([{"state": "open", "sessions": [session_of(&row, 1)]}]));
 }

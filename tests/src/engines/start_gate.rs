@@ -1,6 +1,6 @@
 //! The start gate on the real Claude Code and Codex, whose own settings allow everything.
 
-use jucode_testkit::{Client, Step, echo, script, tool};
+use jucode_testkit::{Client, Daemon, Step, echo, gate, script, tool};
 use serde_json::{Value, json};
 
 use super::{
@@ -16,7 +16,8 @@ async fn allowing_turn(client: &mut Client, session: &str, steps: &[Step]) -> St
     Value::from(client.finish(&turn, "completed").await).to_string()
 }
 
-async fn nothing_changes_before_the_last_confirmation(engine: Engine) {
+/// A watched session, and the requirement `R-1`.
+async fn stage(engine: Engine) -> (Daemon, Client, String) {
     let (mut daemon, fields) = match engine {
         Engine::Claude => super::claude::daemon().await,
         Engine::Codex => super::codex::daemon().await,
@@ -26,6 +27,11 @@ async fn nothing_changes_before_the_last_confirmation(engine: Engine) {
     let mut client = daemon.connect().await;
     let session = create(&daemon, &mut client, &fields).await;
     client.call("requirement_create", json!({"text": "Add a health check"})).await;
+    (daemon, client, session)
+}
+
+async fn nothing_changes_before_the_last_confirmation(engine: Engine) {
+    let (mut daemon, mut client, session) = stage(engine).await;
     let begin = json!({"requirement": "R-1", "session": session, "plan": true, "mode": "edits"});
     client.call("requirement_begin", begin).await;
     until(&mut client, "R-1", json!({"status": "confirm"})).await;
@@ -59,6 +65,28 @@ async fn nothing_changes_before_the_last_confirmation(engine: Engine) {
     assert!(daemon.model.turn_requests().pop().unwrap().body.to_string().contains("Add a health check"));
 }
 
+async fn it_stops_a_turn_in_full_access(engine: Engine) {
+    let (daemon, mut client, session) = stage(engine).await;
+    client.call("session_close", json!({"session": session})).await;
+    client.call("session_open", json!({"session": session, "options": {"approval_mode": "full-access"}})).await;
+    let turn = client.start(&session, &[engine.run("touch before"), gate("midway").then(engine.run("touch a"))]).await;
+    daemon.model.reached("midway").await;
+    let step = script("", &[engine.write(&daemon.project.join("b"))]);
+    client
+        .call("requirement_begin", json!({"requirement": "R-1", "session": session, "mode": "all", "text": step}))
+        .await;
+    daemon.model.open("midway");
+    client.finish(&turn, "interrupted").await;
+    until(&mut client, "R-1", json!({"status": "confirm"})).await;
+    assert_eq!(["before", "a", "b"].map(|name| daemon.project.join(name).exists()), [true, false, false]);
+
+    let outside = daemon.home.join("outside");
+    let work = script("", &[engine.run(&format!("touch {}", outside.display()))]);
+    client.call("requirement_confirm", json!({"requirement": "R-1", "text": work})).await;
+    until(&mut client, "R-1", json!({"status": "review", "gate": null})).await;
+    assert!(outside.exists());
+}
+
 async fn an_agent_is_lent_the_tool(engine: Engine, name: &str) {
     let mut agent = super::agents::Agent::hire(engine, json!({})).await;
     let results =
@@ -74,6 +102,29 @@ async fn claude_changes_nothing_before_the_last_confirmation() {
 #[tokio::test]
 async fn codex_changes_nothing_before_the_last_confirmation() {
     nothing_changes_before_the_last_confirmation(Engine::Codex).await;
+}
+
+#[tokio::test]
+async fn claudes_turn_in_full_access_stops_when_the_gate_comes() {
+    it_stops_a_turn_in_full_access(Engine::Claude).await;
+}
+
+#[tokio::test]
+async fn codexs_turn_in_full_access_stops_when_the_gate_comes() {
+    it_stops_a_turn_in_full_access(Engine::Codex).await;
+}
+
+#[tokio::test]
+async fn claude_gets_no_way_out_by_its_own_plan_mode_or_a_subagent() {
+    let (daemon, mut client, session) = stage(Engine::Claude).await;
+    let write = |name| Engine::Claude.write(&daemon.project.join(name));
+    let helper = json!({"description": "scout", "prompt": script("do", &[write("b")]), "run_in_background": false});
+    let steps = [tool("EnterPlanMode", json!({})), tool("ExitPlanMode", json!({})), write("a"), tool("Agent", helper)];
+    client
+        .call("requirement_begin", json!({"requirement": "R-1", "session": session, "text": script("", &steps)}))
+        .await;
+    until(&mut client, "R-1", json!({"status": "confirm"})).await;
+    assert_eq!(["a", "b"].map(|name| daemon.project.join(name).exists()), [false; 2]);
 }
 
 #[tokio::test]

@@ -61,7 +61,7 @@ impl Linked {
 }
 
 /// Waits until the link is up, or is down for a reason, and gives that status.
-async fn link_is(local: &mut Client, connected: bool) -> Value {
+pub(crate) async fn link_is(local: &mut Client, connected: bool) -> Value {
     loop {
         let status = local.call("relay_status", json!({})).await;
         if status["connected"] == connected && status["error"].is_null() == connected {

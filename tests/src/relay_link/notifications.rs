@@ -193,3 +193,21 @@ async fn a_requirement_tells_once_of_each_wait_in_the_place_of_its_session() {
     assert_eq!(it.told("proposal", agents.as_str().unwrap()).await, "An agent proposes: Live");
     it.told("finished", agents.as_str().unwrap()).await;
 }
+
+#[tokio::test]
+async fn a_requirement_tells_of_work_that_a_stop_or_a_crash_has_cut_off() {
+    let mut it = Subscribed::start().await;
+    let session = it.unwatched("manual").await;
+    it.client.call("requirement_create", json!({"text": "Add a health check"})).await;
+    it.client.call("requirement_link", json!({"requirement": "R-1", "session": session})).await;
+    let Subscribed { linked: Linked { daemon, local, .. }, service, .. } = &mut it;
+    for signal in [Signal::TERM, Signal::KILL] {
+        local.start(&session, &[stall()]).await;
+        crate::requirements::until(local, "R-1", json!({"status": "running"})).await;
+        daemon.signal(signal).await;
+        daemon.start().await;
+        *local = daemon.connect().await;
+        let payload = service.next().await.payload;
+        assert!(contains(&payload, &json!({"kind": "blocked", "tag": "blocked:R-1", "session": session})), "{payload}");
+    }
+}

@@ -61,6 +61,41 @@ async fn a_steps_message_is_sent_once_on_whichever_side_of_its_delivery_the_daem
 }
 
 #[tokio::test]
+async fn a_message_that_is_refused_after_a_crash_says_why_and_goes_once_its_session_opens() {
+    let mut it = Board::open().await;
+    it.begin(false).await;
+    let (project, away) = (it.daemon.project.clone(), it.daemon.home.join("away"));
+    fs::rename(&project, &away).unwrap();
+    let unsent = json!({"session": it.session, "key": "gate-late", "text": "Once more", "images": []});
+    it.crash_with(|row| {
+        (row["unsent"], row["step"]["key"], row["gate"]["answered"]) = (unsent, json!("gate-late"), json!(false));
+    })
+    .await;
+    let row = it.until(json!({"status": "failed"})).await;
+    assert!(row["last_reply"].as_str().unwrap().contains(project.to_str().unwrap()), "{row}");
+    it.refused("requirement_confirm", json!({}), "has not taken this step's message").await;
+
+    fs::rename(&away, &project).unwrap();
+    it.call("session_open", json!({})).await;
+    it.until(json!({"status": "confirm"})).await;
+    assert_eq!(it.messages_with("Once more").await, 1);
+}
+
+#[tokio::test]
+async fn a_message_that_waits_in_a_damaged_file_goes_once_that_is_mended() {
+    let mut it = Board::open().await;
+    it.begin(false).await;
+    it.daemon.crash().await;
+    let mut stored = it.stored();
+    stored["requirements"][0]["unsent"] = json!({"session": it.session, "key": "late", "text": "More", "images": []});
+    fs::write(it.file(), "{").unwrap();
+    it.restart().await;
+    fs::write(it.file(), stored.to_string()).unwrap();
+    it.until(json!({"status": "confirm"})).await;
+    assert_eq!(it.messages_with("More").await, 1);
+}
+
+#[tokio::test]
 async fn a_process_without_the_daemon_is_held_too() {
     let mut it = Board::open().await;
     it.begin(false).await;

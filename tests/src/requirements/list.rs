@@ -2,8 +2,6 @@ use base64::prelude::*;
 
 use super::*;
 
-const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-
 impl Board {
     async fn upload(&mut self, data: &str) -> String {
         let uploaded = self.client.call("upload", json!({"name": "shot.png", "data": data, "last": true})).await;
@@ -87,7 +85,10 @@ async fn images_move_only_if_all_are_uploads_and_reach_the_model() {
 #[tokio::test]
 async fn paths_become_a_project_once_there_are_projects_and_unknown_keys_stay() {
     let mut it = Board::open().await;
-    let old = |id, path: &PathBuf| json!({"id": id, "text": "Old", "projects": [path, "/other"], "colour": "red"});
+    let old = |id, path: &PathBuf| {
+        json!({"id": id, "text": "Old", "title": null, "progress": {"note": null}, "projects": [path, "/other"],
+               "updated_at": 7, "colour": "red"})
+    };
     let rows = [old("R-2", &it.daemon.home), old("R-1", &it.daemon.project)];
     it.daemon.crash().await;
     fs::write(it.file(), json!({"next": 3, "requirements": rows}).to_string()).unwrap();
@@ -97,7 +98,8 @@ async fn paths_become_a_project_once_there_are_projects_and_unknown_keys_stay() 
 
     let project = it.add_project().await;
     it.client.take(json!({"type": "requirements", "requirements": [{"project": null}, {"project": project}]})).await;
-    check(&it.stored(), json!({"requirements": [{"projects": null}, {"projects": null, "colour": "red"}]}));
+    let rows = json!([{"projects": null, "updated_at": 7}, {"projects": null, "colour": "red"}]);
+    check(&it.stored()["requirements"], rows);
 }
 
 #[tokio::test]

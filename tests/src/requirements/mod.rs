@@ -11,6 +11,9 @@ use std::{fs, path::PathBuf};
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
+pub(crate) const PNG: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+
 /// A daemon with the requirement `R-1`, and a watched session in full access.
 struct Board {
     daemon: Daemon,

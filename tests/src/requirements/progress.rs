@@ -53,3 +53,34 @@ async fn a_late_answer_never_overwrites_a_newer_change() {
     it.daemon.model.open("fresh");
     it.until(json!({"title": "A newer title", "title_auto": true, "progress": null})).await;
 }
+
+#[tokio::test]
+async fn what_a_crash_kept_the_title_model_from_answering_is_asked_again() {
+    let mut it = Board::open().await;
+    it.call("requirement_link", json!({})).await;
+    it.daemon.model.answer_titles(stall());
+    it.turn(&[say("a reply")]).await;
+    it.asked("a reply").await;
+    it.daemon.crash().await;
+    it.daemon.model.answer_titles(record("The route"));
+    it.restart().await;
+    it.until(json!({"progress": {"done": ["The route"]}})).await;
+
+    it.daemon.model.answer_titles(stall());
+    it.call("requirement_create", json!({"text": "Some words, which go on for more than forty characters"})).await;
+    it.daemon.crash().await;
+    it.daemon.model.answer_titles(say("A title"));
+    it.restart().await;
+    until(&mut it.client, "R-2", json!({"title": "A title", "title_auto": true})).await;
+    check(&it.stored(), json!({"requirements": [{"owed": null}, {"owed": null}]}));
+}
+
+#[tokio::test]
+async fn a_turn_is_recorded_though_a_queued_message_has_begun_the_next() {
+    let mut it = Board::open().await;
+    it.call("requirement_link", json!({})).await;
+    it.client.start(&it.session, &[gate("first").then(repeat("built ", 2))]).await;
+    it.client.start(&it.session, &[stall()]).await;
+    it.daemon.model.open("first");
+    assert!(it.asked("built built").await.ends_with("reply:\nbuilt built"));
+}

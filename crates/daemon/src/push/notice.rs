@@ -33,7 +33,7 @@ impl Kind {
             Self::Waiting => ("waiting", "Needs you"),
             Self::Finished => ("finished", "Done"),
             Self::Failed => ("failed", "Failed"),
-            Self::Blocked => ("blocked", "Cut off by a crash"),
+            Self::Blocked | Self::Requirement(Awaits::Resumption) => ("blocked", "Cut off by a crash"),
             Self::Question => ("question", "Asks"),
             Self::Report => ("report", "Report"),
             Self::Requirement(Awaits::Approval) => ("approval", "Needs an approval"),

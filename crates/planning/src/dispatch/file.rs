@@ -7,6 +7,7 @@ use jucode_store::{now_ms, write_atomic};
 use serde_json::Value;
 
 use super::entry::Entry;
+use crate::drop_nulls;
 
 pub(super) fn read(path: &Path) -> Result<Vec<Entry>> {
     parse(&bytes(path)?).map_err(|cause| {
@@ -40,9 +41,4 @@ fn parse(bytes: &[u8]) -> serde_json::Result<Vec<Entry>> {
         row.get_mut("tasks").and_then(Value::as_array_mut).into_iter().flatten().for_each(drop_nulls);
     }
     rows.into_iter().map(serde_json::from_value).collect()
-}
-
-/// Earlier programs write null for a text that is not there yet.
-fn drop_nulls(object: &mut Value) {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
 }

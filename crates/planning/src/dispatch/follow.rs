@@ -7,8 +7,8 @@ use jucode_config::redact;
 use jucode_engine::{Chain, Origin};
 use jucode_outbox::Reply;
 use jucode_protocol::{
-    AckInterrupted, AdmissionGet, DispatchStatus, DispatchTask, Error, Result, SessionCreate, SessionId, SessionOpen,
-    SessionOptions, SessionState, TaskStatus, Unqueue,
+    AckInterrupted, AdmissionGet, DispatchStatus, DispatchTask, Error, Interrupt, Result, SessionCreate, SessionId,
+    SessionOpen, SessionOptions, SessionState, TaskStatus, Unqueue,
 };
 use jucode_sessions::{Course, Delivery, GateMessage, SessionOp};
 
@@ -73,6 +73,9 @@ impl DispatchService {
         for entry in self.0.board.entries().iter() {
             for task in entry.tasks_under_way() {
                 let Some(session) = &task.session else { continue };
+                if entry.work.stopping {
+                    let _ = self.stop_task(entry, task).await;
+                }
                 if let Ok(course) = sessions.course(session, &entry.task_key(task.id)).await
                     && course != Course::Gone
                 {
@@ -108,6 +111,8 @@ impl DispatchService {
             if entry.work.closing && state != Some(SessionState::Running) {
                 sessions.close_if_unused(id).await;
                 self.update(id, |entry| entry.work.closing = false).await?;
+            } else if entry.work.closing && entry.work.stopping {
+                Interrupt { session: id.clone() }.ask(sessions).await?;
             }
             return Ok(());
         }
@@ -154,6 +159,9 @@ impl DispatchService {
 
     async fn follow_task(&self, entry: &Entry, id: u32) -> Result<()> {
         let Some((task, order)) = entry.open_task(id).filter(|(task, _)| is_under_way(task)) else { return Ok(()) };
+        if entry.work.stopping {
+            return self.record_task(entry, id, self.stop_task(entry, task).await?).await;
+        }
         match self.serve_task(entry, task, order).await {
             Ok(course) => self.record_task(entry, id, course).await,
             Err(error) => {
@@ -165,6 +173,13 @@ impl DispatchService {
     async fn record_task(&self, entry: &Entry, id: u32, course: Course) -> Result<()> {
         let inherited = self.is_inherited(&entry.task_key(id), &course);
         self.change(&entry.row.id, move |entry, _| entry.follow_task(id, course, inherited)).await
+    }
+
+    async fn stop_task(&self, entry: &Entry, task: &DispatchTask) -> Result<Course> {
+        let Some(session) = &task.session else { return Ok(Course::Unsent) };
+        let (sessions, key) = (&self.started().await.sessions, entry.task_key(task.id));
+        sessions.stop_course(session, &key).await?;
+        sessions.course(session, &key).await
     }
 
     /// Moves a task on as far as it goes without a person. An error is its end.
@@ -219,15 +234,17 @@ impl DispatchService {
         if !order.new_session {
             started.check_idle(session)?;
         }
-        if let Some(requirement) = &entry.row.requirement
-            && let Err(error) = requirements.link(requirement, session).await
-        {
-            tracing::warn!(%session, cause = ?error.message, "a task's session was not linked to its requirement");
+        let mut images = Vec::new();
+        if let Some(requirement) = &entry.row.requirement {
+            match requirements.link(requirement, session).await {
+                Ok(it) => images = it.images,
+                Err(error) => tracing::warn!(%session, cause = ?error.message, "a task's session was not linked"),
+            }
         }
         let message = GateMessage {
             key: entry.task_key(task.id),
             text: order.prompt.clone(),
-            images: Vec::new(),
+            images,
             label: task.title.clone(),
             mode: Some(entry.row.mode).filter(|_| !order.new_session),
         };

@@ -17,8 +17,9 @@ use jucode_config::{Home, redact};
 use jucode_engine::AgentRef;
 use jucode_outbox::{Clients, Reply, Text};
 use jucode_protocol::{
-    ApprovalMode, Confinement, DispatchConfirm, DispatchConfirmed, DispatchSend, DispatchStarted, Dispatches, Error,
-    Result, Role, SandboxMode, SessionCreate, SessionDelete, SessionId,
+    ApprovalMode, Confinement, DispatchCancel, DispatchCancelled, DispatchConfirm, DispatchConfirmed, DispatchSend,
+    DispatchStarted, Dispatches, Error, Requirement, Result, Role, SandboxMode, SessionCreate, SessionDelete,
+    SessionId,
 };
 use jucode_sessions::{AgentTerms, Happening, News, SessionService};
 use jucode_store::{blocking, create_private_dir, now_ms};
@@ -109,8 +110,14 @@ impl DispatchService {
 
     /// Whether a dispatch tells the user of this session's work, so that the session need not.
     pub fn speaks_for(&self, news: &News) -> bool {
-        let has_task = |entry: &Entry| !entry.is_over() && entry.task_in(&news.session).is_some();
-        Self::is_dispatchers(news) || self.0.board.entries().iter().any(has_task)
+        Self::is_dispatchers(news) || self.task_sessions().contains(&news.session)
+    }
+
+    /// The sessions of the tasks that their dispatch tells the user of.
+    pub fn task_sessions(&self) -> Vec<SessionId> {
+        let entries = self.0.board.entries();
+        let tasks = entries.iter().filter(|entry| !entry.is_over()).flat_map(Entry::tasks_under_way);
+        tasks.filter_map(|task| task.session.clone()).collect()
     }
 
     /// A deferred action changes no session's state, so only its news tells of it. It does not block.
@@ -149,11 +156,13 @@ impl DispatchService {
             ));
         }
         let Started { sessions, requirements } = self.started().await;
-        if let Some(requirement) = &op.requirement {
-            requirements.check(requirement).await?;
-        }
+        let briefing = match &op.requirement {
+            Some(requirement) => briefing(&requirements.get(requirement).await?, &op.text),
+            None => String::new(),
+        };
         let id = self.new_dispatcher(role).await?;
-        let entry = Entry::new(id.clone(), role, DispatchSend { text: redact(&op.text).into_owned(), ..op }, now_ms());
+        let op = DispatchSend { text: redact(&op.text).into_owned(), ..op };
+        let entry = Entry::new(id.clone(), role, op, &redact(&briefing), now_ms());
         let (service, dispatch) = (self.clone(), entry.row.clone());
         if let Err(error) = blocking(move || service.0.board.add(entry)).await {
             sessions.session_delete(SessionDelete { session: id }, Reply::new(drop)).await;
@@ -180,6 +189,12 @@ impl DispatchService {
         Ok(DispatchConfirmed { dispatch: op.dispatch })
     }
 
+    /// Handles `dispatch_cancel`.
+    pub async fn dispatch_cancel(&self, DispatchCancel { dispatch }: DispatchCancel) -> Result<DispatchCancelled> {
+        self.change(&dispatch, |entry, _| entry.cancel()).await?;
+        Ok(DispatchCancelled { dispatch })
+    }
+
     /// Changes a dispatch on disk, and only then tells clients and the user. `edit` also sees every dispatch as it was.
     async fn change<T: Send + 'static>(
         &self,
@@ -191,11 +206,15 @@ impl DispatchService {
             let (outcome, changed) = service.0.board.change(&dispatch, edit)?;
             if let Some(entry) = changed {
                 service.look_again(Subject::all_of(&entry));
-                entry.alerts.into_iter().for_each(&service.0.alert);
+                entry.alerts.into_iter().filter(|alert| !service.is_watched(&alert.session)).for_each(&service.0.alert);
             }
             Ok(outcome)
         })
         .await
+    }
+
+    fn is_watched(&self, session: &SessionId) -> bool {
+        self.0.started.get().and_then(|started| started.sessions.row(session)).is_some_and(|row| row.watchers > 0)
     }
 
     fn look_again(&self, subjects: impl IntoIterator<Item = Subject>) {
@@ -204,6 +223,18 @@ impl DispatchService {
             self.0.wake.notify_one();
         }
     }
+}
+
+/// What the dispatcher reads under a request that is for a requirement.
+fn briefing(it: &Requirement, request: &str) -> String {
+    let facts = [
+        Some(format!("This is for the user's requirement {}.", it.id)),
+        it.project.as_ref().map(|project| format!("It belongs to the project with the id `{project}`.")),
+        (!it.images.is_empty()).then(|| "Its screenshots go to every task by themselves.".to_owned()),
+        (!request.contains(&it.text)).then(|| format!("Its words:\n{}", it.text)),
+        it.progress.as_ref().map(|progress| format!("Its progress so far:\n{}", serde_json::json!(progress))),
+    ];
+    format!("\n\n{}", facts.into_iter().flatten().collect::<Vec<_>>().join("\n"))
 }
 
 fn check_size(name: &str, text: &str, most: usize) -> Result<()> {

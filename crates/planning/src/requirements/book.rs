@@ -8,6 +8,8 @@ use jucode_protocol::{
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::owed::Owed;
+
 pub(super) const TITLE_CHARS: usize = 40;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +33,8 @@ pub(super) struct Entry {
     pub(super) step: Option<Step>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) unsent: Option<Unsent>,
+    #[serde(default, skip_serializing_if = "Owed::is_nothing")]
+    pub(super) owed: Owed,
     #[serde(flatten)]
     unknown: Map<String, Value>,
 }
@@ -90,7 +94,8 @@ impl Book {
             created_at: now,
             updated_at: now,
         };
-        self.requirements.insert(0, Entry { it, projects: None, step: None, unsent: None, unknown: Map::new() });
+        let (projects, step, unsent, owed, unknown) = Default::default();
+        self.requirements.insert(0, Entry { it, projects, step, unsent, owed, unknown });
         &mut self.requirements[0].it
     }
 

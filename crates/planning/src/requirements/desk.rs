@@ -11,7 +11,8 @@ use jucode_config::Home;
 use jucode_engine::Folder;
 use jucode_outbox::{Clients, Text};
 use jucode_protocol::{
-    Outcome, RequirementRow, RequirementState, RequirementStatus, Requirements, Result, SessionId, WorkState, text,
+    Outcome, Requirement, RequirementRow, RequirementState, RequirementStatus, Requirements, Result, SessionId,
+    WorkState, text,
 };
 use jucode_sessions::{Happening, News, SessionService};
 use jucode_store::now_ms;
@@ -24,6 +25,7 @@ use super::{
     journal::{self, Answer},
     scribe::{Job, Jobs},
     status,
+    unsent::Fate,
 };
 
 const LAST_REPLY_BYTES: usize = 1200;
@@ -63,6 +65,8 @@ pub(super) struct Desk {
     pub(super) jobs: Jobs,
     /// The sessions that have not heard yet that their gate has come or gone.
     pub(super) regated: Vec<SessionId>,
+    /// By the keys of the unsent messages.
+    pub(super) fates: HashMap<String, Fate>,
     file: File,
     clients: Clients,
     board: Arc<Mutex<Board>>,
@@ -77,9 +81,22 @@ pub(super) struct Desk {
 impl Desk {
     pub(super) fn open(home: Home, host: Arc<dyn RequirementHost>, clients: Clients, board: Arc<Mutex<Board>>) -> Self {
         let file = File::at(home.daemon().join("requirements.json"));
-        let (book, jobs, regated, readings, shown, untold, told_of_approval) = Default::default();
-        let mut desk =
-            Self { home, host, book, jobs, regated, file, clients, board, readings, shown, untold, told_of_approval };
+        let (book, jobs, regated, fates, readings, shown, untold, told_of_approval) = Default::default();
+        let mut desk = Self {
+            home,
+            host,
+            book,
+            jobs,
+            regated,
+            fates,
+            file,
+            clients,
+            board,
+            readings,
+            shown,
+            untold,
+            told_of_approval,
+        };
         desk.reread();
         // Sessions ask as they open.
         desk.regated.clear();
@@ -110,10 +127,13 @@ impl Desk {
                     entry.it.updated_at = now_ms();
                 }
             }
-            self.file.write(&book)?;
-            self.adopt(book);
+            self.save(book)?;
         }
         Ok(outcome)
+    }
+
+    fn save(&mut self, book: Book) -> Result<()> {
+        self.file.write(&book).map(|()| self.adopt(book))
     }
 
     /// For a change that nobody waits for, and that the next visit tries again or can do without.
@@ -162,16 +182,18 @@ impl Desk {
                 });
             }
         }
+        self.follow_fates(sessions);
     }
 
+    /// It leaves `updated_at` alone, by which boards are sorted.
     fn migrate(&mut self) {
         let is_due = self.book.requirements.iter().any(|entry| entry.projects.is_some());
         if is_due && !self.host.project_dirs().is_empty() {
-            let (host, home) = (self.host.clone(), self.home.clone());
-            self.change_quietly(|book| {
-                book.migrate(|path| project_at(&*host, &home.expand(&path.to_string_lossy())));
-                Ok(())
-            });
+            let mut book = self.book.clone();
+            book.migrate(|path| project_at(&*self.host, &self.home.expand(&path.to_string_lossy())));
+            if let Err(error) = self.save(book) {
+                tracing::debug!(%error, "requirements keep their paths until the next visit");
+            }
         }
     }
 
@@ -244,12 +266,18 @@ impl Desk {
 
     /// `states` also says whether a session is open.
     fn row(&self, entry: &Entry, states: &HashMap<SessionId, (WorkState, bool)>) -> RequirementRow {
+        let refusal = self.refusal(entry);
         let state_of = |session: &SessionId| {
             let (state, is_open) = states.get(session).copied().unwrap_or((WorkState::Idle, false));
             let is_coming = entry.foremost() == Some(session)
                 && self.readings.get(session).is_some_and(|reading| reading.answer == Answer::Coming);
             let is_sent_to = entry.unsent.as_ref().is_some_and(|unsent| unsent.session == *session);
-            if is_sent_to || (state == WorkState::Idle && is_open && is_coming) { WorkState::Running } else { state }
+            match state {
+                _ if is_sent_to && refusal.is_some() => WorkState::Failed,
+                _ if is_sent_to => WorkState::Running,
+                WorkState::Idle if is_open && is_coming => WorkState::Running,
+                state => state,
+            }
         };
         let status = status::of(&entry.it, state_of);
         let speaker = match status {
@@ -261,7 +289,8 @@ impl Desk {
             requirement: entry.it.clone(),
             status,
             session_states: entry.it.sessions.iter().map(|session| (session.to_string(), state_of(session))).collect(),
-            last_reply: speaker.and_then(|session| self.readings.get(session)?.reply.clone()),
+            last_reply: speaker
+                .and_then(|session| refusal.map(str::to_owned).or_else(|| self.readings.get(session)?.reply.clone())),
         }
     }
 
@@ -279,9 +308,13 @@ impl Desk {
         if let Some(((session, detail), awaits)) = self.untold.remove(&it.id).zip(awaits)
             && (awaits != Awaits::Approval || self.told_of_approval.insert(it.id.clone()))
         {
-            let (requirement, title) = (it.id.clone(), it.title.clone());
-            self.host.alert_requirement(RequirementAlert { awaits, requirement, title, detail, session });
+            self.alert(awaits, it, session, detail);
         }
+    }
+
+    pub(super) fn alert(&self, awaits: Awaits, it: &Requirement, session: SessionId, detail: String) {
+        let (requirement, title) = (it.id.clone(), it.title.clone());
+        self.host.alert_requirement(RequirementAlert { awaits, requirement, title, detail, session });
     }
 }
 

@@ -4,8 +4,10 @@ use std::{fs, io::ErrorKind, path::PathBuf, time::SystemTime};
 
 use jucode_protocol::{Error, Result};
 use jucode_store::write_atomic;
+use serde_json::Value;
 
 use super::book::Book;
+use crate::drop_nulls;
 
 /// Tells an edit by hand.
 type Stamp = Option<(SystemTime, u64)>;
@@ -41,7 +43,14 @@ impl File {
     fn read(&self) -> Result<Book, Box<dyn std::error::Error>> {
         match fs::read(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Book::default()),
-            bytes => Ok(serde_json::from_slice(&bytes?)?),
+            bytes => {
+                let mut book: Value = serde_json::from_slice(&bytes?)?;
+                for row in book.get_mut("requirements").and_then(Value::as_array_mut).into_iter().flatten() {
+                    drop_nulls(row);
+                    row.get_mut("progress").into_iter().for_each(drop_nulls);
+                }
+                Ok(serde_path_to_error::deserialize(book)?)
+            }
         }
     }
 

@@ -63,17 +63,19 @@ pub(super) fn answer(folder: &Folder, key: &str) -> Result<Answer> {
     Ok(found.unwrap_or_default())
 }
 
-/// The end of the latest turn's last reply, or else why that turn failed.
+/// The end of the last reply of the latest turn that is over, or else why that turn failed.
 pub(super) fn last_reply(folder: &Folder) -> Result<Option<String>> {
-    let mut found = None;
+    let (mut found, mut is_over) = (None, false);
     folder.skim_back(&["reply", "turn_started", "turn_ended", "branch"], |stored| {
         match stored.record {
-            Record::TurnEnded { error: Some(error), .. } => found = Some(error),
-            Record::Reply(reply) if !reply.text.trim().is_empty() => found = Some(reply.text),
-            Record::TurnStarted(_) => return false,
+            Record::TurnEnded { error, .. } => (found, is_over) = (found.take().or(error), true),
+            Record::Reply(reply) if found.is_none() && !reply.text.trim().is_empty() => found = Some(reply.text),
+            Record::TurnStarted(_) if is_over => return false,
+            // A queued message has begun the next turn already.
+            Record::TurnStarted(_) => found = None,
             _ => {}
         }
-        found.is_none()
+        !is_over || found.is_none()
     })?;
     Ok(found.map(|reply| text::tail(reply.trim(), REPLY_BYTES).to_owned()))
 }

@@ -10,12 +10,14 @@ mod gate;
 mod images;
 mod journal;
 mod ops;
+mod owed;
 mod progress;
 mod scribe;
 mod service;
 mod status;
 mod steps;
 mod tool;
+mod unsent;
 mod words;
 
 use std::path::PathBuf;
@@ -52,6 +54,8 @@ pub enum Awaits {
     Confirmation,
     Review,
     Proposal,
+    /// The last daemon's end has cut its work off.
+    Resumption,
 }
 
 /// The words of a field, without the blanks around them.

@@ -35,18 +35,17 @@ impl RequirementService {
         self.at_desk(|desk, _| desk.delete(&requirement).map(|()| RequirementDeleted { requirement })).await
     }
 
-    /// Refuses an id that names no requirement.
-    pub async fn check(&self, requirement: &str) -> Result<()> {
+    pub(crate) async fn get(&self, requirement: &str) -> Result<Requirement> {
         let id = requirement.to_owned();
-        self.at_desk(move |desk, _| desk.get(&id).map(drop)).await
+        self.at_desk(move |desk, _| desk.get(&id).map(|entry| entry.it.clone())).await
     }
 
     /// Has a session work on a requirement, which becomes open. The session leaves any other, and that one's gate.
-    pub async fn link(&self, requirement: &str, session: &SessionId) -> Result<()> {
+    pub(crate) async fn link(&self, requirement: &str, session: &SessionId) -> Result<Requirement> {
         let (id, session) = (requirement.to_owned(), session.clone());
         self.at_desk(move |desk, sessions| {
             hosted(sessions, &session)?;
-            desk.change(|book| book.link(&id, &session).map(drop))
+            desk.change(|book| book.link(&id, &session).map(|entry| entry.it.clone()))
         })
         .await
     }

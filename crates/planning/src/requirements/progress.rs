@@ -1,18 +1,37 @@
 //! The record of progress: what a model may make of it, and what an agent may add.
 
 use jucode_protocol::{Progress, text};
+use serde::Deserialize;
 use serde_json::Value;
 
+use crate::drop_nulls;
+
+const BRACES_TRIED: usize = 8;
 const ITEMS: usize = 30;
 const ITEM_BYTES: usize = 500;
 const NOTE_BYTES: usize = 2000;
 
-/// The record in a model's answer. `None` if it holds none, or an empty one.
-pub(super) fn parse(answer: &str) -> Option<Progress> {
+/// The record in a model's answer. `None` if it holds none, or one with no goal and no item.
+///
+/// What only ever grows is kept from `previous` if the answer leaves it out.
+pub(super) fn parse(answer: &str, previous: &Progress) -> Option<Progress> {
     let answer = answer.rsplit("</think>").next()?;
-    let mut found: Value = serde_json::Deserializer::from_str(&answer[answer.find('{')?..]).into_iter().next()?.ok()?;
-    found.as_object_mut()?.retain(|_, value| !value.is_null());
-    Some(tidy(serde_json::from_value(found).ok()?)).filter(|progress| *progress != Progress::default())
+    // Words before the record may have braces too.
+    let object_at = |(at, _)| serde_json::Deserializer::from_str(&answer[at..]).into_iter::<Value>().next()?.ok();
+    let mut found = answer.match_indices('{').take(BRACES_TRIED).find_map(object_at)?;
+    drop_nulls(&mut found);
+    let mut record = tidy(Progress::deserialize(&found).ok()?);
+    if record.goal.is_empty() && lists(&mut record).iter().all(|list| list.is_empty()) {
+        return None;
+    }
+    let or_previous = |key, given, old: &Vec<String>| if found.get(key).is_some() { given } else { old.clone() };
+    Some(Progress {
+        goal: if record.goal.is_empty() { previous.goal.clone() } else { record.goal },
+        decided: or_previous("decided", record.decided, &previous.decided),
+        done: or_previous("done", record.done, &previous.done),
+        files: or_previous("files", record.files, &previous.files),
+        ..record
+    })
 }
 
 /// Appends the items that it lacks.
@@ -42,14 +61,28 @@ fn lists(progress: &mut Progress) -> [&mut Vec<String>; 6] {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
+
+    fn record(fields: Value) -> Progress {
+        serde_json::from_value(fields).unwrap()
+    }
 
     #[test]
     fn only_a_whole_record_is_taken() {
-        let answer = "<think>{hm}</think>```json\n{\"goal\":\"g\",\"done\":[\"a\",\" a\",\"\"],\"note\":null}\n``` {}";
-        assert_eq!(parse(answer), Some(Progress { goal: "g".into(), done: vec!["a".into()], ..Progress::default() }));
-        for bad in ["ok", "{}", "{\"goal\":\"cut", "{\"error\":\"busy\"}", "{\"goal\":\"g\",\"done\":\"all\"}"] {
-            assert_eq!(parse(bad), None, "{bad}");
+        let answer = r#"<think>{}</think>For {R-1}: ```json {"goal":"g","done":["a"," a",""],"note":null}``` {}"#;
+        assert_eq!(parse(answer, &Progress::default()), Some(record(json!({"goal": "g", "done": ["a"]}))));
+        let shapes = [r#"{"goal":"cut"#, r#"{"error":"busy"}"#, r#"{"note":"Sorry"}"#, r#"{"goal":"g","done":"all"}"#];
+        for bad in ["ok", "{}"].into_iter().chain(shapes) {
+            assert_eq!(parse(bad, &Progress::default()), None, "{bad}");
         }
+    }
+
+    #[test]
+    fn a_record_that_leaves_parts_out_loses_no_history() {
+        let previous = record(json!({"goal": "g", "decided": ["a"], "done": ["b"], "doing": ["c"], "files": ["d"]}));
+        let expected = record(json!({"goal": "g", "decided": ["a"], "done": ["b"], "next": ["e"]}));
+        assert_eq!(parse(r#"{"next":["e"],"files":[]}"#, &previous), Some(expected));
     }
 }

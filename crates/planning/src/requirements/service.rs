@@ -40,21 +40,24 @@ impl RequirementService {
     }
 
     /// Makes the list ready for the first client. Nothing is sent to a session until [`RequirementService::run`].
-    pub async fn start(&self, sessions: SessionService) {
+    ///
+    /// If a restart has cut off one of the sessions in `is_told`, the user hears of that anyway.
+    pub async fn start(&self, sessions: SessionService, is_told: Vec<SessionId>) {
         let _ = self.0.sessions.set(sessions);
-        self.at_desk(|_, _| ()).await;
+        self.at_desk(move |desk, sessions| desk.take_up_owed(sessions, &is_told)).await;
     }
 
     /// Sends what a crash left unsent, follows sessions and asks the title model, for as long as it is polled.
     pub async fn run(&self) {
         let mut tasks = JoinSet::new();
-        for (id, unsent) in self.at_desk(|desk, _| desk.unsent()).await {
-            tasks.spawn(self.clone().send_again(id, unsent));
-        }
         loop {
             // A panic is in the log, and must not end the daemon.
-            let round = AssertUnwindSafe(self.at_desk(|desk, _| desk.jobs.take_ready())).catch_unwind();
-            for job in round.await.unwrap_or_default() {
+            let round = AssertUnwindSafe(self.at_desk(|desk, _| (desk.take_unsent(), desk.jobs.take_ready())));
+            let (unsent, jobs) = round.catch_unwind().await.unwrap_or_default();
+            for (it, unsent) in unsent {
+                tasks.spawn(self.clone().send_again(it, unsent));
+            }
+            for job in jobs {
                 tasks.spawn(self.clone().write_up(job));
             }
             while tasks.try_join_next().is_some() {}
@@ -76,8 +79,9 @@ impl RequirementService {
             let mut desk = shared.desk.lock();
             desk.catch_up(&sessions);
             let outcome = work(&mut desk, &sessions);
+            desk.note_owed(&sessions);
             desk.publish(&sessions);
-            if desk.jobs.has_ready() {
+            if desk.jobs.has_ready() || desk.left_unsent().next().is_some() {
                 shared.wake.notify_one();
             }
             (outcome, mem::take(&mut desk.regated))

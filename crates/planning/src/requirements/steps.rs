@@ -16,12 +16,12 @@ use super::{
     gate,
     journal::Answer,
     ops::hosted,
+    unsent::Fate,
     words,
 };
 
 /// A move of the gate that is on disk.
 struct Move {
-    requirement: String,
     label: String,
     unsent: Unsent,
     /// The entries that it changed, as they were.
@@ -93,22 +93,24 @@ impl RequirementService {
         Ok(session)
     }
 
-    async fn send(&self, role: Role, Move { requirement, label, unsent, before }: Move) -> Result<()> {
+    async fn send(&self, role: Role, Move { label, unsent, before }: Move) -> Result<()> {
         let (session, key) = (unsent.session.clone(), unsent.key.clone());
         let sent = self.sessions().await.take_gate_message(role, &session, message(unsent, label)).await;
         let undo = sent.is_err().then_some(before);
-        self.at_desk(move |desk, _| desk.settle(&requirement, &key, undo)).await;
+        self.at_desk(move |desk, sessions| desk.settle(key, undo, sessions)).await;
         sent
     }
 
     /// For a message that a crash left unsent. It may have reached its session, so its move is never taken back.
     pub(super) async fn send_again(self, it: Requirement, unsent: Unsent) {
-        let (session, key) = (unsent.session.clone(), unsent.key.clone());
+        let message = message(unsent.clone(), it.title.clone());
         // Whoever made the move had the right to open the session.
-        match self.sessions().await.take_gate_message(Role::Local, &session, message(unsent, it.title)).await {
-            Ok(()) => self.at_desk(move |desk, _| desk.settle(&it.id, &key, None)).await,
-            Err(error) => tracing::warn!(%session, %error, "the message of {} waits for the next start", it.id),
-        }
+        let sent = self.sessions().await.take_gate_message(Role::Local, &unsent.session, message).await;
+        self.at_desk(move |desk, sessions| match sent {
+            Ok(()) => desk.settle(unsent.key, None, sessions),
+            Err(error) => desk.note_refusal(&it, unsent, error.message, sessions),
+        })
+        .await;
     }
 }
 
@@ -127,6 +129,9 @@ impl Desk {
         let (entry, added) = (self.get(&op.requirement)?, added_words(op.text)?);
         let no_gate = || Error::conflict(format!("{} has no gate to confirm", entry.it.id));
         let standing = entry.it.gate.as_ref().ok_or_else(no_gate)?;
+        if let Some(why) = self.refusal(entry) {
+            return Err(Error::conflict(format!("the session has not taken this step's message: {why}")));
+        }
         // The journal first: a turn that it shows as ended is also shown so by the glance, or as still running.
         let is_coming = entry.unsent.is_some() || self.answer(entry) == Answer::Coming;
         let session = hosted(sessions, &standing.session)?;
@@ -157,27 +162,8 @@ impl Desk {
         })?;
         // The message tells it, and so its engine starts only once.
         self.regated.retain(|session| *session != unsent.session);
-        Ok(Move { requirement, label, unsent, before })
-    }
-
-    /// Strikes out a message, and with `undo` takes back its move; unless a later change has replaced it.
-    fn settle(&mut self, id: &str, key: &str, undo: Option<Vec<Entry>>) {
-        self.change_quietly(|book| {
-            if book.get_mut(id)?.unsent.take_if(|unsent| unsent.key == key).is_none() {
-                return Ok(());
-            }
-            for old in undo.into_iter().flatten() {
-                let Ok(entry) = book.get_mut(&old.it.id) else { continue };
-                (entry.it.state, entry.it.sessions, entry.it.proposal) =
-                    (old.it.state, old.it.sessions, old.it.proposal);
-                (entry.it.gate, entry.step) = (old.it.gate, old.step);
-            }
-            Ok(())
-        });
-    }
-
-    pub(super) fn unsent(&self) -> Vec<(Requirement, Unsent)> {
-        self.book.requirements.iter().filter_map(|entry| Some((entry.it.clone(), entry.unsent.clone()?))).collect()
+        self.fates.insert(unsent.key.clone(), Fate::OnItsWay);
+        Ok(Move { label, unsent, before })
     }
 
     fn target(&self, op: &RequirementReply, sessions: &SessionService) -> Result<Target> {

@@ -15,7 +15,8 @@ use jucode_store::now_ms;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Awaits, RequirementAlert, RequirementService, checked_text, desk::Desk, progress};
+use super::{Awaits, RequirementService, checked_text, desk::Desk, progress};
+use crate::drop_nulls;
 
 const NAME: &str = "requirements";
 /// A list has the newest of so many.
@@ -107,7 +108,7 @@ enum Call {
 impl Desk {
     fn use_tool(&mut self, agent: Agent, call: LentCall, sessions: &SessionService) -> Result<Value> {
         let LentCall { session, mut arguments, .. } = call;
-        arguments.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+        drop_nulls(&mut arguments);
         match Call::deserialize(arguments).map_err(|error| Error::bad_request(error.to_string()))? {
             Call::List { project, state } => {
                 let project = match project.filter(|project| !project.is_empty()) {
@@ -164,7 +165,7 @@ impl Desk {
             Ok(it.clone())
         })?;
         self.jobs.want_title(&it);
-        self.tell_of(&it, proposal);
+        self.alert(Awaits::Proposal, &it, proposal.session, proposal.reason);
         Ok(proposed_as(&it))
     }
 
@@ -181,14 +182,9 @@ impl Desk {
         }
         self.change(|book| book.get_mut(id).map(|entry| entry.it.proposal = Some(proposal.clone())))?;
         if it.proposal.as_ref().is_none_or(|earlier| earlier.outcome != proposal.outcome) {
-            self.tell_of(&it, proposal);
+            self.alert(Awaits::Proposal, &it, proposal.session, proposal.reason);
         }
         Ok(proposed_as(&it))
-    }
-
-    fn tell_of(&self, it: &Requirement, Proposal { reason: detail, session, .. }: Proposal) {
-        let (awaits, requirement, title) = (Awaits::Proposal, it.id.clone(), it.title.clone());
-        self.host.alert_requirement(RequirementAlert { awaits, requirement, title, detail, session });
     }
 }
 

@@ -67,6 +67,8 @@ pub(super) struct Work {
     reminded: bool,
     /// The dispatcher's session is closed when it next rests.
     pub(super) closing: bool,
+    /// The user has cancelled it, so whatever still runs for it is stopped.
+    pub(super) stopping: bool,
 }
 
 /// What a task's session is to be told.
@@ -99,7 +101,8 @@ pub(super) fn is_under_way(task: &DispatchTask) -> bool {
 }
 
 impl Entry {
-    pub(super) fn new(id: SessionId, role: Role, op: DispatchSend, now: u64) -> Self {
+    /// The dispatcher reads `briefing` under the request.
+    pub(super) fn new(id: SessionId, role: Role, op: DispatchSend, briefing: &str, now: u64) -> Self {
         let row = Dispatch {
             id,
             text: op.text.clone(),
@@ -114,7 +117,7 @@ impl Entry {
         };
         let work = Work { local: role == Role::Local, ..Work::default() };
         let mut entry = Self { row, work, unknown: Map::new(), alerts: Vec::new() };
-        entry.write(None, op.text);
+        entry.write(None, op.text + briefing);
         entry
     }
 
@@ -252,6 +255,16 @@ impl Entry {
             return Err(Error::conflict(format!("task {} is under way: end your turn, and wait for it", task.id)));
         }
         self.end(DispatchStatus::Done, summary);
+        Ok(())
+    }
+
+    /// One that has failed stays so, and only its tasks stop.
+    pub(super) fn cancel(&mut self) -> Result<()> {
+        if self.is_over() && self.row.status != DispatchStatus::Cancelled && !self.has_tasks_under_way() {
+            return Err(Error::conflict("that dispatch is over already"));
+        }
+        self.work.stopping = true;
+        self.end(DispatchStatus::Cancelled, "");
         Ok(())
     }
 

@@ -13,6 +13,7 @@ impl Entry {
         let failed = |why: &str| (TaskStatus::Failed, why.to_owned());
         let mut event = None;
         let (status, reply) = match course {
+            Course::Unsent | Course::Dropped if self.work.stopping => failed("Its dispatch was cancelled."),
             Course::Unsent | Course::Queued | Course::Dormant => return Ok(()),
             Course::Running => (TaskStatus::Running, String::new()),
             Course::Asking | Course::Stalled => {
