@@ -226,10 +226,19 @@ impl Chat {
         term.until_shown(&mut self.client, "from-the-terminal").await;
         term.press(&mut self.client, "\r").await;
         term.until_shown(&mut self.client, "typed-reply").await;
-        assert!(self.daemon.model.turn_requests().len() == 1 && !self.gateway.model.turn_requests().is_empty());
+        assert_eq!(self.daemon.model.turn_requests().len(), 1);
+        let typed = self.gateway.model.turn_requests().remove(0);
+        assert!(header(&typed, "authorization").unwrap().contains("mock-access"));
+        assert_eq!(header(&typed, "x-jucode-turn"), None, "it would be charged to another turn");
+        assert!(self.daemon.processes().iter().all(|process| !format!("{:?}", process.command).contains(&key)));
         self.client.call("term_close", term.named()).await;
         self.client.take(json!({"type": "surface", "surface": "gui"})).await;
         assert_eq!(self.status("GET /gw/v1/models", &key).await, 401);
+
+        // The engine's own totals now hold the typed turn, which the next one must not take over.
+        self.client.turn(&self.session, &[say("back")]).await;
+        let turn = |billed| json!({"input_tokens": USAGE.input, "gateway_requests": billed});
+        assert_has(&self.call("session_usage", json!({})).await["turns"], json!([turn(0), turn(1)]));
     }
 }
 
