@@ -1,7 +1,7 @@
 // A batch of work, from its request to its summary.
 
 import { expect } from 'vitest';
-import { bash } from '../support/model';
+import { bash, gate } from '../support/model';
 import { addProjects, scriptDispatch } from '../support/planning';
 import { everywhere, onPhone } from '../support/world';
 
@@ -55,4 +55,20 @@ onPhone('a plan is refused on Home, and its request comes back to edit', async (
   await tab.seesNo('Start this task?');
   await tab.press('Dispatch', /^Tidy up.*Cancelled/, 'Edit and send again');
   expect(await tab.box.inputValue()).toBe('Tidy up');
+});
+
+onPhone('a dispatch is stopped with its running task', async (world) => {
+  const { daemon, tab, page } = await world.atHome();
+  await addProjects(daemon);
+  scriptDispatch(daemon, [['shop', 'Rewrite it all', ['Starting', gate()]]], 'Under way.');
+  await daemon.call('dispatch_send', { text: 'Tidy up', plan: true });
+  await tab.press('Approve');
+  await tab.press('Dispatch', /^Tidy up/);
+  await tab.sees('shop · JuCode · Running');
+  await tab.press('Stop this dispatch');
+  await tab.expectAccessible();
+  await tab.control('Stop', tab.sheet).click();
+  await tab.sees(/Failed\s*It was interrupted/, page.getByRole('listitem'));
+  await tab.sees('Cancelled');
+  await tab.control('Stop this dispatch').waitFor({ state: 'detached' });
 });

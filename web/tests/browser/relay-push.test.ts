@@ -85,6 +85,12 @@ onPhone('a tap opens an agent’s report, or its question, which is answered thr
   await tap('Scribe');
   await tab.sees('Twelve changes.');
 
+  // The address that it carries for other apps.
+  const [{ host }, { reports }] = await Promise.all([daemon.call('relay_status', {}), daemon.call('report_list', {})]);
+  await page.goto(new URL(`?host=${host}&session=${reports[0]?.session}&report=${reports[0]?.id}`, page.url()).href);
+  await tab.sees('Twelve changes.');
+  expect(page.url()).toContain(`/report?id=${reports[0]?.id}`);
+
   await act(daemon, [call('question', { title: 'Which port?' })]);
   await expect.poll(() => shownNotices(page)).toContain('Night watch: Asks · Which port?');
   await tap('Night watch');

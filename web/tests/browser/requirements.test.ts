@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
 import { act, withAgent } from '../support/agents';
-import { call } from '../support/model';
+import { call, gate } from '../support/model';
 import { addProjects } from '../support/planning';
 import type { Tab } from '../support/tab';
 import { atDesk, everywhere, onPhone } from '../support/world';
@@ -95,6 +95,25 @@ atDesk('one is noted and started in a session, then edited and deleted', async (
   await tab.control('Start').waitFor();
   await tab.press('Requirement options', 'Delete', 'Delete');
   await tab.sees('Note it now, start it later');
+});
+
+onPhone('work that a crash cut off is not offered for review', async (world) => {
+  const { daemon, tab, page, model } = await world.atHome();
+  const session = await daemon.session();
+  await daemon.call('requirement_create', { text: 'Retry the webhooks' });
+  await daemon.call('requirement_link', { requirement: 'R-1', session });
+  await page.goto(`${daemon.proxy.address()}remote?requirement=R-1`);
+  model.script(['Half of it', gate()]);
+  await tab.send('Begin');
+  await tab.sees('Half of it');
+  await daemon.stop('SIGKILL');
+  await daemon.start();
+  await tab.sees('Its turn was stopped');
+  await tab.sees('Work', stepOf(tab));
+  await tab.seesNo('To review');
+  await tab.expectAccessible();
+  await tab.send('Go on');
+  await tab.control('Mark as done').waitFor();
 });
 
 onPhone('a note whose reply was lost is noted once', async (world) => {

@@ -16,6 +16,8 @@
   const computer = useComputer();
   const id = untrack(() => dispatch.id);
   const note = new Kept<string>(`${computer.saved.id}.dispatch.${id}.note`);
+  /** A later plan comes beside tasks that have begun. */
+  const planned = $derived(dispatch.tasks.filter(({ status }) => status === 'planned'));
   let busy = $state(false);
 
   async function answer(approve: boolean) {
@@ -37,10 +39,10 @@
   );
 </script>
 
-<AskCard icon={Split} title={td.startThese(dispatch.tasks.length)}>
+<AskCard icon={Split} title={td.startThese(planned.length)}>
   {#snippet corner()}<span class="tag">{t.modes[dispatch.mode]}</span>{/snippet}
   {#if withRequest}<a class="note clip aside" href={computer.link('dispatch', { id })}>{dispatch.text}</a>{/if}
-  <Tasks tasks={dispatch.tasks} />
+  <Tasks tasks={planned} />
   <textarea
     class="field"
     rows="1"

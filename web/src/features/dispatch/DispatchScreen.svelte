@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Lightbulb, MessagesSquare, RotateCcw, Split } from 'lucide';
+  import { Lightbulb, MessagesSquare, RotateCcw, Split, Square } from 'lucide';
   import { go } from '../../app/router.svelte';
   import { td } from '../../i18n/dispatch';
   import { t } from '../../i18n/index.svelte';
@@ -7,12 +7,14 @@
   import { ago } from '../../lib/format';
   import type { Dispatch } from '../../protocol';
   import Button from '../../ui/Button.svelte';
+  import Confirm from '../../ui/Confirm.svelte';
   import CopyButton from '../../ui/CopyButton.svelte';
   import Empty from '../../ui/Empty.svelte';
   import Loaded from '../../ui/Loaded.svelte';
   import Row from '../../ui/Row.svelte';
   import Section from '../../ui/Section.svelte';
   import Spinner from '../../ui/Spinner.svelte';
+  import { attempt } from '../../ui/toasts.svelte';
   import TopBar from '../../ui/TopBar.svelte';
   import ActionCard from '../approvals/ActionCard.svelte';
   import WaitingSession from '../approvals/WaitingSession.svelte';
@@ -24,14 +26,22 @@
 
   const { id }: { id: string } = $props();
   const computer = useComputer();
-  const { actions, dispatches, drafts, requirements } = computer;
+  const { actions, connection, dispatches, drafts, requirements } = computer;
   const dispatch = $derived(dispatches.get(id));
-  const tasks = $derived(dispatch?.tasks ?? []);
+  /** Those that wait for the user's approval are on the plan's card. */
+  const tasks = $derived(
+    dispatch?.tasks.filter(({ status }) => status !== 'planned' || dispatch.status !== 'awaiting') ?? [],
+  );
   const requirement = $derived(requirements.get(dispatch?.requirement));
   const waiting = $derived(tasks.flatMap(({ status, session }) => (status === 'waiting' && session) || []));
   const stalled = $derived(computer.stalled.filter(({ session }) => waiting.includes(session)));
   const deferred = $derived(waiting.flatMap((session) => actions.of(session)));
   const ended = $derived(tasks.every(({ status }) => status === 'done' || status === 'failed'));
+  const goesOn = $derived(
+    dispatches.going.some((it) => it.id === id) ||
+      tasks.some(({ status }) => status === 'sent' || status === 'running' || status === 'waiting'),
+  );
+  let stopping = $state(false);
 
   function again({ text, requirement }: Dispatch) {
     const draft = drafts.of(`dispatch:${requirement ?? ''}`);
@@ -42,7 +52,9 @@
 
 {#snippet busy(text: string)}<p class="row note aside"><Spinner label={t.state.running} size={14} />{text}</p>{/snippet}
 
-<TopBar title={t.dispatch} back={computer.link('dispatches')} />
+<TopBar title={t.dispatch} back={computer.link('dispatches')}>
+  {#if goesOn}<Button icon={Square} label={td.stop} onclick={() => (stopping = true)} />{/if}
+</TopBar>
 <div class="scroll">
   <div class="measure page">
     <Loaded query={{ value: dispatches.loaded || undefined }}>
@@ -67,7 +79,7 @@
             <div class="card stack"><Markdown text={summary} /></div>
           </Section>
         {/if}
-        {#if tasks.length && status !== 'awaiting'}
+        {#if tasks.length}
           <Section title={td.tasks}>
             {#snippet action()}<span class="note aside">
                 {td.tasksDone(tasks.filter(({ status }) => status === 'done').length, tasks.length)}
@@ -100,6 +112,17 @@
     </Loaded>
   </div>
 </div>
+
+{#if stopping && goesOn}
+  <Confirm
+    title={td.stop}
+    text={td.stopText}
+    action={t.stop}
+    keep={td.letItRun}
+    onconfirm={() => attempt(() => connection.call('dispatch_cancel', { dispatch: id }))}
+    onclose={() => (stopping = false)}
+  />
+{/if}
 
 <style>
   .card.stack {

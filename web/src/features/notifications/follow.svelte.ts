@@ -19,7 +19,8 @@ export function followNotifications() {
 /** A notification's own `url` names the computer by its host id, for apps other than this page's worker. */
 function followAddress() {
   const query = new URLSearchParams(location.search);
-  const screen = (['requirement', 'session'] as const).find((name) => query.get(name));
+  // A report's address names its session too.
+  const screen = (['requirement', 'report', 'session'] as const).find((name) => query.get(name));
   if (!screen) return;
   const host = query.get('host');
   const computer = host ? computers.all.find(({ saved }) => saved.host?.id === host) : computers.find('');

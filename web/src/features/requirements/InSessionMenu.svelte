@@ -24,7 +24,7 @@
 <div class="card">
   {#if own}
     <Row icon={Lightbulb} title={titleOf(own)} detail={own.id} href={computer.link('requirement', { id: own.id })}>
-      <StatusTag status={own.status} />
+      <StatusTag row={own} />
     </Row>
   {:else if startable.length}
     <Row icon={Play} title={tr.workOn} onclick={() => (picking = true)} />

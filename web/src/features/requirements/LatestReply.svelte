@@ -11,7 +11,8 @@
   import { useComputer } from '../computers/computer.svelte';
   import Markdown from '../markdown/Markdown.svelte';
 
-  const { session, ending }: { session: string; ending?: string | null } = $props();
+  /** `failed` says that `ending` is why it failed. */
+  const { session, ending, failed }: { session: string; ending?: string | null; failed: boolean } = $props();
   const computer = useComputer();
   const conversation = computer.conversations.open(untrack(() => session));
   const { facts, transcript } = conversation;
@@ -19,8 +20,10 @@
 
   const turn = $derived(transcript.entries.slice(transcript.entries.findLastIndex(({ kind }) => kind === 'user') + 1));
   const entry = $derived(turn.findLast(({ kind }) => kind === 'assistant'));
-  const reply = $derived(conversation.loaded ? entry?.text : ending);
-  const error = $derived(turn.at(-1)?.kind === 'error' && turn.at(-1)?.text);
+  const reply = $derived(conversation.loaded ? entry?.text : !failed && ending);
+  const error = $derived(
+    (turn.at(-1)?.kind === 'error' && turn.at(-1)?.text) || (failed && !entry?.text.includes(ending ?? '') && ending),
+  );
   const working = $derived(facts.running && !facts.approvals.length);
 </script>
 

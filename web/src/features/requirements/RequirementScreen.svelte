@@ -8,6 +8,7 @@
   import Button from '../../ui/Button.svelte';
   import Empty from '../../ui/Empty.svelte';
   import Loaded from '../../ui/Loaded.svelte';
+  import Notice from '../../ui/Notice.svelte';
   import Section from '../../ui/Section.svelte';
   import { attempt, toast } from '../../ui/toasts.svelte';
   import TopBar from '../../ui/TopBar.svelte';
@@ -24,14 +25,14 @@
   import ProgressView from './ProgressView.svelte';
   import ProposalCard from './ProposalCard.svelte';
   import RequirementMenu from './RequirementMenu.svelte';
-  import { projectName, speakerOf, titleOf } from './rows';
+  import { isStopped, projectName, speakerOf, titleOf } from './rows';
   import StartSheet from './StartSheet.svelte';
   import StatusTag from './StatusTag.svelte';
   import Steps from './Steps.svelte';
 
   const { id }: { id: string } = $props();
   const computer = useComputer();
-  const { actions, connection, drafts, outbox, projects, requirements } = computer;
+  const { actions, connection, drafts, outbox, projects, requirements, sessions } = computer;
   const row = $derived(requirements.get(id));
   const speaker = $derived(row && speakerOf(row));
   const stalled = $derived(
@@ -69,7 +70,7 @@
             {/if}
             <p class="row note">
               <span class="grow">{tr.source[row.source]} · {ago(row.created_at, tab.now)}</span>
-              <StatusTag status={row.status} />
+              <StatusTag {row} />
             </p>
             {#if speaker && (row.state === 'open' || row.state === 'done')}<div class="steps"><Steps {row} /></div>{/if}
           </div>
@@ -82,14 +83,22 @@
         </div>
         {#if speaker}
           <div class="stack">
-            {#key speaker}<LatestReply session={speaker} ending={row.last_reply} />{/key}
+            {#key speaker}<LatestReply
+                session={speaker}
+                ending={row.last_reply}
+                failed={row.status === 'failed'}
+              />{/key}
             {#each outbox.of(speaker) as message (message.key)}<UnsentMessage {message} />{/each}
             {#each stalled as other (other.session)}<WaitingSession row={other} />{/each}
             {#each row.sessions.flatMap((session) => actions.of(session)) as action (action.id)}
               <ActionCard {action} withSession />
             {/each}
             {#if row.gate && row.status === 'confirm'}<GateCard {row} gate={row.gate} />{/if}
-            {#if row.status === 'review' && !row.gate}<Button icon={Check} onclick={finish}>{tr.markDone}</Button>{/if}
+            {#if isStopped(sessions, row)}
+              <Notice tone="warn">{tr.stopped}</Notice>
+            {:else if row.status === 'review' && !row.gate}
+              <Button icon={Check} onclick={finish}>{tr.markDone}</Button>
+            {/if}
           </div>
         {/if}
         {#if row.progress}

@@ -1,11 +1,18 @@
 <script lang="ts">
+  import { t } from '../../i18n/index.svelte';
   import { tr } from '../../i18n/requirements';
-  import type { RequirementStatus } from '../../protocol';
-  import { LANES } from './rows';
+  import type { RequirementRow } from '../../protocol';
+  import { useComputer } from '../computers/computer.svelte';
+  import { isStopped, LANES } from './rows';
 
-  const { status }: { status: RequirementStatus } = $props();
-  const good = $derived(status === 'review' || status === 'done');
+  const { row }: { row: RequirementRow } = $props();
+  const { sessions } = useComputer();
+  const { status } = $derived(row);
+  const stopped = $derived(isStopped(sessions, row));
+  const good = $derived((status === 'review' && !stopped) || status === 'done');
   const danger = $derived(status === 'failed');
 </script>
 
-<span class={['tag', { good, danger, warn: LANES[status] === 'yours' && !good && !danger }]}>{tr.status[status]}</span>
+<span class={['tag', { good, danger, warn: LANES[status] === 'yours' && !good && !danger }]}>
+  {stopped ? t.state.interrupted : tr.status[status]}
+</span>

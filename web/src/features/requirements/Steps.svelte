@@ -4,8 +4,11 @@
   import { tr } from '../../i18n/requirements';
   import type { RequirementRow } from '../../protocol';
   import Icon from '../../ui/Icon.svelte';
+  import { useComputer } from '../computers/computer.svelte';
+  import { isStopped } from './rows';
 
   const { row }: { row: RequirementRow } = $props();
+  const { sessions } = useComputer();
   const { gate, status } = $derived(row);
   // Without a gate, nothing says which of its steps there were, if any.
   const steps = $derived(
@@ -13,7 +16,8 @@
       (step) => (step !== 'understand' || gate) && (step !== 'plan' || gate?.plan),
     ),
   );
-  const current = $derived(gate?.stage ?? (status === 'review' || status === 'proposal' ? 'review' : 'work'));
+  const worked = $derived((status === 'review' && !isStopped(sessions, row)) || status === 'proposal');
+  const current = $derived(gate?.stage ?? (worked ? 'review' : 'work'));
   const at = $derived(status === 'done' ? steps.length : steps.findIndex((step) => step === current));
 </script>
 

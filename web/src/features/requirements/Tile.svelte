@@ -24,7 +24,7 @@
     {#if status === 'running'}
       {tr.step[row.gate?.stage === 'plan' ? 'plan' : row.gate ? 'understand' : 'work']}
       <Spinner label={tr.status.running} size={13} />
-    {:else if status !== 'idea'}<StatusTag {status} />{/if}
+    {:else if status !== 'idea'}<StatusTag {row} />{/if}
   </span>
   <span class="title lines" dir="auto">{titleOf(row)}</span>
   {#if latest}<span class="note lines" dir="auto">{latest}</span>{/if}

@@ -58,6 +58,7 @@ export const en = {
   lastReply: 'Last reply',
   partOnly: 'This is only a part. The session has all of it.',
   openSession: 'Open the session',
+  stopped: 'Its turn was stopped before it was over. Reply to have it go on.',
   reply: 'Reply to its session',
   correct: 'Correct it, or add something',
   progress: 'Progress',

@@ -53,6 +53,7 @@ export const zh: typeof en = {
   lastReply: '最新回复',
   partOnly: '这里只是一部分，完整内容见会话。',
   openSession: '打开会话',
+  stopped: '这一轮还没结束就停止了。回复即可让它继续。',
   reply: '回复它的会话',
   correct: '纠正或补充',
   progress: '进展',
