@@ -7,6 +7,13 @@ import type { Page, Worker } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
 import { listen, shut } from './loopback';
 
+/** Chromium drops a notification that is listed while it is being shown, so the two take turns. */
+const TAKE_TURNS = `for (const name of ['showNotification', 'getNotifications']) {
+  const { prototype } = globalThis.ServiceWorkerRegistration ?? {};
+  const own = prototype?.[name];
+  if (own) prototype[name] = function (...given) { return navigator.locks.request('notices', () => own.apply(this, given)); };
+}`;
+
 export class PushService {
   origin = '';
   /** The status and reason with which it refuses, if it does. */
@@ -28,6 +35,9 @@ export class PushService {
   /** Takes the place of the real one, from the next load on. An endpoint's path is its worker's scope. */
   async serve(page: Page) {
     await page.context().addInitScript(standIn, { origin: this.origin, keys: this.#keys });
+    await page.context().addInitScript(TAKE_TURNS);
+    // A worker may be gone again before it hears.
+    page.context().on('serviceworker', (worker) => void worker.evaluate(TAKE_TURNS).catch(() => {}));
     const devtools = await page.context().newCDPSession(page);
     const ids = new Map<string, string>();
     devtools.on('ServiceWorker.workerRegistrationUpdated', ({ registrations }) => {
