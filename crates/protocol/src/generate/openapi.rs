@@ -247,7 +247,7 @@ fn daemon() -> Vec<Route> {
             .without_token()
             .answer(200, json_body("The answer.", only("authenticated", json!({"type": "boolean"})))),
         Route::new("get", "/api/v1/metrics", "daemon", "get_metrics", "Gives figures for Prometheus.")
-            .answer(200, body("Its text format.", "text/plain", text())),
+            .answer(200, body("OpenMetrics text.", "application/openmetrics-text", text())),
         Route::new("get", "/api/v1/openapi.json", "daemon", "get_openapi", "Gives this document.")
             .answer(200, json_body("OpenAPI 3.1.", json!({"type": "object"}))),
     ]
