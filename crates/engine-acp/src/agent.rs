@@ -6,7 +6,7 @@ use std::{
 };
 
 use jucode_engine::child::{
-    Order, Output, Translator,
+    LentServer, Order, Output, Translator,
     json::first_text,
     rpc::{self, Failure, Message, Pending},
 };
@@ -32,6 +32,8 @@ pub(crate) struct Start {
     pub(crate) bookmark: Option<String>,
     pub(crate) cwd: PathBuf,
     pub(crate) options: SessionOptions,
+    /// Where the notebook's tools are.
+    pub(crate) lent: Option<LentServer>,
 }
 
 /// What one of our requests is for.
@@ -180,7 +182,7 @@ impl Translator for Agent {
             Order::Rename(_) => self.start.is_named = true,
             // The protocol has none of these. A steered message is the next turn.
             Order::Steer(_) | Order::Op(_) | Order::Reminder => {}
-            // It is lent nothing, and has no limits.
+            // It has no brief and no limits, and calls its lent tools over HTTP.
             Order::Brief(_) | Order::Called { .. } | Order::Judged { .. } => {}
         }
         self.advance(out);

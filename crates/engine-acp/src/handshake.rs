@@ -3,7 +3,7 @@
 use jucode_engine::{
     Channel,
     child::{
-        Output, Ready,
+        LENT_SERVER, Output, Ready,
         json::{first_text, items},
         rpc::Failure,
     },
@@ -26,6 +26,8 @@ pub(crate) struct Offer {
     /// The request that takes up an earlier conversation.
     pub(crate) resume_method: Option<&'static str>,
     pub(crate) images: bool,
+    /// It takes MCP servers by their address.
+    mcp_over_http: bool,
     /// Its ways to sign in, for people.
     pub(crate) logins: Vec<String>,
 }
@@ -41,6 +43,7 @@ impl Offer {
                 .then_some("session/load")
                 .or(resumes.then_some("session/resume")),
             images: can["promptCapabilities"]["image"] == true,
+            mcp_over_http: can["mcpCapabilities"]["http"] == true,
             logins: items(&result["authMethods"]).filter_map(login).collect(),
         }
     }
@@ -85,7 +88,11 @@ impl Agent {
     }
 
     fn place(&self) -> Value {
-        json!({"cwd": self.start.cwd.to_string_lossy(), "mcpServers": []})
+        let servers = self.start.lent.iter().filter(|_| self.offer.mcp_over_http).map(|server| {
+            let headers = json!([{"name": "Authorization", "value": server.authorization}]);
+            json!({"type": "http", "name": LENT_SERVER, "url": server.url, "headers": headers})
+        });
+        json!({"cwd": self.start.cwd.to_string_lossy(), "mcpServers": servers.collect::<Vec<_>>()})
     }
 
     fn create(&mut self, out: &mut Vec<Output>) {

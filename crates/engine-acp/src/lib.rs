@@ -41,7 +41,11 @@ impl Program for Acp {
         EngineInfo { ready: true, detail, ..EngineInfo::default() }
     }
 
-    fn launch(&self, setup: &Setup, _: &Terms) -> Result<(Invocation, Box<dyn Translator>)> {
+    fn borrows_over_http(&self) -> bool {
+        true
+    }
+
+    fn launch(&self, setup: &Setup, terms: &Terms) -> Result<(Invocation, Box<dyn Translator>)> {
         let program = &setup.options.program;
         let name = program.command.clone().filter(|name| !name.trim().is_empty()).ok_or_else(|| {
             Error::bad_request("the engine `acp` needs the option `command`, such as `opencode` with `args` [\"acp\"]")
@@ -55,6 +59,7 @@ impl Program for Acp {
             bookmark: bookmark.transpose()?.flatten(),
             cwd: setup.cwd.clone(),
             options: setup.options.clone(),
+            lent: terms.server.clone(),
         };
         let install = "Install the agent, or give its whole path as `command` and its arguments as `args`.";
         let executable = Executable { name, variable: None, install };

@@ -35,6 +35,10 @@ struct Peer {
 impl Peer {
     fn initialized(bookmark: Option<&str>, can: Value) -> Self {
         let agent = Agent::new(Start {
+            lent: Some(jucode_engine::child::LentServer {
+                url: "http://127.0.0.1:1/mcp".into(),
+                authorization: "Bearer k".into(),
+            }),
             command: "agent".into(),
             is_new: bookmark.is_none(),
             is_named: false,

@@ -3,10 +3,10 @@
 use std::{collections::HashMap, time::Duration};
 
 use jucode_engine::{
-    ToolResult, ToolStatus,
+    ToolResult, ToolStatus, cell_language,
     child::{
-        Output,
-        json::{first_text, items, text},
+        LENT_SERVER, Output,
+        json::{first_text, items, leading_object, text},
     },
 };
 use jucode_protocol::Event;
@@ -164,8 +164,15 @@ impl Tool {
         name
     }
 
+    /// The notebook's tool, if it is one. Each agent joins a server's name to a tool's in a way of its own.
+    fn lent_name(&self) -> Option<&str> {
+        let (_, tool) = self.own_name.split_once(LENT_SERVER)?;
+        Some(tool.trim_start_matches(['_', '.', '/'])).filter(|tool| cell_language(tool).is_some())
+    }
+
     pub(crate) fn name(&self) -> String {
         let name = match (self.kind.as_str(), self.own_name.as_str()) {
+            _ if let Some(lent) = self.lent_name() => lent,
             ("execute", _) => "bash",
             ("edit", own) if self.creates || own.eq_ignore_ascii_case("write") => "write",
             ("edit", _) => "str_replace",
@@ -183,6 +190,7 @@ impl Tool {
         let words = items(&self.input["command"]).map(text).collect::<Vec<_>>().join(" ");
         let paths = self.paths();
         let subject = match self.kind.as_str() {
+            _ if self.lent_name().is_some() => first_text(&self.input, &["code"]),
             "execute" => {
                 first_text(&self.input, &["command", "cmd"]).or(Some(words.as_str()).filter(|it| !it.is_empty()))
             }
@@ -219,6 +227,7 @@ impl Tool {
     fn result(&self, name: String, failed: bool) -> ToolResult {
         let reason = if self.output.is_empty() { "the call failed" } else { &self.output };
         let card = match self.kind.as_str() {
+            _ if let Some(card) = self.lent_name().and_then(|_| leading_object(&self.output)) => card,
             "execute" if failed && self.exit_code.is_none() => json!({"command": self.summary(), "error": reason}),
             "execute" => self.card(),
             // With a path, a client would list the file as changed.

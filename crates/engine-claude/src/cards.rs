@@ -4,7 +4,7 @@ use std::{fmt::Write, time::Duration};
 
 use jucode_engine::{
     ToolResult, ToolStatus,
-    child::json::{items, text},
+    child::json::{items, leading_object, text},
 };
 use jucode_protocol::text::head;
 use serde_json::{Value, json};
@@ -12,8 +12,7 @@ use similar::TextDiff;
 
 use crate::message::tagged;
 
-/// The MCP server that has the host's tools.
-pub(crate) const LENT_SERVER: &str = "jucode";
+/// Goes before the names of the host's tools.
 pub(crate) const LENT_PREFIX: &str = "mcp__jucode__";
 /// The fields that say what a call acts on, the most telling first.
 const TARGETS: [&str; 9] =
@@ -91,10 +90,9 @@ impl Call {
     fn success(&self, output: &str, details: &Value) -> Value {
         let (input, path) = (&self.input, self.path());
         match self.name() {
-            _ if self.tool.starts_with(LENT_PREFIX) => serde_json::from_str::<Value>(output)
-                .ok()
-                .filter(Value::is_object)
-                .unwrap_or_else(|| json!({"text": output})),
+            _ if self.tool.starts_with(LENT_PREFIX) => {
+                leading_object(output).unwrap_or_else(|| json!({"text": output}))
+            }
             "bash" => command_card(text(&input["command"]), output, details),
             "read" => read_card(path, output, details),
             "write" | "str_replace" => json!({"path": path, "diff": self.applied_diff(details)}),
@@ -124,6 +122,7 @@ impl Call {
             ("bash", Some(code)) => json!({"command": command, "exit_code": code, "stdout": rest, "stderr": ""}),
             ("bash", None) => json!({"command": command, "error": error}),
             ("read" | "write" | "str_replace", _) => json!({"path": self.path(), "error": error}),
+            _ if let Some(card) = leading_object(error).filter(|_| self.tool.starts_with(LENT_PREFIX)) => card,
             _ => json!({"error": error}),
         }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use jucode_engine::{
     Handover, Setup,
-    child::{Executable, Invocation, Terms, variable},
+    child::{Executable, Invocation, LENT_SERVER, Terms, variable},
 };
 use jucode_protocol::{ApprovalMode, Error, Result, SessionId, SessionOptions};
 use jucode_store::random_hex;
@@ -12,7 +12,6 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     archive::{self, Projects},
-    cards::LENT_SERVER,
     confine::{Confined, confine},
     gateway,
     runs::Runs,

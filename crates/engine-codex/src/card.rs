@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, path::Path};
 
-use jucode_engine::{ToolResult, ToolStatus};
+use jucode_engine::{ToolResult, ToolStatus, child::json::leading_object};
 use serde_json::{Value, json};
 
 use crate::{
@@ -151,7 +151,7 @@ fn lent_tool(call: &Call) -> Shape {
         Some(command) => (SHELL.to_owned(), command.to_owned(), json!({ "command": command })),
         None => outside_tool(call.tool.clone(), call),
     };
-    (name, summary, serde_json::from_str(&content_of(call)).ok().filter(Value::is_object).unwrap_or(fields))
+    (name, summary, leading_object(&content_of(call)).unwrap_or(fields))
 }
 
 fn content_of(call: &Call) -> String {

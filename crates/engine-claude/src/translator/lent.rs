@@ -1,10 +1,10 @@
 //! The host's brief and tools. The tools are an MCP server that Claude Code reaches over the control channel.
 
-use jucode_engine::child::{LentResult, LentTools, Output, Prompt, json::text, rpc};
+use jucode_engine::child::{LENT_SERVER, LentResult, LentTools, McpAnswer, Output, Prompt};
 use serde_json::{Map, Value, json};
 
 use super::Claude;
-use crate::cards::{Call, LENT_PREFIX, LENT_SERVER};
+use crate::cards::{Call, LENT_PREFIX};
 
 #[derive(Default)]
 pub(super) struct Lending {
@@ -62,30 +62,11 @@ impl Claude {
     }
 
     pub(super) fn serve_lent(&mut self, request: Value, message: &Value) {
-        let (params, token) = (&message["params"], json!([request, message["id"]]));
-        let result = match text(&message["method"]) {
-            "initialize" => json!({
-                "protocolVersion": params["protocolVersion"],
-                "capabilities": {"tools": {}},
-                "serverInfo": {"name": LENT_SERVER, "version": env!("CARGO_PKG_VERSION")},
-            }),
-            "tools/list" => json!({"tools": self.lending.tools.list().iter().map(|tool| json!({
-                "name": tool.name,
-                "description": tool.description,
-                "inputSchema": tool.parameters,
-                "_meta": {"anthropic/alwaysLoad": true},
-            })).collect::<Vec<_>>()}),
-            "tools/call" => {
-                let arguments = params.get("arguments").cloned().unwrap_or_else(|| json!({}));
-                return self.out.push(Output::Call { token, tool: text(&params["name"]).to_owned(), arguments });
-            }
-            method if method == "ping" || message["id"].is_null() => json!({}),
-            _ => {
-                let error = json!({"code": rpc::METHOD_NOT_FOUND, "message": "Method not found"});
-                return self.answer_lent(&token, "error", error);
-            }
-        };
-        self.answer_lent(&token, "result", result);
+        let token = json!([request, message["id"]]);
+        match self.lending.tools.answer_mcp(message) {
+            McpAnswer::Now(field, value) => self.answer_lent(&token, field, value),
+            McpAnswer::Call { tool, arguments } => self.out.push(Output::Call { token, tool, arguments }),
+        }
     }
 
     pub(super) fn lent_called(&mut self, token: &Value, result: LentResult) {

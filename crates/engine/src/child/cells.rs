@@ -6,10 +6,10 @@ use std::pin::pin;
 
 use jucode_protocol::{CellStatus, Language};
 use jucode_store::random_hex;
-use serde_json::{Value, json};
-use tokio::sync::oneshot;
+use serde_json::Value;
+use tokio::{sync::oneshot, task::JoinHandle};
 
-use super::{Order, driver::Driver};
+use super::driver::Driver;
 use crate::{Call, CellArguments, Effect, Host, Plot, Ran, Report, Verdict};
 
 const DENIED: &str = "The user denied this call, so it did not run. Do not try to get around that.";
@@ -24,15 +24,6 @@ pub struct LentResult {
     pub text: String,
     pub plots: Vec<Plot>,
     pub is_error: bool,
-}
-
-impl LentResult {
-    /// As the result of MCP's `tools/call`.
-    pub fn to_mcp(&self) -> Value {
-        let plots = self.plots.iter().map(|plot| json!({"type": "image", "mimeType": plot.mime, "data": plot.base64}));
-        let content: Vec<_> = [json!({"type": "text", "text": self.text})].into_iter().chain(plots).collect();
-        json!({"content": content, "isError": self.is_error})
-    }
 }
 
 impl From<Result<Value, String>> for LentResult {
@@ -53,27 +44,15 @@ impl From<Ran> for LentResult {
 }
 
 impl Driver {
-    pub(super) fn call_cell(&mut self, token: Value, tool: String, language: Language, arguments: Value) {
-        let running = self.spawn_cell(tool, language, arguments);
-        self.live.errands.push(Box::pin(async { (Order::Called { token, result: running.await }, None) }));
-    }
-
     /// The cell is interrupted with its turn, and when the turn or the process ends.
-    pub(super) fn spawn_cell(
-        &mut self,
-        tool: String,
-        language: Language,
-        arguments: Value,
-    ) -> impl Future<Output = LentResult> + use<> {
+    pub(super) fn call_cell(&mut self, tool: String, language: Language, arguments: Value) -> JoinHandle<LentResult> {
         let (host, (wanted, unwanted)) = (self.host.clone(), oneshot::channel::<()>());
         self.live.cells.retain(|cell| !cell.is_closed());
         self.live.cells.push(wanted);
-        let running =
-            tokio::spawn(async move { run(&host, tool, language, arguments, async { _ = unwanted.await }).await });
-        async {
-            let ran = running.await.unwrap_or_else(|_| Err("The tool failed inside the daemon.".to_owned()));
+        tokio::spawn(async move {
+            let ran = run(&host, tool, language, arguments, async { _ = unwanted.await }).await;
             ran.map_or_else(|reason| Err(reason).into(), LentResult::from)
-        }
+        })
     }
 }
 

@@ -19,6 +19,7 @@ use tokio::{
 use super::{
     Order, Output, Pool, Program,
     beside::Beside,
+    loopback::Loopback,
     pipes::when,
     process::{Launched, Process},
     updates::Updates,
@@ -60,6 +61,9 @@ pub(super) struct Live {
     pub(super) answers: FuturesUnordered<BoxFuture<(String, Answer)>>,
     /// Lent calls and judgements that the process waits for. They are passed on before more of its lines are read.
     pub(super) errands: FuturesUnordered<BoxFuture<(Order, Option<Lease>)>>,
+    loopback: Option<Loopback>,
+    /// The calls that came that way.
+    pub(super) served: FuturesUnordered<BoxFuture<()>>,
     /// Dropping one interrupts its cell.
     pub(super) cells: Vec<oneshot::Sender<()>>,
     /// Kept until the turn's end.
@@ -115,6 +119,8 @@ impl Driver {
                     self.live.leases.extend(lease);
                     self.give(order).await;
                 }
+                Some(()) = self.live.served.next() => {}
+                Some(call) = when(self.live.loopback.as_mut().map(|it| it.calls.recv())) => self.serve_lent(call),
                 () = when(self.live.kill_at.map(sleep_until)) => {
                     self.host.emit(Event::info(WAS_KILLED)).await;
                     self.stop(Ok(Outcome::Interrupted)).await;
@@ -201,7 +207,8 @@ impl Driver {
     }
 
     async fn adopt(&mut self, launched: Launched, change: Option<SessionOptions>) {
-        let Launched { process, ready, outputs } = launched;
+        let Launched { process, ready, outputs, loopback } = launched;
+        self.live.loopback = loopback;
         process.pass.iter().for_each(|pass| pass.assign(self.setup.session.clone(), self.host.latest_turn().clone()));
         self.process = Some(process);
         self.live.card_prefix = random_hex(4);

@@ -18,3 +18,8 @@ pub fn items(value: &Value) -> slice::Iter<'_, Value> {
 pub fn first_text<'a>(object: &'a Value, fields: &[&str]) -> Option<&'a str> {
     fields.iter().map(|field| text(&object[field])).find(|found| !found.is_empty())
 }
+
+/// The object that a text begins with, as a lent tool's answer does whatever an engine has made of its images.
+pub fn leading_object(text: &str) -> Option<Value> {
+    serde_json::Deserializer::from_str(text).into_iter().next()?.ok().filter(Value::is_object)
+}

@@ -12,6 +12,8 @@ mod form;
 pub mod json;
 mod limits;
 mod locate;
+mod loopback;
+mod mcp;
 mod orders;
 mod pipes;
 mod pool;
@@ -37,6 +39,8 @@ pub use self::{
     form::Form,
     limits::{Act, Judgement, Limits},
     locate::{Executable, variable},
+    loopback::LentServer,
+    mcp::{LENT_SERVER, McpAnswer},
     pool::Pool,
     relay::shown_card,
     slash::{Commands, command_info},

@@ -11,6 +11,7 @@ use tokio::time::Instant;
 use super::{
     Limits, Order, Output, Pool, Program, Ready, Terms, Translator,
     command::{prepare, unstartable},
+    loopback::Loopback,
     pipes::{LINE_BYTES, Pipes, Read, when},
     pool::Seat,
 };
@@ -48,13 +49,17 @@ pub(super) struct Launched {
     pub(super) ready: Ready,
     /// What else the handshake gave.
     pub(super) outputs: Vec<Output>,
+    pub(super) loopback: Option<Loopback>,
 }
 
 impl Process {
     /// Dropping this ends the process.
     pub(super) async fn launch(program: Arc<dyn Program>, pool: Pool, setup: Setup) -> Result<Launched> {
         let scope = setup.processes.clone();
-        let terms = Terms::of(&setup).await?;
+        let (mut terms, mut loopback) = (Terms::of(&setup).await?, None);
+        if program.borrows_over_http() && !terms.tools.list().is_empty() {
+            (terms.server, loopback) = Some(Loopback::open(terms.tools.clone()).await?).unzip();
+        }
         let (command, translator, settings, terms) = blocking(move || {
             let (command, translator) = prepare(&*program, &setup, &terms)?;
             Ok::<_, Error>((command, translator, Settings::load(&setup.home), terms))
@@ -89,7 +94,7 @@ impl Process {
         let silent = format!("did not answer within {} s", HANDSHAKE_DEADLINE.as_secs());
         let ready = ready.unwrap_or_else(|_| Err(process.failure(&silent)));
         match ready {
-            Ok(ready) => Ok(Launched { process, ready, outputs }),
+            Ok(ready) => Ok(Launched { process, ready, outputs, loopback }),
             Err(error) => {
                 process.end().await;
                 Err(error)

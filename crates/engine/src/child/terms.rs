@@ -6,8 +6,9 @@ use jucode_protocol::SessionId;
 use jucode_sandbox::Lease;
 use jucode_store::blocking;
 use serde_json::Value;
+use tokio::task::JoinHandle;
 
-use super::{Act, Judgement, Limits, Order, driver::Driver};
+use super::{Act, Judgement, LentResult, LentServer, Limits, Order, driver::Driver, loopback::Incoming};
 use crate::{Lent, LentCall, LentTool, Pass, Setup, cell_language, cell_tool};
 
 /// What a process starts under.
@@ -17,6 +18,8 @@ pub struct Terms {
     pub brief: String,
     /// The tools that it is lent.
     pub tools: LentTools,
+    /// Where those are served, if the program [wants that](super::Program::borrows_over_http).
+    pub server: Option<LentServer>,
     /// Given for an agent's session.
     pub limits: Option<Limits>,
     /// Given if it runs on the gateway.
@@ -76,12 +79,22 @@ impl Terms {
             Some(proxy) => Some(Arc::new(proxy.issue().await?)),
             None => None,
         };
-        Ok(Self { brief: brief(setup).await.unwrap_or_default(), tools: LentTools::of(setup), limits, pass })
+        Ok(Self {
+            brief: brief(setup).await.unwrap_or_default(),
+            tools: LentTools::of(setup),
+            server: None,
+            limits,
+            pass,
+        })
     }
 }
 
 async fn brief(setup: &Setup) -> Option<String> {
     Some(setup.lent.as_ref()?.prompt().await)
+}
+
+async fn result_of(running: JoinHandle<LentResult>) -> LentResult {
+    running.await.unwrap_or_else(|_| Err("The tool failed inside the daemon.".to_owned()).into())
 }
 
 impl Driver {
@@ -108,21 +121,29 @@ impl Driver {
         false
     }
 
-    /// A call runs to its end, also if the process does not.
     pub(super) fn call_lent(&mut self, token: Value, tool: String, arguments: Value) {
+        let running = self.start_lent(tool, arguments);
+        self.live.errands.push(Box::pin(async { (Order::Called { token, result: result_of(running).await }, None) }));
+    }
+
+    pub(super) fn serve_lent(&mut self, Incoming { tool, arguments, answer }: Incoming) {
+        let running = self.start_lent(tool, arguments);
+        self.live.served.push(Box::pin(async { drop(answer.send(result_of(running).await)) }));
+    }
+
+    /// An agent's own tool runs to its end, also if the process does not.
+    fn start_lent(&mut self, tool: String, arguments: Value) -> JoinHandle<LentResult> {
         if let Some(language) = cell_language(&tool).filter(|_| LentTools::of(&self.setup).has(&tool)) {
-            return self.call_cell(token, tool, language, arguments);
+            return self.call_cell(tool, language, arguments);
         }
         let lent = self.setup.lent.clone().filter(|lent| lent.tools().iter().any(|known| known.name == tool));
         let session = self.setup.session.clone();
-        let running = tokio::spawn(async move {
-            let (lent, session) = lent.zip(session).ok_or_else(|| format!("There is no tool `{tool:.80}`."))?;
-            lent.call(LentCall { session, tool, arguments }).await
-        });
-        self.live.errands.push(Box::pin(async {
-            let result = running.await.unwrap_or_else(|_| Err("The tool failed inside the daemon.".to_owned()));
-            (Order::Called { token, result: result.into() }, None)
-        }));
+        tokio::spawn(async move {
+            match lent.zip(session) {
+                Some((lent, session)) => lent.call(LentCall { session, tool, arguments }).await.into(),
+                None => Err(format!("There is no tool `{tool:.80}`.")).into(),
+            }
+        })
     }
 
     pub(super) fn judge(&mut self, token: Value, act: Act) {

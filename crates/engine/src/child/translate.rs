@@ -33,6 +33,11 @@ pub trait Program: Send + Sync + 'static {
         false
     }
 
+    /// Whether it can be lent tools only by an MCP server with an address.
+    fn borrows_over_http(&self) -> bool {
+        false
+    }
+
     /// Whether one request may bear the cost of others, so that a list of prices can't fill in for one that has none.
     fn prices_whole_turns(&self) -> bool {
         false
