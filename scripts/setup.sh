@@ -10,14 +10,28 @@ fail() {
 
 # need PROGRAM PACKAGE...: installs Debian packages if the program is missing.
 need() {
-  local program=$1 as_root=()
+  command -v "$1" >/dev/null || install_packages "$@"
+}
+
+# install_packages WHAT PACKAGE...: installs Debian packages, or else asks for WHAT.
+install_packages() {
+  local what=$1 as_root=()
   shift
-  command -v "$program" >/dev/null && return
-  command -v apt-get >/dev/null || fail "install $program, then run this again"
+  command -v apt-get >/dev/null || fail "install $what, then run this again"
   [ "$(id -u)" = 0 ] || as_root=(sudo)
   echo "Installing $*"
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@" >/dev/null
+}
+
+# Debian's packages are for its own Python, which need not be the first on the PATH.
+need_kernels() {
+  local python=python3
+  [ ! -e /etc/debian_version ] || python=/usr/bin/python3
+  "$python" -c 'import ipykernel, matplotlib, nbformat, pandas' 2>/dev/null ||
+    install_packages "ipykernel, matplotlib, nbformat and pandas for Python" \
+      python3-ipykernel python3-matplotlib python3-nbformat python3-pandas
+  Rscript -e 'library(IRkernel)' >/dev/null 2>&1 || install_packages "IRkernel for R" r-cran-irkernel
 }
 
 need_rust() {

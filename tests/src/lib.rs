@@ -3,7 +3,11 @@
 #[cfg(test)]
 mod agents;
 #[cfg(test)]
+mod artifacts;
+#[cfg(test)]
 mod built_in;
+#[cfg(all(test, target_os = "linux"))]
+mod campaign;
 #[cfg(test)]
 mod cli;
 #[cfg(test)]
@@ -29,6 +33,10 @@ mod gateway;
 #[cfg(test)]
 mod git;
 #[cfg(test)]
+mod http;
+#[cfg(test)]
+mod notebook;
+#[cfg(test)]
 mod page;
 #[cfg(test)]
 mod projects;
@@ -46,6 +54,8 @@ mod sandbox;
 mod server;
 #[cfg(test)]
 mod sessions;
+#[cfg(test)]
+mod shipping;
 #[cfg(test)]
 mod terminals;
 #[cfg(test)]
