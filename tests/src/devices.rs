@@ -48,9 +48,17 @@ async fn a_device_drives_sessions_but_not_the_daemon() {
     let session = phone.session(&daemon.project).await;
     phone.turn(&session, &[say("hello")]).await;
     // With no fields: the refusal comes before they are read.
-    for op in
-        ["pair_start", "login_start", "device_list", "device_revoke", "token_rotate", "restart_when_idle", "mcp_toggle"]
-    {
+    for op in [
+        "pair_start",
+        "login_start",
+        "device_list",
+        "device_revoke",
+        "token_rotate",
+        "restart_when_idle",
+        "mcp_toggle",
+        "doctor",
+        "daemon_status",
+    ] {
         assert_eq!(phone.refusal(op, json!({})).await["code"], "forbidden", "{op}");
     }
     daemon.pair(&mut local, "another").await;

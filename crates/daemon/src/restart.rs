@@ -6,12 +6,15 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use jucode_store::blocking;
+use jucode_store::{blocking, now_ms};
 use tokio::sync::Notify;
 
 pub(crate) struct Restart {
-    /// Under a login service: the binary that it would start again, as it was at our start.
-    supervised: Option<(PathBuf, Option<Stamp>)>,
+    /// A login service starts the daemon again when it exits.
+    pub(crate) supervised: bool,
+    pub(crate) started_at: u64,
+    /// The binary that a restart would run, as it was at our start.
+    binary: Option<(PathBuf, Option<Stamp>)>,
     requested: Notify,
 }
 
@@ -21,18 +24,19 @@ type Stamp = (u64, u64, i64);
 impl Restart {
     pub(crate) fn new(supervised: bool) -> Self {
         // As the service named it, since an upgrade may move a symlink and leave our own file alone.
-        let named = || std::env::args_os().next().map(PathBuf::from).filter(|path| path.is_absolute());
-        let binary = supervised.then(|| named().or_else(|| std::env::current_exe().ok())).flatten();
-        Self { supervised: binary.map(|path| (path.clone(), stamp(&path))), requested: Notify::new() }
+        let named = std::env::args_os().next().map(PathBuf::from).filter(|path| path.is_absolute());
+        let binary = named.or_else(|| std::env::current_exe().ok()).map(|path| (path.clone(), stamp(&path)));
+        Self { supervised, started_at: now_ms(), binary, requested: Notify::new() }
+    }
+
+    pub(crate) async fn is_outdated(&self) -> bool {
+        let binary = self.binary.clone();
+        blocking(move || binary.is_none_or(|(path, before)| stamp(&path) != before)).await
     }
 
     /// Desktop asks whenever its version differs from ours, so restarting the same binary would never end.
     pub(crate) async fn request(&self) {
-        let pointless = match self.supervised.clone() {
-            Some((binary, before)) => blocking(move || stamp(&binary) == before).await,
-            None => false,
-        };
-        if !pointless {
+        if !self.supervised || self.is_outdated().await {
             self.requested.notify_one();
         }
     }

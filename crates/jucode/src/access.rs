@@ -53,6 +53,7 @@ pub(crate) enum DevicesCommand {
     },
     /// Show whether devices can come in through the relay, or turn that on or off.
     Relay {
+        /// What to set it to. Without this, it is only shown.
         #[arg(value_parser = ["on", "off"])]
         switch: Option<String>,
     },

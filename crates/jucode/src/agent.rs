@@ -65,7 +65,7 @@ pub(crate) struct CreateArgs {
     #[arg(long)]
     model: Option<String>,
     /// Which tool calls ask for approval: manual, auto-edit, auto or full-access [default: auto].
-    #[arg(long)]
+    #[arg(long, alias = "approval-mode", value_parser = crate::arguments::Mode, hide_possible_values = true)]
     mode: Option<ApprovalMode>,
     /// read-only, workspace-write or full-access [default: workspace-write].
     #[arg(long, value_parser = sandbox_mode)]

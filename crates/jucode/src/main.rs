@@ -3,25 +3,40 @@
 mod access;
 mod acp;
 mod agent;
+mod arguments;
 mod daemon;
 mod display;
+mod doctor;
 mod front;
 mod logging;
 mod login;
 mod relay;
 mod run;
 mod serve;
+mod service;
 mod session;
 mod tui;
 
-use std::process::ExitCode;
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use jucode_config::Home;
+
+const EXAMPLES: &str = "\
+Start here:
+  jucode doctor                   See what is set up, and what to do next
+  jucode                          Chat in this folder
+  jucode daemon install           Host sessions now and at every login
+  jucode open                     Open their page in a browser
+  jucode session new              Start one from the shell
+  jucode session send last TASK   Give it a task";
 
 /// A home for coding agents. With no command, a chat with the built-in engine in the current directory.
 #[derive(Parser)]
-#[command(name = "jucode", version, args_conflicts_with_subcommands = true)]
+#[command(name = "jucode", version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(flatten)]
     chat: tui::ChatArgs,
@@ -39,10 +54,13 @@ enum Command {
     Acp,
     /// Sign this computer in to the JuCode gateway.
     Login(login::LoginArgs),
-    /// Sign it out.
+    /// Sign this computer out of the JuCode gateway.
     Logout,
-    /// Host sessions until stopped.
-    Daemon(daemon::DaemonArgs),
+    /// Host sessions until stopped, or manage the login service that does.
+    Daemon(Box<daemon::DaemonArgs>),
+    /// Check the model, engines, sandbox, kernels, relay and state, and name each fix.
+    #[command(after_help = "If a daemon runs, it does the checks itself. Exits with 1 if one fails.")]
+    Doctor(doctor::DoctorArgs),
     /// Run a relay, through which phones reach daemons from anywhere.
     Relay(Box<jucode_relay::Options>),
     /// Open the daemon's page in a browser, as a local client.
@@ -73,10 +91,21 @@ enum Command {
         #[command(subcommand)]
         command: agent::AgentCommand,
     },
+    /// Print a script that completes commands and flags in a shell.
+    #[command(after_help = "\
+Examples:
+  echo 'eval \"$(jucode completions bash)\"' >> ~/.bashrc
+  echo 'source <(jucode completions zsh)' >> ~/.zshrc   # after compinit
+  jucode completions fish > ~/.config/fish/completions/jucode.fish")]
+    Completions {
+        /// The shell that will read it.
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
-    run(Cli::parse()).unwrap_or_else(|error| {
+    let cli = Cli::try_parse().unwrap_or_else(|error| arguments::with_tip(error).exit());
+    run(cli).unwrap_or_else(|error| {
         eprintln!("jucode: {error:#}");
         ExitCode::FAILURE
     })
@@ -93,7 +122,12 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Acp => front::block_on(acp::run(home)),
         Command::Login(args) => as_client(login::login(args, &home)),
         Command::Logout => as_client(login::logout(&home)),
-        Command::Daemon(args) => daemon::run(args, home),
+        Command::Daemon(mut args) => match args.command.take() {
+            Some(command) => return as_client(service::run(command, &home)),
+            None => daemon::run(*args, home),
+        },
+        Command::Doctor(args) => return as_client(doctor::run(args, &home)),
+        Command::Completions { shell } => print_completions(shell),
         Command::Relay(options) => relay::run(*options, &home),
         Command::Open(args) => as_client(access::open(args, &home)),
         Command::Pair(args) => as_client(access::pair(args, &home)),
@@ -103,6 +137,16 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Command::Session { daemon, command } => return as_client(session::run(command, &home, daemon.as_deref())),
     };
     done.map(|()| ExitCode::SUCCESS)
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    // The generator would panic on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "jucode", &mut script);
+    match io::stdout().write_all(&script) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
 }
 
 fn as_client<T>(command: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {

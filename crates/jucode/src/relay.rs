@@ -7,7 +7,7 @@ use jucode_config::Home;
 use jucode_relay::{Options, Relay};
 
 pub(crate) fn run(options: Options, home: &Home) -> Result<()> {
-    crate::logging::start();
+    crate::logging::start(None)?;
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let stop = crate::daemon::stop_signal()?;

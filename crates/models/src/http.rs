@@ -11,7 +11,7 @@ use tokio::sync::Mutex;
 
 use crate::Error;
 
-const ANTHROPIC_VERSION: &str = "2023-06-01";
+pub(crate) const ANTHROPIC_VERSION: &str = "2023-06-01";
 
 /// One client, and so one pool of connections, for each route; with the connect timeout that it was built for.
 static CLIENTS: [Mutex<Option<(Duration, Client)>>; 3] = [const { Mutex::const_new(None) }; 3];
@@ -73,7 +73,7 @@ fn key_header(protocol: Protocol, key: &str) -> Result<(&'static str, HeaderValu
     Ok((name, value))
 }
 
-async fn client(route: Route, connect_timeout: Duration) -> Result<Client, Error> {
+pub(crate) async fn client(route: Route, connect_timeout: Duration) -> Result<Client, Error> {
     let mut shared = CLIENTS[route as usize].lock().await;
     if let Some((_, client)) = shared.as_ref().filter(|(timeout, _)| *timeout == connect_timeout) {
         return Ok(client.clone());

@@ -10,6 +10,7 @@ mod chat;
 mod error;
 mod gateway;
 mod http;
+mod knock;
 mod message;
 mod model;
 mod reply;
@@ -19,6 +20,7 @@ mod router;
 mod sse;
 
 pub use error::Error;
+pub use knock::{Knock, knock};
 pub use message::{Block, Image, Message, Origin, Request, ToolSpec};
 pub use model::{Model, ReplyStream};
 pub use reply::{Progress, Reply, Stop};

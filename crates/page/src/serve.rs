@@ -35,6 +35,11 @@ impl Page {
         Ok(Self { folder: Some(std::path::absolute(folder)?) })
     }
 
+    /// Whether it is more than the note of a build without one (blocking).
+    pub fn is_present(&self) -> bool {
+        self.folder.as_ref().map_or(FILES.len() > 1, |folder| folder.join("index.html").is_file())
+    }
+
     /// Answers a request for one of its files or routes.
     pub async fn serve(&self, request: Request) -> Response {
         if !matches!(*request.method(), Method::GET | Method::HEAD) {

@@ -634,6 +634,29 @@ export type CommentState = "pinned" | "reserved" | "sent";
  */
 export type DaemonRestarting = object;
 
+/**
+ * The daemon's process.
+ */
+export type DaemonStatus = { pid: number, started_at: number,
+/**
+ * A service manager starts it again when it exits.
+ */
+supervised: boolean,
+/**
+ * The file of its program has been replaced since it started.
+ */
+outdated: boolean,
+/**
+ * Its `PATH`.
+ */
+path: string,
+/**
+ * The names of the variables that give it provider keys.
+ */
+key_variables: Array<string>, };
+
+export type DaemonStatusGet = object;
+
 export type DayUsage = {
 /**
  * `YYYY-MM-DD`, on the client's clock.
@@ -686,6 +709,11 @@ export type DeviceRevoked = { device: string, };
 export type Devices = { devices: Array<Device>, };
 
 /**
+ * What sessions need, as the daemon finds it.
+ */
+export type Diagnosis = { findings: Array<Finding>, };
+
+/**
  * A directory outside the working directory.
  */
 export type Directory = {
@@ -712,6 +740,10 @@ mode: ApprovalMode, status: DispatchStatus, tasks: Array<DispatchTask>, summary:
  * The requirement to which its tasks' sessions are linked.
  */
 requirement: string | null, created_at: number, updated_at: number, };
+
+export type DispatchCancel = { dispatch: SessionId, };
+
+export type DispatchCancelled = { dispatch: SessionId, };
 
 export type DispatchConfirm = { dispatch: SessionId, approve: boolean,
 /**
@@ -754,6 +786,8 @@ reply: string, };
  * The latest 50, newest first. Also sent on connect, and broadcast on every change.
  */
 export type Dispatches = { dispatches: Array<Dispatch>, };
+
+export type Doctor = object;
 
 /**
  * Answers an op that has no reply of its own, if the op carried an `id`.
@@ -868,6 +902,19 @@ size: number, binary: boolean,
  */
 text: string | null, truncated: boolean, };
 
+/**
+ * The outcome of one check.
+ */
+export type Finding = {
+/**
+ * What was checked, such as `model` or `sandbox`. Several findings may share one.
+ */
+subject: string, health: Health, detail: string,
+/**
+ * What to do, unless all is well.
+ */
+fix: string | null, };
+
 export type FsImage = {
 /**
  * An image in a known directory, an upload, or an image that is kept with a session.
@@ -941,6 +988,11 @@ export type GitDiff = { path: string,
 file?: string | null, };
 
 export type GitStatus = { path: string, };
+
+/**
+ * How a check came out.
+ */
+export type Health = "ok" | "off" | "warning" | "failed";
 
 /**
  * The first frame of every connection.
@@ -2742,6 +2794,10 @@ export type Ops = {
   subscribe: { request: Subscribe, reply: Frames["subscribed"] },
   /** Has the daemon exit once no session is running. */
   restart_when_idle: { request: RestartWhenIdle, reply: Frames["ok"] },
+  /** Describes the daemon's process. */
+  daemon_status: { request: DaemonStatusGet, reply: Frames["daemon_status"] },
+  /** Checks the model, engines, sandbox, kernels, relay and state files from inside the daemon. It spends no token. */
+  doctor: { request: Doctor, reply: Frames["diagnosis"] },
   /** Makes a code that pairs one device within 5 minutes. */
   pair_start: { request: PairStart, reply: Frames["pairing"] },
   /** Makes a code that signs one browser in as a local client within 5 minutes, through `POST /api/login`. */
@@ -2948,6 +3004,8 @@ export type Ops = {
   dispatch_send: { request: DispatchSend, reply: Frames["dispatch_started"] },
   /** Approves or turns down a dispatch's plan, while it is `awaiting`. */
   dispatch_confirm: { request: DispatchConfirm, reply: Frames["dispatch_confirmed"] },
+  /** Ends a dispatch, and stops its tasks that are under way. */
+  dispatch_cancel: { request: DispatchCancel, reply: Frames["dispatch_cancelled"] },
   /** Lists the workspaces and their projects. */
   workspaces: { request: WorkspacesGet, reply: Frames["workspaces"] },
   /** Replaces the workspaces, unless another client has changed them since `rev`. */
@@ -2994,6 +3052,8 @@ export type Frames = {
   ok: Done,
   error: ErrorFrame,
   pong: Pong,
+  daemon_status: DaemonStatus,
+  diagnosis: Diagnosis,
   subscribed: Subscribed,
   daemon_restarting: DaemonRestarting,
   pairing: Pairing,
@@ -3075,6 +3135,7 @@ export type Frames = {
   dispatches: Dispatches,
   dispatch_started: DispatchStarted,
   dispatch_confirmed: DispatchConfirmed,
+  dispatch_cancelled: DispatchCancelled,
   workspaces: Workspaces,
   fs_list: Listing,
   fs_read: FileText,

@@ -43,7 +43,7 @@ pub(crate) const MODES: [(ApprovalMode, &str, &str); 5] = [
 pub(crate) fn block_on<T>(front: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     // Standard error is the person's, unless they ask for the log.
     if std::env::var_os("JUCODE_LOG").is_some() {
-        crate::logging::start();
+        crate::logging::start(None)?;
     }
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let outcome = runtime.block_on(front);

@@ -63,8 +63,8 @@ pub(crate) struct RunArgs {
     /// Go on after a crash, once you have checked what the tool that it cut off did.
     #[arg(long, requires = "session")]
     ack_interrupted: bool,
-    /// Which tool calls ask: manual, plan, auto-edit, auto or full-access.
-    #[arg(long, value_name = "MODE")]
+    /// Which tool calls ask for approval.
+    #[arg(long, visible_alias = "mode", value_name = "MODE", value_parser = crate::arguments::Mode)]
     approval_mode: Option<ApprovalMode>,
     /// The model to use in place of config.json's.
     #[arg(long, value_name = "NAME")]

@@ -36,6 +36,7 @@ impl SessionArg {
             (None, Ok(id)) if typed.len() >= WHOLE_ID_BYTES => {
                 Ok(Target { id, short: typed.to_owned(), state: SessionState::Idle })
             }
+            (None, _) if typed.contains(' ') => bail!("name a session before the text: its id, or `last`"),
             (None, _) => bail!("no session's id starts with `{typed}`: see `jucode session list`"),
         }
     }

@@ -24,8 +24,8 @@ pub(crate) struct NewArgs {
     /// jucode, claude, codex or acp [default: jucode, or acp if a command is given].
     #[arg(long)]
     engine: Option<String>,
-    /// Which tool calls ask for approval: manual, plan, auto-edit, auto or full-access.
-    #[arg(long)]
+    /// Which tool calls ask for approval.
+    #[arg(long, alias = "approval-mode", value_parser = crate::arguments::Mode)]
     mode: Option<ApprovalMode>,
     /// The model, in place of the engine's default.
     #[arg(long)]

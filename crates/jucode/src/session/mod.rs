@@ -41,7 +41,8 @@ pub(crate) enum SessionCommand {
     Mode {
         #[command(flatten)]
         session: SessionArg,
-        /// manual, plan, auto-edit, auto or full-access.
+        /// The new mode.
+        #[arg(value_parser = crate::arguments::Mode)]
         mode: ApprovalMode,
     },
     /// End a session's turn and processes. A message reopens it.

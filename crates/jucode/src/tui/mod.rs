@@ -58,8 +58,8 @@ pub(crate) struct ChatArgs {
     /// Go on with a session: its id, a unique start of that, or `last`. With none, pick one.
     #[arg(long, value_name = "ID", num_args = 0..=1, default_missing_value = "")]
     resume: Option<String>,
-    /// Which tool calls ask: manual, plan, auto-edit, auto or full-access.
-    #[arg(long, value_name = "MODE")]
+    /// Which tool calls ask for approval.
+    #[arg(long, visible_alias = "mode", value_name = "MODE", value_parser = crate::arguments::Mode)]
     approval_mode: Option<ApprovalMode>,
     /// The model to use in place of config.json's.
     #[arg(long, value_name = "NAME")]
