@@ -32,10 +32,12 @@ pub(crate) async fn run(args: DoctorArgs, home: &Home) -> Result<ExitCode> {
     screen.status("checking");
     screen.flush().await?;
     let mut running = Running::find(home).await;
-    let mut findings = vec![of_daemon(&running, home)];
+    // `install` is no fix under another supervisor, such as Docker.
+    let is_installed = Manager::find().file(home).exists();
+    let mut findings = vec![of_daemon(&running, is_installed, home)];
     let by_daemon = match &mut running {
         Ok(Some(Running { client, status: Some(status), .. })) => {
-            findings.extend(differences(status, home));
+            findings.extend(differences(status, is_installed, home));
             Some(client.call(&Doctor {}).await?)
         }
         _ => None,
@@ -53,7 +55,7 @@ pub(crate) async fn run(args: DoctorArgs, home: &Home) -> Result<ExitCode> {
     Ok(if findings.iter().any(|it| it.health == Health::Failed) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-fn of_daemon(running: &Result<Option<Running>, Error>, home: &Home) -> Finding {
+fn of_daemon(running: &Result<Option<Running>, Error>, is_installed: bool, home: &Home) -> Finding {
     let failed = |detail: String, fix| Finding::new(DAEMON, Health::Failed, detail, fix);
     match running {
         Ok(Some(running)) => {
@@ -62,10 +64,11 @@ fn of_daemon(running: &Result<Option<Running>, Error>, home: &Home) -> Finding {
             if !running.is_outdated() {
                 return Finding::ok(DAEMON, detail);
             }
-            let fix = if running.is_supervised() { "Run `jucode daemon install`." } else { "Restart it." };
+            let fix =
+                if running.is_supervised() && is_installed { "Run `jucode daemon install`." } else { "Restart it." };
             Finding::new(DAEMON, Health::Warning, format!("{detail}; another build is installed"), fix)
         }
-        Ok(None) if Manager::find().file(home).exists() => match LogMark::start(home).failed_start() {
+        Ok(None) if is_installed => match LogMark::start(home).failed_start() {
             Some(cause) => failed(format!("the service can't start: {cause}"), "Remove that cause. It keeps trying."),
             None => failed("the service is installed, but does not run".into(), "Run `jucode daemon install` again."),
         },
@@ -78,7 +81,7 @@ fn of_daemon(running: &Result<Option<Running>, Error>, home: &Home) -> Finding {
 }
 
 /// What works in this shell, and would not in a session.
-fn differences(daemon: &DaemonStatus, home: &Home) -> Vec<Finding> {
+fn differences(daemon: &DaemonStatus, is_installed: bool, home: &Home) -> Vec<Finding> {
     let own_path = env::var_os("PATH").unwrap_or_default();
     let is_lacking = |folder: &Path| {
         folder.is_absolute() && folder.is_dir() && !env::split_paths(&daemon.path).any(|known| known == folder)
@@ -88,7 +91,8 @@ fn differences(daemon: &DaemonStatus, home: &Home) -> Vec<Finding> {
     let keys = keys_only_in_shell(home, &daemon.key_variables);
     let lack = |what: &str, names: Vec<String>, flag: &str| {
         let fix = match daemon.supervised {
-            true => format!("Run `jucode daemon install{flag}` from this shell."),
+            true if is_installed => format!("Run `jucode daemon install{flag}` from this shell."),
+            true => "Set that where the daemon's supervisor starts it.".to_owned(),
             false => "Start the daemon again from this shell.".to_owned(),
         };
         (!names.is_empty()).then(|| Finding::new(SHELL, Health::Warning, format!("{what} {}", names.join(", ")), fix))

@@ -76,6 +76,11 @@ async fn a_running_daemon_answers_from_its_own_surroundings() {
     if cfg!(target_os = "linux") {
         report.has("sandbox warning", &["not installed", "install bubblewrap"]);
     }
+
+    daemon.crash().await;
+    daemon.env("SCRIPTED_KEY", "").flags(&["--supervised"]).start().await;
+    daemon.env("SCRIPTED_KEY", API_KEY);
+    Report::of(&daemon).await.has("shell warning", &["SCRIPTED_KEY", "supervisor"]);
 }
 
 #[tokio::test]
