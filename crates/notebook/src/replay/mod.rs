@@ -74,20 +74,20 @@ impl Replay {
 
     /// Says what became of the next cell.
     pub(crate) fn note(&mut self, cell: Reading, has_run: bool) {
-        let Reading { uses, sets, renews, imports, outward, functions, .. } = &cell;
+        let Reading { uses, mentions, sets, renews, imports, outward, functions, .. } = &cell;
         self.outward.extend(outward.iter().cloned());
-        self.imports.extend(imports.iter().cloned());
         self.functions.retain(|name, _| !sets.contains(name));
         if has_run {
             self.missing.retain(|name| !renews.contains(name));
+            self.imports.extend(imports.iter().cloned());
             self.restored.extend(sets.iter().cloned());
-            self.functions.extend(functions.iter().map(|name| (name.clone(), uses | renews)));
+            self.functions.extend(functions.iter().map(|name| (name.clone(), uses | mentions)));
             return;
         }
         // R hands a function copies of its arguments.
         let may_change = self.language == Language::Python && (cell.changes_in_place || !cell.strange_calls.is_empty());
         let is_touched = |name: &&String| cell.is_opaque || (may_change && uses.contains(*name));
         let touched = self.restored.difference(&self.imports).filter(is_touched);
-        self.missing.extend(touched.chain(sets).cloned());
+        self.missing.extend(touched.chain(sets).chain(imports.difference(&self.imports)).cloned());
     }
 }

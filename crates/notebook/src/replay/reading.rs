@@ -21,6 +21,8 @@ pub(crate) struct Reading {
     pub(super) flaw: Option<String>,
     /// The variables that it may take from earlier cells.
     pub(super) uses: Names,
+    /// Those, and its own that it uses.
+    pub(super) mentions: Names,
     /// What it calls that is on none of the safe lists.
     pub(super) strange_calls: Names,
     /// The variables that it may assign to, or to a part of.
@@ -111,7 +113,10 @@ impl Reader {
         for at in (0..tokens.len()).skip(if is_plain { targets.len() } else { 0 }) {
             self.token(&tokens[..at], tokens[at], tokens.get(at + 1).copied(), depths[at]);
         }
-        self.found.sets.extend(self.variables(targets));
+        // In `if a: b = 1`, only `b` is set.
+        let has_header = matches!(tokens[0], Name(name) if self.words.keywords.has(name));
+        let colon = (0..targets.len()).rfind(|&at| has_header && tokens[at] == Sign(":") && depths[at] == 0);
+        self.found.sets.extend(self.variables(&targets[colon.unwrap_or(0)..]));
         self.found.renews.extend(self.variables(if is_plain { targets } else { &[] }));
         if let (false, [Name("def" | "class"), Name(name), ..]) = (is_nested, tokens) {
             self.found.renews.insert((*name).to_owned());
@@ -185,10 +190,14 @@ impl Reader {
         } else if is_called && !words.pure.has(name) {
             self.found.strange_calls.insert(name.to_owned());
         }
-        if !is_member && !self.found.renews.contains(name) && !self.own.contains(name) {
+        if is_member {
+            return;
+        }
+        self.found.mentions.insert(name.to_owned());
+        if !self.found.renews.contains(name) && !self.own.contains(name) {
             self.found.uses.insert(name.to_owned());
         }
-        if !is_member && self.found.outward.contains(name) {
+        if self.found.outward.contains(name) {
             self.flaw(format!("it uses `{name}`, which is not safe to repeat"));
         }
     }

@@ -80,6 +80,8 @@ fn a_cell_that_needs_what_was_left_out_is_left_out() {
         ("xs[0]", "needs `xs`"),
         ("x = 5\nw = x", ""),
         ("print(x, w)", ""),
+        ("import math\nopen('f')", "`open`"),
+        ("math.sqrt(2)", "needs `math`"),
         ("exec('w = 0')", "anything"),
         ("w", "needs `w`"),
     ];

@@ -150,6 +150,7 @@ impl Actor {
         self.reopen().await?;
         // The opening may have found the mark of a gate.
         self.check_not_held("no cell can be run")?;
+        self.active = true;
         Ok((self.open_notebook().await?.1, Box::new(busy)))
     }
 
