@@ -18,11 +18,16 @@ async fn allowing_turn(client: &mut Client, session: &str, steps: &[Step]) -> St
 
 /// A watched session, and the requirement `R-1`.
 async fn stage(engine: Engine) -> (Daemon, Client, String) {
+    stage_with(engine, |_| {}).await
+}
+
+async fn stage_with(engine: Engine, prepare: impl FnOnce(&mut Daemon)) -> (Daemon, Client, String) {
     let (mut daemon, fields) = match engine {
         Engine::Claude => super::claude::daemon().await,
         Engine::Codex => super::codex::daemon().await,
     };
     loosen(&daemon, engine);
+    prepare(&mut daemon);
     daemon.start().await;
     let mut client = daemon.connect().await;
     let session = create(&daemon, &mut client, &fields).await;
@@ -66,7 +71,13 @@ async fn nothing_changes_before_the_last_confirmation(engine: Engine) {
 }
 
 async fn it_stops_a_turn_in_full_access(engine: Engine) {
-    let (daemon, mut client, session) = stage(engine).await;
+    // Claude Code refuses full access to root.
+    let leave_root = |daemon: &mut Daemon| {
+        if engine == Engine::Claude {
+            daemon.without_privileges(&["claude"]);
+        }
+    };
+    let (daemon, mut client, session) = stage_with(engine, leave_root).await;
     client.call("session_close", json!({"session": session})).await;
     client.call("session_open", json!({"session": session, "options": {"approval_mode": "full-access"}})).await;
     let turn = client.start(&session, &[engine.run("touch before"), gate("midway").then(engine.run("touch a"))]).await;
@@ -121,10 +132,19 @@ async fn claude_gets_no_way_out_by_its_own_plan_mode_or_a_subagent() {
     let helper = json!({"description": "scout", "prompt": script("do", &[write("b")]), "run_in_background": false});
     let steps = [tool("EnterPlanMode", json!({})), tool("ExitPlanMode", json!({})), write("a"), tool("Agent", helper)];
     client
-        .call("requirement_begin", json!({"requirement": "R-1", "session": session, "text": script("", &steps)}))
+        .call(
+            "requirement_begin",
+            json!({"requirement": "R-1", "session": session, "mode": "edits", "text": script("", &steps)}),
+        )
         .await;
     until(&mut client, "R-1", json!({"status": "confirm"})).await;
+    client.take(json!({"type": "info", "message": "Refused until the start gate is confirmed: ExitPlanMode"})).await;
     assert_eq!(["a", "b"].map(|name| daemon.project.join(name).exists()), [false; 2]);
+
+    let work = script("", &[write("built")]);
+    client.call("requirement_confirm", json!({"requirement": "R-1", "text": work})).await;
+    until(&mut client, "R-1", json!({"status": "review", "gate": null})).await;
+    assert!(daemon.project.join("built").exists());
 }
 
 #[tokio::test]

@@ -42,7 +42,8 @@ impl Actor {
     /// Only a question, or a command that a read-only sandbox will hold, is worth a person's answer.
     pub(super) fn hold_refuses(&self, ask: &Ask) -> bool {
         let is_confined = self.abilities.agents && self.held_since.is_some();
-        let is_harmless = is_confined && !ask.card.name.starts_with("mcp");
+        // Leaving plan mode would offer to begin the work, which only the gate's confirmation does.
+        let is_harmless = is_confined && !ask.card.name.starts_with("mcp") && ask.card.name != "ExitPlanMode";
         self.is_held() && ask.card.questions.is_empty() && !is_harmless
     }
 
