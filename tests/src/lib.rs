@@ -47,6 +47,8 @@ mod relay_link;
 #[cfg(test)]
 mod relay_server;
 #[cfg(test)]
+mod released;
+#[cfg(test)]
 mod requirements;
 #[cfg(test)]
 mod sandbox;
@@ -56,6 +58,8 @@ mod server;
 mod sessions;
 #[cfg(test)]
 mod shipping;
+#[cfg(test)]
+mod support;
 #[cfg(test)]
 mod terminals;
 #[cfg(test)]

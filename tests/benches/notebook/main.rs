@@ -28,6 +28,7 @@ async fn main() -> ExitCode {
     let session = client.session(&daemon.project).await;
     let mut jupyter = Command::new("/usr/bin/python3");
     jupyter.args(["-c", include_str!("through_jupyter.py")]).env_clear().env("HOME", &daemon.home);
+    jupyter.env("PYDEVD_DISABLE_FILE_VALIDATION", "1");
     let mut jupyter = jupyter.current_dir(&daemon.home).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut answers = BufReader::new(jupyter.stdout.take().unwrap()).lines();
 

@@ -19,3 +19,4 @@ for code in sys.stdin:
     print(elapsed * 1e3, flush=True)
 client.stop_channels()
 manager.shutdown_kernel(now=True)
+del client

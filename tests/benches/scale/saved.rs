@@ -23,8 +23,8 @@ pub(crate) async fn measure(saved: usize) -> bool {
         }
     }
     println!("{:>8}{:>12}{:>12}{:>15}{:>12}", "saved", "start, ms", "turn, ms", "its CPU, ms", "memory, MB");
-    let [few, many] = homes.map(|home| {
-        let (start, turn, cpu) = (home.start_ms, median(home.turn_ms), median(home.cpu_ms));
+    let [few, many] = homes.each_ref().map(|home| {
+        let (start, turn, cpu) = (home.start_ms, median(home.turn_ms.clone()), median(home.cpu_ms.clone()));
         println!("{:>8}{start:>12.1}{turn:>12.2}{cpu:>15.2}{:>12.1}", home.saved, megabytes(home.daemon.pid()));
         (start, cpu)
     });
