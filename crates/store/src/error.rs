@@ -48,3 +48,10 @@ impl From<Error> for jucode_protocol::Error {
         Self { code, message: error.to_string() }
     }
 }
+
+/// Whether a full disk, a quota or a limit on a file's size is the cause. Only its words are left of that by now.
+pub fn is_for_lack_of_room(error: &jucode_protocol::Error) -> bool {
+    use io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+    let number = error.message.split("(os error ").nth(1).and_then(|rest| rest.split(')').next()?.parse().ok());
+    matches!(number.map(|it| io::Error::from_raw_os_error(it).kind()), Some(StorageFull | QuotaExceeded | FileTooLarge))
+}

@@ -18,6 +18,8 @@ use crate::{
 };
 
 const VERSION: u32 = 1;
+/// No journal grows this long, and counting on from here can't overflow.
+const LAST_SEQ: u64 = 1 << 53;
 
 /// A record, and its place in the journal.
 #[derive(Debug, Clone, PartialEq)]
@@ -179,6 +181,9 @@ fn decode<T: DeserializeOwned>(offset: u64, line: &[u8]) -> serde_json::Result<S
     if version != VERSION {
         return Err(serde_json::Error::custom(format!("format version {version} needs a newer jucode")));
     }
+    if seq > LAST_SEQ {
+        return Err(serde_json::Error::custom("its `seq` is out of range"));
+    }
     let record = crate::log::parse(line).or_else(|error| {
         let Kind { kind } = crate::log::parse(line)?;
         serde_json::from_str(&format!(r#"{{"kind":{kind}}}"#)).map_err(|_| error)
@@ -248,6 +253,7 @@ mod tests {
             ("\0\0\n".to_owned(), "expected value"),
             (line(1, 2, "said", "{}"), "missing field `text`"),
             (line(2, 2, "said", "{}"), "format version 2"),
+            (line(1, u64::MAX, "said", r#"{"text":"a"}"#), "its `seq` is out of range"),
         ] {
             fs::write(&path, line(1, 1, "said", r#"{"text":"a"}"#) + &second).unwrap();
             let error = open(&path).unwrap_err().to_string();

@@ -17,7 +17,7 @@ use std::sync::{
 };
 
 pub use clock::{now_ms, unix_ms};
-pub use error::{Error, Result};
+pub use error::{Error, Result, is_for_lack_of_room};
 pub use files::{FileLock, create_private_dir, private_file, resolve, sync_dir, write_atomic};
 pub use journal::{Journal, JournalReader, Stored};
 pub use log::{Durability, Log};
