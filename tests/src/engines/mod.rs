@@ -2,10 +2,10 @@
 
 mod acp;
 mod agents;
+mod artifacts;
 mod cells;
 pub(crate) mod claude;
 pub(crate) mod codex;
-mod comments;
 mod cost;
 mod dispatch;
 mod driver;

@@ -17,6 +17,12 @@ use super::support::{assert_has, assert_says, cards, close, kill_engine, of_type
 /// A daemon, not yet started, that finds the real program, and the fields for `session_create` in a mode that asks.
 pub(super) async fn daemon() -> (Daemon, Value) {
     let mut daemon = Daemon::new().await;
+    set_up(&mut daemon);
+    (daemon, json!({"engine": "claude", "options": {"approval_mode": "manual"}}))
+}
+
+/// Has a daemon find the real program, which then talks to the scripted model alone.
+pub(crate) fn set_up(daemon: &mut Daemon) {
     let (model, temporary) = (format!("http://{}", daemon.model.address()), daemon.home.join("tmp"));
     std::fs::create_dir(&temporary).unwrap();
     daemon.find_real_engines().env("ANTHROPIC_BASE_URL", model).env("ANTHROPIC_API_KEY", API_KEY);
@@ -26,11 +32,10 @@ pub(super) async fn daemon() -> (Daemon, Value) {
     }
     // A suggestion is one more request to the model, at no set time.
     daemon.env("CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION", "false");
-    (daemon, json!({"engine": "claude", "options": {"approval_mode": "manual"}}))
 }
 
 /// A step that runs a command. It needs approval unless Claude Code can tell that it only reads.
-pub(super) fn shell(command: &str) -> Step {
+pub(crate) fn shell(command: &str) -> Step {
     tool("Bash", json!({"command": command, "description": "run"}))
 }
 

@@ -21,10 +21,15 @@ const CONFIG: &str = include_str!("config.toml");
 /// A daemon that finds the real program and is not yet started, and the fields for `session_create` but `cwd`.
 pub(super) async fn daemon() -> (Daemon, Value) {
     let mut daemon = Daemon::new().await;
+    set_up(&mut daemon);
+    (daemon, json!({"engine": "codex", "options": {"approval_mode": "manual"}}))
+}
+
+/// Has a daemon find the real program, which then talks to the scripted model alone.
+pub(crate) fn set_up(daemon: &mut Daemon) {
     daemon.find_real_engines();
     fs::create_dir(daemon.home.join(".codex")).unwrap();
-    fs::write(config(&daemon), CONFIG.replace("BASE_URL", &daemon.model.base_url())).unwrap();
-    (daemon, json!({"engine": "codex", "options": {"approval_mode": "manual"}}))
+    fs::write(config(daemon), CONFIG.replace("BASE_URL", &daemon.model.base_url())).unwrap();
 }
 
 /// A step that runs a command outside the sandbox, which needs approval.
