@@ -8,6 +8,7 @@ import { act, hire } from './support/agents';
 import { pinned, type Daemon } from './support/daemon';
 import { Gateway } from './support/gateway';
 import { bash, call, gate, think } from './support/model';
+import { NotebookTab, python, SALES } from './support/notebook';
 import { addProjects, scriptDispatch, seedLedger } from './support/planning';
 import { seedOldConversation } from './support/seed';
 import type { Tab } from './support/tab';
@@ -20,6 +21,7 @@ const FOR_THE_DOCS: Partial<Record<string, string>> = {
   'desk-usage-light': 'usage.png',
   'desk-agent-light': 'agent.png',
   'desk-engine-plan-light': 'plan.png',
+  'desk-notebook-light': 'notebook.png',
 };
 
 const CART = `import { taxFor } from './tax';
@@ -657,4 +659,65 @@ everywhere('usage and skills', async (world) => {
   await tab.sees('Anthropic');
   await shoot('skills');
   await sheet('skill', /^mcp.builder/i);
+});
+
+const LOAD = `import pandas as pd
+sales = pd.read_csv('sales.csv', index_col='month')
+ax = sales.plot(marker='o', figsize=(5.8, 2.2))
+ax.figure.savefig('sales.png', bbox_inches='tight')`;
+const GROWTH = `growth = (sales.tail(1) / sales.iloc[0]).round(2)
+growth.to_csv('growth.csv')
+growth.rename_axis(None)`;
+
+everywhere('the notebook', async (world) => {
+  const { daemon, tab, shoot, sheet } = await studio(world, furnish);
+  const session = await daemon.session('full-access');
+  await tab.signIn(daemon);
+  const notebook = await NotebookTab.open(tab, session);
+  await shoot('notebook-empty');
+  daemon.write('sales.csv', SALES);
+  daemon.model.script([python(LOAD)], ['Both regions grow. The **south** has doubled since January.']);
+  await tab.open(session);
+  await tab.send('How are the two regions doing?');
+  await tab.sees('Delivered');
+  await shoot('notebook-conversation');
+  await notebook.show();
+  await notebook.run(GROWTH);
+  await shoot('notebook');
+  await notebook.run('sales.east');
+  await notebook.start(`import time\nprint('Fitting…', flush=True)\ntime.sleep(600)`);
+  await tab.sees(/^Fitting…$/);
+  await notebook.start('print(1)');
+  await shoot('notebook-busy');
+  await sheet('notebook-kernels', 'Kernels');
+  await daemon.stop('SIGKILL');
+  await daemon.start();
+  await tab.sees('has ended');
+  await shoot('notebook-lost');
+  await tab.press('Recover');
+  await tab.sees('recovered:');
+  await shoot('notebook-recovered');
+
+  await tab.press(/^Artifacts/);
+  await shoot('artifacts');
+  await tab.press(/^growth\.csv/);
+  await tab.page.getByRole('cell', { name: 'Jun' }).click();
+  await tab.field('Comment').fill('As percentages, please');
+  await shoot('artifact-table');
+  await tab.press('Pin', 'All artifacts', /^sales\.png/, /^Point at a place/);
+  await tab.field('Comment').fill('What happened in March?');
+  await tab.press('Pin');
+  await tab.sees('Goes with your next message');
+  await shoot('artifact-picture');
+  await tab.open(session);
+  await shoot('artifact-pinned');
+  await tab.send('Two things.');
+  await tab.sees('Done.');
+  await shoot('artifact-sent');
+  await tab.go('settings');
+  await tab.press('中文');
+  await tab.sees('设置');
+  await tab.go('session', { id: session, panel: 'notebook' });
+  await tab.sees('单元格');
+  await shoot('notebook-zh');
 });

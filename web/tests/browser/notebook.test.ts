@@ -27,7 +27,7 @@ everywhere('the agent plots a CSV, the person goes on with its variables, and th
   await tab.expectAccessible();
 
   await page.reload();
-  await tab.press(/^Python import pandas/, 'Show in the notebook');
+  await tab.press(/^Python sales = pd/, 'Show in the notebook');
   await expectDrawn(notebook.cells.getByAltText('Plot'));
   const table = await notebook.run(`sales.sum().to_frame('total')`);
   expect(await table.getByRole('row').allInnerTexts()).toEqual(['\ttotal', 'north\t990', 'south\t710']);
@@ -60,6 +60,33 @@ atDesk('the same in R', async (world) => {
   const cells = await notebook.export();
   expect(cells).toHaveLength(4);
   expect(formsOf(cells[0])).toContain('image/png');
+});
+
+atDesk('Claude Code’s cell shows as one too, also after a reload', async (world) => {
+  const { daemon, tab, page, model } = await world.atHome((daemon) => daemon.findClaudeCode());
+  await NotebookTab.open(tab, await daemon.session('manual', { engine: 'claude' }));
+  daemon.write('sales.csv', SALES);
+  model.script([call('mcp__jucode__python', { code: `${PLOT}\nsales.to_csv('copy.csv')` })]);
+  await tab.send('Plot the sales');
+  await tab.sees('Run this Python code?');
+  await tab.press('Allow');
+  await tab.sees('copy.csv', tab.conversation.getByRole('group', { name: 'Delivered' }));
+  await page.reload();
+  await expectDrawn(tab.conversation.getByAltText('Plot'));
+  await tab.sees('Delivered', tab.conversation);
+});
+
+onPhone('a flood of output can be interrupted, and a redrawn output shows only its last state', async (world) => {
+  const { tab, session } = await world.inSession();
+  const notebook = await NotebookTab.open(tab, session);
+  const flood = await notebook.start(`while True: print('line ' * 10)`);
+  await tab.sees(/^(line ){10}\nline/, flood);
+  await tab.press('Interrupt');
+  await tab.sees('Interrupted', flood);
+  const redrawn = await notebook.run(`from IPython.display import clear_output
+for step in range(3): clear_output(); print('step', step, flush=True)`);
+  await tab.sees(/^step 2$/, redrawn);
+  await tab.expectAccessible();
 });
 
 onPhone('cells, plots, files and the export pass through the relay', async (world) => {

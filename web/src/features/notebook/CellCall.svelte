@@ -11,7 +11,7 @@
   import Fold from '../conversation/Fold.svelte';
   import ToolResultView from '../conversation/ToolResultView.svelte';
   import { readResult } from '../conversation/tools';
-  import { cellOfCall, isOpen, LANGUAGES } from './cell';
+  import { cellOfCall, gistOf, isOpen, LANGUAGES } from './cell';
   import Code from './Code.svelte';
   import { isResult } from './display';
   import { useNotebookLink } from './links';
@@ -24,19 +24,18 @@
   const link = useNotebookLink();
   const firstLine = (code: string) => code.trim().split('\n', 1)[0] ?? '';
 
-  const subject = $derived(firstLine(entry.tool.summary));
+  const start = $derived(firstLine(entry.tool.summary).replace(/…$/, ''));
   const asking = $derived(facts.approvals.some(({ call_id }) => call_id === entry.tool.callId));
   const agents = $derived(notebook.cells.filter(({ author }) => author === 'agent'));
   const named = $derived(cellOfCall(entry));
   /** Until the result names it, a cell is known by its code. */
   const running = $derived(
     entry.live && !asking
-      ? agents.find(
-          (it) => isOpen(it) && it.language === language && firstLine(it.code).startsWith(subject.replace(/…$/, '')),
-        )
+      ? agents.find((it) => isOpen(it) && it.language === language && firstLine(it.code).startsWith(start))
       : undefined,
   );
   const cell = $derived(notebook.get(named) ?? running);
+  const subject = $derived(gistOf(cell?.code ?? entry.tool.summary));
   const result = $derived(readResult(entry.text));
   const open = $derived(entry.live && Boolean(cell?.outputs.length));
   const hasResults = $derived(cell?.outputs.some((it) => isResult(it, language)));
@@ -44,7 +43,7 @@
   notebook.seek(() => named);
 </script>
 
-<Fold {entry} {open} title={LANGUAGES[language]} subject={subject || firstLine(cell?.code ?? '')} icon={NotebookPen}>
+<Fold {entry} {open} title={LANGUAGES[language]} {subject} icon={NotebookPen}>
   {#snippet mark()}
     {#if asking || result.deferred}
       <span class="tag warn">{asking ? t.state.waiting : t.deferred}</span>

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Pencil, RotateCw, Square } from 'lucide';
+  import { CircleStop, Pencil, RotateCw } from 'lucide';
   import { tn } from '../../i18n/notebook';
   import type { Cell } from '../../protocol';
   import Button from '../../ui/Button.svelte';
@@ -32,7 +32,7 @@
     {/if}
     <span class="row tools">
       {#if isOpen(cell)}
-        <Button small kind="quiet" icon={Square} onclick={() => attempt(() => notebook.interrupt(cell))}>
+        <Button small kind="quiet" icon={CircleStop} onclick={() => attempt(() => notebook.interrupt(cell))}>
           {status === 'queued' ? tn.withdraw : tn.interrupt}
         </Button>
       {:else}

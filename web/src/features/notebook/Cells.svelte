@@ -41,8 +41,11 @@
 
   function onscroll() {
     if (!view || view.scrollTop === placedAt) return;
+    // The browser itself scrolls down when something above the view grows.
+    const follows = anchor === 'end' && view.scrollTop > placedAt;
+    const isNearTheEnd = view.scrollHeight - view.scrollTop - view.clientHeight < NEAR_THE_END_PX;
     placedAt = view.scrollTop;
-    anchor = view.scrollHeight - view.scrollTop - view.clientHeight < NEAR_THE_END_PX ? 'end' : undefined;
+    anchor = follows || isNearTheEnd ? 'end' : undefined;
   }
 
   function observe(element: HTMLElement) {
@@ -89,10 +92,13 @@
 <CellEditor bind:this={editor} onrun={() => hold('end')} />
 
 <style>
+  .scroll {
+    border-top: 1px solid var(--line);
+  }
   .stack {
     gap: 10px;
     min-height: 100%;
-    padding: 0 12px 14px;
+    padding: 6px 12px 14px;
   }
   [aria-current] > :global(article > .card) {
     border-color: var(--accent);

@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Cpu, Download } from 'lucide';
+  import { Cpu, FileDown } from 'lucide';
   import { go, route } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
   import { tn } from '../../i18n/notebook';
@@ -48,7 +48,7 @@
   <span class="grow"></span>
   <Button icon={Cpu} label={tn.kernels} aria-haspopup="dialog" onclick={() => (kernels = true)} />
   <Button
-    icon={Download}
+    icon={FileDown}
     label={tn.export}
     busy={exporting}
     disabled={exporting || !notebook.cells.length}

@@ -14,6 +14,12 @@ export const isOpen = ({ status }: Cell) => status === 'queued' || status === 'r
 export const cellOfCall = (entry: Entry) =>
   (languageOf(entry.tool.name) && textField(parseFields(entry.text), 'cell')) || undefined;
 
+/** The line that says most about a cell: its first, past any imports. */
+export function gistOf(code: string): string {
+  const lines = code.trim().split('\n');
+  return lines.find((line) => /^(?!import |from |library\(|%)\S/.test(line)) ?? lines[0] ?? '';
+}
+
 /** A cell's outputs with one more. A stream goes on from the last, if that is of the same stream. */
 export function withOutput(outputs: CellOutput[], next: CellOutput): CellOutput[] {
   const last = outputs.at(-1);
