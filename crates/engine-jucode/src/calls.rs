@@ -54,6 +54,7 @@ impl Caller<'_> {
             Some(Verdict::Refuse) => Some(Output::failure(PLANNING)),
             Some(Verdict::Deny | Verdict::Review) => Some(Output::failure(DENIED)),
             Some(Verdict::Deferred { action }) => Some(Output::deferred(&action)),
+            Some(Verdict::NotDeferred { why }) => Some(Output::failure(&why)),
             Some(Verdict::Expired) | None => return Ok(None),
         };
         if let Some(output) = instead {

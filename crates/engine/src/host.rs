@@ -83,6 +83,8 @@ pub enum Verdict {
     Review,
     /// Nobody is there to ask, so it became this deferred action. The turn goes on.
     Deferred { action: String },
+    /// Nobody is there to ask, and no action could be recorded. The reason is worded for the model.
+    NotDeferred { why: String },
     /// The turn is being interrupted.
     Expired,
 }

@@ -7,7 +7,7 @@ use std::{fs, io, path::PathBuf};
 
 use jucode_engine::{Folder, Record};
 use jucode_protocol::SessionId;
-use jucode_store::{Error, JournalReader, Result, write_atomic};
+use jucode_store::{Error, JournalReader, Result, private_file, write_atomic};
 
 use crate::{catalog::Place, ledger::Row, state::State};
 
@@ -18,6 +18,12 @@ fn path(folder: &Folder) -> PathBuf {
 /// Leaves the mark, with the name of this process's supervisor.
 pub(crate) fn mark(folder: &Folder, owner: &str) -> Result<()> {
     write_atomic(&path(folder), owner.as_bytes())
+}
+
+/// Leaves a mark with no name, for a turn that the ledger refused. An empty file fits on most full disks.
+pub(crate) fn mark_for_ledger(folder: &Folder) {
+    // Without it the row waits in memory alone.
+    let _ = private_file().append(true).open(path(folder));
 }
 
 pub(crate) fn is_marked(folder: &Folder) -> bool {

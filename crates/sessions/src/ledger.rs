@@ -26,7 +26,7 @@ use tokio::sync::Semaphore;
 
 use crate::shared::Hosting;
 
-/// Rows that may wait for a disk that refuses them. Past that, a turn's usage is in its journal alone.
+/// Rows that may wait for a disk that refuses them. Past that, or after a crash, they are taken from their journals.
 const UNWRITTEN_ROWS: usize = 1024;
 /// A start looks for damage in a ledger up to this size. In a larger one, `usage_local` finds it.
 const CHECKED_AT_START: u64 = 256 << 10;
@@ -55,6 +55,10 @@ impl Writer {
     fn add(&mut self, row: Row) -> Result<()> {
         self.unwritten.truncate(UNWRITTEN_ROWS);
         self.unwritten.push_back(row);
+        self.flush()
+    }
+
+    fn flush(&mut self) -> Result<()> {
         while let Some(row) = self.unwritten.front() {
             self.log.append(row, Durability::Synced)?;
             self.unwritten.pop_front();
@@ -73,7 +77,7 @@ impl Writer {
         })?;
         rows.retain(|row| missing.remove(&row.turn_id));
         // One sync for them all.
-        let Some(last) = rows.pop() else { return Ok(()) };
+        let Some(last) = rows.pop() else { return self.flush() };
         rows.iter().try_for_each(|row| self.log.append(row, Durability::Written))?;
         self.add(last)
     }

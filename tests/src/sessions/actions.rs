@@ -47,6 +47,16 @@ async fn the_last_watcher_leaving_defers_the_open_card() {
 }
 
 #[tokio::test]
+async fn a_call_that_can_t_be_deferred_is_not_said_to_be_denied() {
+    let (daemon, mut client, session) = in_mode("manual").await;
+    client.call("unwatch", json!({"session": session})).await;
+    fs::create_dir(daemon.state().join("actions.jsonl")).unwrap();
+    let told = text_of(&client.turn(&session, &[bash("touch ran"), echo()]).await);
+    assert!(told.contains("has not run") && told.contains("actions.jsonl") && !told.contains("denied"), "{told}");
+    assert!(!daemon.project.join("ran").exists());
+}
+
+#[tokio::test]
 async fn an_allowed_action_runs_once_and_the_same_call_asks_again() {
     let (daemon, mut client, session, action) = deferred("echo x >> ran; echo finished").await;
     client.call("session_close", json!({"session": session})).await;

@@ -211,7 +211,8 @@ impl Actor {
                 }
             };
             let verdict = self.defer(&call).await;
-            self.close_card(call.id, if verdict == Verdict::Deny { Resolution::Deny } else { Resolution::Deferred });
+            let is_deferred = matches!(verdict, Verdict::Deferred { .. });
+            self.close_card(call.id, if is_deferred { Resolution::Deferred } else { Resolution::Expired });
             let _ = waiting.send(verdict);
         }
     }

@@ -10,13 +10,15 @@ use super::Actor;
 use crate::{Happening, actions, state::Stage};
 
 impl Actor {
-    /// A call that can't be recorded is denied: it must neither run nor be promised.
+    /// A call that can't be recorded must neither run nor be promised.
     pub(super) async fn defer(&mut self, call: &Call) -> Verdict {
         match self.record_action(call).await {
             Ok(action) => Verdict::Deferred { action },
             Err(error) => {
                 self.stream.emit_error(&error);
-                Verdict::Deny
+                let why =
+                    format!("This call has not run: it needs approval, and could not be kept for that ({error}).");
+                Verdict::NotDeferred { why }
             }
         }
     }

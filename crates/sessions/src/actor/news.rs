@@ -25,7 +25,7 @@ impl Actor {
 
     pub(super) fn tell_of_spending(&self) {
         if let Some(spent) = self.recorder.state.turn.as_ref().map(|turn| &turn.spent) {
-            let tokens = spent.tokens.input_tokens + spent.tokens.output_tokens;
+            let tokens = spent.tokens.input_tokens.saturating_add(spent.tokens.output_tokens);
             self.tell(Happening::Spent(Spending { tokens, cost_usd: spent.cost_usd.unwrap_or(0.0) }));
         }
     }

@@ -10,6 +10,10 @@ use crate::{Happening, ledger::Row, legacy, recorder::Recorder, saved, state::St
 impl Actor {
     /// At the daemon's start: settles the journal, and opens the session if it has work to do.
     pub(super) async fn recover(&mut self) -> Result<()> {
+        // A client has opened it since an earlier attempt.
+        if self.is_open() {
+            return Ok(());
+        }
         self.marked_unfinished = true;
         let recovered = async {
             match self.take_journal().await {

@@ -2,10 +2,10 @@
 
 use jucode_engine::{Command, Record, ToolResult, Turn};
 use jucode_protocol::{Done, Event, Interrupt, Outcome, Result};
-use jucode_store::{Durability, now_ms, random_hex};
+use jucode_store::{Durability, blocking, now_ms, random_hex};
 
 use super::{Actor, queue::user_event};
-use crate::{ledger::Row, titles};
+use crate::{handover, ledger::Row, titles};
 
 pub(super) fn new_execution_id() -> String {
     format!("e-{}", random_hex(8))
@@ -125,6 +125,8 @@ impl Actor {
         }
         // The ledger first: recovery adds a row that is missing, but only for a turn that the journal shows as running.
         if let Err(error) = self.shared.ledger.add(Row::new(&self.id, &self.place, &running)).await {
+            let folder = self.folder.clone();
+            blocking(move || handover::mark_for_ledger(&folder)).await;
             self.stream.emit_error(&error.into());
         }
 

@@ -38,6 +38,35 @@ fn write_ledger(daemon: &Daemon, rows: &[Value]) {
         .unwrap();
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_turn_that_a_full_disk_kept_out_of_the_ledger_counts_after_a_crash() {
+    let mut daemon = Daemon::new().await;
+    write_ledger(&daemon, &vec![row("old", 1, json!({})); 200]);
+    daemon.start().await;
+    let mut client = daemon.connect().await;
+    let session = client.session(&daemon.project).await;
+    // The journal is shorter, so it alone can grow.
+    super::limit_file_size(&daemon, Some(fs::metadata(daemon.state().join("usage.jsonl")).unwrap().len()));
+    client.turn(&session, &[]).await;
+    client.take(json!({"type": "error", "code": "unavailable"})).await;
+    for _ in 0..2 {
+        client = super::after_crash(&mut daemon).await;
+        assert_has(&usage_of(&mut client, &session).await["totals"], json!({"turns": 1, "input_tokens": 100}));
+    }
+}
+
+#[tokio::test]
+async fn counts_too_large_to_add_up_fail_no_turn() {
+    let (_daemon, mut client, session) = super::in_mode("full-access").await;
+    let usage = json!({"prompt_tokens": u64::MAX, "completion_tokens": u64::MAX});
+    let chunk = json!({"choices": [{"delta": {"content": "hi"}, "finish_reason": "stop"}], "usage": usage});
+    client.turn(&session, &[respond(200, &format!("data: {chunk}\n\n"))]).await;
+    client.turn(&session, &[]).await;
+    assert_has(&usage_of(&mut client, &session).await["totals"], json!({"turns": 2, "output_tokens": u64::MAX}));
+    client.call("usage_local", json!({})).await;
+}
+
 #[tokio::test]
 async fn a_turn_counts_once_while_it_runs_after_it_ends_and_after_a_crash() {
     let mut daemon = Daemon::new().await;

@@ -110,6 +110,7 @@ async fn ask(target: &Target, hop: usize, run: &Run<'_>) -> Option<Output> {
     match run.host.permit(&Call { id, arguments, summary, effect, ..run.call.clone() }).await {
         Verdict::Allow => None,
         Verdict::Deferred { action } => Some(Output::deferred(&action)),
+        Verdict::NotDeferred { why } => Some(Output::failure(&why)),
         _ => Some(Output::failure(&format!("The redirect to {}, a private address, was not allowed.", target.url))),
     }
 }
