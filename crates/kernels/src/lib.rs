@@ -5,6 +5,8 @@
 
 mod execution;
 mod folder;
+#[cfg(test)]
+mod fuzz;
 mod kernel;
 mod launch;
 mod message;

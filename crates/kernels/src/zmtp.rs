@@ -194,6 +194,28 @@ mod tests {
     }
 
     #[test]
+    fn fuzz_the_wire() {
+        let (signer, mut wire) = (crate::message::Signer::new("key"), BytesMut::new());
+        let content = format!(r#"{{"name":"stdout","text":"{}"}}"#, "项".repeat(100));
+        let parts = [r#"{"msg_type":"stream"}"#, r#"{"msg_id":"1"}"#, "{}", &content];
+        let signature =
+            ring::hmac::sign(&ring::hmac::Key::new(ring::hmac::HMAC_SHA256, b"key"), parts.concat().as_bytes());
+        put_frame(&mut wire, COMMAND, b"\x05READY\x0bSocket-Type\0\0\0\x03PUB");
+        for frame in ["stream.stdout", "<IDS|MSG>", &hex::encode(signature), parts[0], parts[1], parts[2]] {
+            put_frame(&mut wire, MORE, frame.as_bytes());
+        }
+        put_frame(&mut wire, 0, content.as_bytes());
+        let said = |frames: &Frames| signer.open(frames)?.content.ok().map(|content| content.to_string());
+        assert_eq!(said(&decode_in_pieces(&wire, 7)[0]), Some(content.clone()));
+
+        jucode_testkit::Fuzzer::new("ZMTP", [wire.repeat(2)], 2000).check(|input| {
+            let messages = decode_in_pieces(input, READ_BYTES);
+            assert_eq!(decode_in_pieces(input, 1 + input.len() % 9), messages);
+            assert!(messages.iter().filter_map(said).all(|said| said == content), "a changed message passed as signed");
+        });
+    }
+
+    #[test]
     fn a_huge_frame_is_dropped_and_the_next_message_is_whole() {
         let mut wire = BytesMut::new();
         put_frame(&mut wire, MORE, b"head");

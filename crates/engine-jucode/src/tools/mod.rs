@@ -7,6 +7,8 @@ mod capture;
 mod cell;
 mod definitions;
 mod edit;
+#[cfg(test)]
+mod fuzz;
 mod hunks;
 mod job;
 mod launch;

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod failures;
+mod fuzz;
 mod quirks;
 mod requests;
 mod routes;

@@ -220,6 +220,15 @@ mod tests {
     }
 
     #[test]
+    fn fuzz_pages() {
+        let page = "<title>项目</title>\n<base href=/b/>\n<nav>\n</nav>\n<h2>Hello <b>wor</b>ld</h2>\n<a href='../c?d'>\n\
+            see <code>c</code>\n</a>\n<ol start=7>\n<li>one\n<ul>\n<li>é\n</ul>\n</ol>\n<pre>\n  a &lt; b\n</pre>\n\
+            <table>\n<tr><th>k<td><img alt=chart>\n</table>\n<blockquote>\n<br>\n</blockquote>\n";
+        jucode_testkit::Fuzzer::new("web pages", [page], 2000)
+            .check(|input| drop(text(&String::from_utf8_lossy(input))));
+    }
+
+    #[test]
     fn nesting_costs_nothing() {
         assert_eq!(text(&("<div><ul>".repeat(20_000) + "<li>deep")), format!("{}- deep", "  ".repeat(MAX_INDENT)));
     }
