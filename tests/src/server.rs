@@ -45,7 +45,7 @@ async fn a_bad_frame_gets_an_error_that_the_log_has_too() {
         (r#"{"op":"session_create","cwd":"relative"}"#, "bad_request"),
         (r#"{"op":"session_create","cwd":"/no/such/folder"}"#, "not_found"),
         (r#"{"op":"session_create","cwd":"/","engine":"other"}"#, "bad_request"),
-        (r#"{"op":"session_create","cwd":"/","options":{"jucode_gateway":true}}"#, "unavailable"),
+        (r#"{"op":"session_create","cwd":"/","options":{"jucode_gateway":true}}"#, "bad_request"),
         (r#"{"op":"set_attended","session":"s1","attended":true}"#, "bad_request"),
         (&deep, "too_large"),
     ] {

@@ -22,10 +22,10 @@ impl Shared {
         if options.jucode_gateway != Some(true) {
             return Ok(None);
         }
-        let proxy = self.policy.proxy().filter(|_| self.engine(engine).is_ok_and(|it| can_move(it.abilities())));
-        proxy
-            .map(Some)
-            .ok_or_else(|| Error::unavailable("`jucode_gateway` is for Claude Code and Codex, in the daemon"))
+        if !self.engine(engine).is_ok_and(|it| can_move(it.abilities())) {
+            return Err(Error::bad_request("`jucode_gateway` is for Claude Code and Codex"));
+        }
+        self.policy.proxy().map(Some).ok_or_else(|| Error::unavailable("`jucode_gateway` needs the daemon"))
     }
 }
 
