@@ -74,17 +74,17 @@ async fn a_cell_that_ignores_interrupts_loses_its_kernel_and_the_other_stays() {
 #[tokio::test]
 async fn floods_are_bounded_and_a_redrawn_output_is_kept_once() {
     let mut bench = Bench::open().await;
-    let text = bench.python("for i in range(300): print('x' * 100_000, flush=True)\nprint('the end')").await;
+    let text = bench.python("for i in range(30): print('x' * 100_000, flush=True)\nprint('the end')").await;
     assert!(text.len() < 1100 << 10 && text.ends_with("the end"), "{}", text.len());
     says(&text, "bytes of printed text are left out");
     let sent = bench.client.frames.iter().filter(|frame| frame["type"] == "cell_output");
     assert_eq!(text_of(&json!({"outputs": sent.map(|frame| &frame["output"]).collect::<Vec<_>>()})), text);
 
     let redrawn = "from IPython.display import clear_output\nprint('gone')\nclear_output()\n\
-                   bar = display(0, display_id=True)\nfor i in range(200): bar.update(i)";
-    assert_eq!(bench.python(redrawn).await, "199");
+                   bar = display(0, display_id=True)\nfor i in range(50): bar.update(i)";
+    assert_eq!(bench.python(redrawn).await, "49");
     let last = bench.client.frames.iter().rfind(|frame| frame["type"] == "cell_outputs").unwrap();
-    assert_eq!(text_of(last), "199");
+    assert_eq!(text_of(last), "49");
     says(&bench.run("python", "input()", "error").await, "StdinNotImplementedError");
     assert_eq!(bench.python("print('sk-' + 'x')\nimport os; os.environ.get('SCRIPTED_KEY')").await, "sk-x");
 

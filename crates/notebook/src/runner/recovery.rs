@@ -4,7 +4,7 @@ use jucode_protocol::{CellStatus, Event, Language, Recovery, RecoveryStatus, Ski
 use jucode_store::blocking;
 
 use super::{
-    Runner,
+    Halt, Runner,
     slots::{Loss, Started},
 };
 use crate::{
@@ -85,6 +85,7 @@ impl Runner {
         let entries = |cells: &[String]| cells.iter().filter_map(|cell| book.entries.get(cell)).collect::<Vec<_>>();
         let (lost, newer) = (entries(&lineage.cells[..lineage.lost]), entries(&lineage.cells[lineage.lost..]));
         let mut replay = Replay::new(language, newer.iter().map(|entry| entry.source.code.as_str()));
+        let has_newer_cells = !newer.is_empty();
         for entry in lost {
             let (cell, reading) = (entry.source.cell.clone(), replay.read(&entry.source.code));
             let doubt = part.stopped.clone().or_else(|| how_it_ended(entry)).or_else(|| replay.doubt(&reading));
@@ -101,6 +102,9 @@ impl Runner {
 
         if part.stopped.is_none() {
             self.slots[language as usize].lineage.regain();
+        } else if part.kernel.is_some() && !has_newer_cells {
+            // An import that was cut off can leave a library broken for the next try.
+            part.loss.get_or_insert(Loss::Halted(Halt::Interrupt));
         }
         if let Some(reason) = part.loss.as_ref().and(part.stopped.as_ref()) {
             part.skipped.extend(part.replayed.drain(..).map(|cell| SkippedCell { cell, reason: reason.clone() }));
