@@ -42,7 +42,7 @@ pub enum Error {
 
 impl Error {
     /// Whether dialling again may help.
-    pub fn is_transient(&self) -> bool {
+    pub(crate) fn is_transient(&self) -> bool {
         matches!(self, Self::NoDaemon | Self::Unreachable { .. } | Self::Lost(_))
     }
 }

@@ -227,13 +227,7 @@ impl Actor {
         }
         let had_effects = call.is_some_and(|call| call.side_effects);
         result.target = call.map(|call| text::head(&call.target, limits::LABEL_BYTES).to_owned()).unwrap_or_default();
-        let event = Event::ToolOutput {
-            call_id: result.call_id.clone(),
-            name: result.tool.clone(),
-            output: result.text.clone(),
-            is_error: result.status == ToolStatus::Error,
-            output_id: result.full_output.clone().map(|name| OutputId::Artifact(name).to_string()),
-        };
+        let event = output_event(&result);
         self.tool_updates.remove(&result.call_id);
         self.running_action.take_if(|action| *action == result.call_id);
         self.recorder.note(Record::ToolFinished(result));
@@ -250,5 +244,15 @@ pub(super) fn start_event(call: &ToolCall) -> Event {
         name: call.tool.clone(),
         summary: call.target.clone(),
         subagent: None,
+    }
+}
+
+pub(super) fn output_event(result: &ToolResult) -> Event {
+    Event::ToolOutput {
+        call_id: result.call_id.clone(),
+        name: result.tool.clone(),
+        output: result.text.clone(),
+        is_error: result.status == ToolStatus::Error,
+        output_id: result.full_output.clone().map(|name| OutputId::Artifact(name).to_string()),
     }
 }

@@ -1,14 +1,12 @@
 //! What the subagents of an engine with no files of its own report. Their records are wrapped, so that nothing which
 //! reads the conversation sees them; their cards, usage and side effects are the session's.
 
-use jucode_engine::{
-    Call, Command, EngineOp, Input, Origin, Record, Reply, Report, Subagent, ToolCall, ToolResult, ToolStatus,
-};
+use jucode_engine::{Call, Command, EngineOp, Input, Origin, Record, Reply, Report, Subagent, ToolCall, ToolResult};
 use jucode_protocol::{AgentRuns, Done, Event, Op, Outcome, Result, SubagentTranscript, text::head};
 use jucode_store::{Durability, blocking, now_ms};
 
-use super::{Actor, turn::new_execution_id};
-use crate::{board::RUNNING, outputs::OutputId, state::Draft, trace};
+use super::{Actor, reports::output_event, turn::new_execution_id};
+use crate::{board::RUNNING, state::Draft, trace};
 
 /// What a running subagent has said that is in no record yet.
 #[derive(Default)]
@@ -108,13 +106,7 @@ impl Actor {
             .subagent_calls
             .get(agent)
             .is_some_and(|it| it.running.as_ref().is_some_and(|call| call.side_effects));
-        let event = Event::ToolOutput {
-            call_id: result.call_id.clone(),
-            name: result.tool.clone(),
-            output: result.text.clone(),
-            is_error: result.status == ToolStatus::Error,
-            output_id: result.full_output.clone().map(|name| OutputId::Artifact(name).to_string()),
-        };
+        let event = output_event(&result);
         // No model reads this record again.
         self.recorder.note(wrap(agent, Record::ToolFinished(ToolResult { for_model: None, ..result })));
         // As for the turn's own calls: on disk before clients hear of it.

@@ -1,28 +1,34 @@
 //! The handlers of the session ops. Those that act on one session pass through its actor, in order.
 
+mod deferred;
+mod opening;
+mod watching;
+
 use std::{collections::HashSet, path::PathBuf, sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 use jucode_config::Home;
-use jucode_engine::{Abilities, AgentRef, Engine, Folder};
+use jucode_engine::{Abilities, Engine};
 use jucode_outbox::{Client, Clients, Reply, Text};
 use jucode_protocol::*;
-use jucode_store::{Durability, blocking, create_private_dir};
+use jucode_store::{Durability, blocking, is_for_lack_of_room};
+use tokio::sync::oneshot;
 
 use crate::{
     SessionPolicy,
     actor::Message,
-    catalog::{BUILT_IN, MetaChange, Place},
-    legacy,
+    catalog::{MetaChange, Place},
     mailboxes::Mailboxes,
-    outputs, saved,
+    saved,
     shared::{Hosting, Shared},
-    transcript, unfinished,
+    unfinished,
 };
 
-const PAGE_ITEMS: usize = 100;
 /// How long the start waits for a recovery. One whose engine is slow to start goes on while clients are served.
 const RECOVERY_WAIT: Duration = Duration::from_secs(2);
+/// Between attempts at a recovery that a full disk refuses.
+const FIRST_RECOVERY_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_RECOVERY_PAUSE: Duration = Duration::from_secs(60);
 
 /// Every session of one home. Clones share them.
 #[derive(Clone)]
@@ -53,12 +59,24 @@ impl SessionService {
         shared.spawn_until_stopped(async move { owner.listing.broadcast_lists().await });
 
         let service = Self(shared);
-        let recover = async |session| {
-            let failure = tokio::time::timeout(RECOVERY_WAIT, service.recover(session)).await.ok()?.err()?;
+        let recover = async |session: &SessionId| {
+            let (tell, first_attempt) = oneshot::channel();
+            service.0.spawn_until_stopped(service.clone().recover_when_there_is_room(session.clone(), tell));
+            let failure = tokio::time::timeout(RECOVERY_WAIT, first_attempt).await.ok()?.ok()?.err()?;
             Some(format!("Session {session} was not recovered: {failure}"))
         };
         warnings.extend(join_all(marked.iter().map(recover)).await.into_iter().flatten());
         Ok(service)
+    }
+
+    /// Nobody else may ever open the session, and its queue was acknowledged.
+    async fn recover_when_there_is_room(self, session: SessionId, first_attempt: oneshot::Sender<Result<()>>) {
+        let (mut recovered, mut pause) = (self.recover(&session).await, FIRST_RECOVERY_PAUSE);
+        let _ = first_attempt.send(recovered.clone());
+        while recovered.is_err_and(|error| is_for_lack_of_room(&error)) {
+            tokio::time::sleep(pause).await;
+            (recovered, pause) = (self.recover(&session).await, LONGEST_RECOVERY_PAUSE.min(pause * 2));
+        }
     }
 
     async fn recover(&self, session: &SessionId) -> Result<()> {
@@ -147,91 +165,6 @@ impl SessionService {
         .await
     }
 
-    /// Handles `session_create`.
-    pub async fn session_create(&self, role: Role, op: SessionCreate, reply: Reply<SessionCreated>) {
-        if op.agent.is_some() {
-            return reply.send(Err(Error::unavailable("only the daemon runs agents")));
-        }
-        self.create(role, op, None, |_| async { Ok(()) }, reply).await;
-    }
-
-    /// Creates a session, perhaps an agent's. `announce` is given its id before anything of it is on disk.
-    pub async fn create<F: Future<Output = Result<()>>>(
-        &self,
-        role: Role,
-        op: SessionCreate,
-        agent: Option<AgentRef>,
-        announce: impl FnOnce(SessionId) -> F,
-        reply: Reply<SessionCreated>,
-    ) {
-        let options = op.options.clone().unwrap_or_default();
-        let start = async {
-            self.0.check_may_start(role, op.engine.as_deref().unwrap_or(BUILT_IN), &options)?;
-            let place = self.new_place(op, agent).await?;
-            let (started, processes) = self.0.start_engine(None, &place, options.clone()).await?;
-            if let Err(error) = announce(started.session.clone()).await {
-                processes.end().await;
-                return Err(error);
-            }
-            Ok(((started, processes), place))
-        };
-        match start.await {
-            Ok((engine, place)) => {
-                let session = engine.0.session.clone();
-                self.deliver(&session, Ok(place), reply, |reply| Message::Create(engine, options, reply)).await;
-            }
-            Err(error) => reply.send(Err(error)),
-        }
-    }
-
-    async fn new_place(&self, op: SessionCreate, agent: Option<AgentRef>) -> Result<Place> {
-        let home = self.0.home.clone();
-        let cwd = blocking(move || match op.cwd {
-            _ if op.chat == Some(true) => {
-                create_private_dir(&home.chats())?;
-                saved::resolve_dir(&home, &home.chats().to_string_lossy())
-            }
-            Some(cwd) => saved::resolve_dir(&home, &cwd),
-            None => Err(Error::bad_request("session_create: give `cwd`, or `chat: true`")),
-        });
-        Ok(Place { cwd: cwd.await?, engine: op.engine.unwrap_or_else(|| BUILT_IN.to_owned()), agent })
-    }
-
-    /// Handles `session_open`.
-    pub async fn session_open(&self, role: Role, op: SessionOpen, reply: Reply<SessionOpened>) {
-        let place = self.place_to_open(&op).await;
-        self.deliver(&op.session, place, reply, |reply| Message::Open(role, op.options.unwrap_or_default(), reply))
-            .await;
-    }
-
-    async fn place_to_open(&self, op: &SessionOpen) -> Result<Place> {
-        let home = self.0.home.clone();
-        let cwd = match op.cwd.clone() {
-            Some(cwd) => Some(blocking(move || saved::resolve_dir(&home, &cwd)).await?),
-            None => None,
-        };
-        let place = self.find(&op.session, cwd.clone()).await.ok_or_else(no_such_session)?;
-        if cwd.is_some_and(|cwd| cwd != place.cwd) && op.cwd.as_ref() != Some(&place.cwd) {
-            return Err(Error::conflict(format!("that session works in {}", place.cwd)));
-        }
-        if op.engine.as_ref().is_some_and(|engine| *engine != place.engine) {
-            return Err(Error::conflict(format!("that session runs on the engine `{}`", place.engine)));
-        }
-        Ok(place)
-    }
-
-    /// Where a session belongs, whether the daemon has hosted it or it is only saved.
-    async fn find(&self, session: &SessionId, cwd: Option<String>) -> Option<Place> {
-        let (shared, id) = (self.0.clone(), session.clone());
-        let on_disk = move || {
-            saved::place(&shared.home, &id, cwd.as_deref()).or_else(|| saved::place_in_archive(&shared, &id, &cwd?))
-        };
-        match self.0.listing.place(session) {
-            None => blocking(on_disk).await,
-            hosted => hosted,
-        }
-    }
-
     /// Handles `session_delete`.
     pub async fn session_delete(&self, op: SessionDelete, reply: Reply<SessionDeleted>) {
         let place = self.find(&op.session, None).await.ok_or_else(no_such_session);
@@ -259,92 +192,6 @@ impl SessionService {
                 .await;
         }
         Ok(Done {})
-    }
-
-    /// Handles `watch`.
-    pub async fn watch(&self, client: Arc<Client>, op: Watch, reply: Reply<Watching>) {
-        match self.hosted(&op.session) {
-            Ok(place) => {
-                self.deliver(&op.session.clone(), Ok(place), reply, |reply| Message::Watch(client, op, reply)).await
-            }
-            Err(_) => reply.send(Ok(self.watching_nothing(op.session, true))),
-        }
-    }
-
-    /// Handles `unwatch`.
-    pub async fn unwatch(&self, client: Arc<Client>, op: Unwatch, reply: Reply<Watching>) {
-        match self.hosted(&op.session) {
-            Ok(place) => self.deliver(&op.session, Ok(place), reply, |reply| Message::Unwatch(client, reply)).await,
-            Err(_) => reply.send(Ok(self.watching_nothing(op.session, false))),
-        }
-    }
-
-    fn watching_nothing(&self, session: SessionId, watching: bool) -> Watching {
-        Watching {
-            session,
-            watching,
-            epoch: self.0.epoch.clone(),
-            seq: 0,
-            state: None,
-            execution_id: None,
-            failure: None,
-        }
-    }
-
-    /// Ends the attendance of a client whose connection is gone.
-    pub async fn client_left(&self, client: &Arc<Client>) {
-        let unwatch = |session| self.unwatch(client.clone(), Unwatch { session }, Reply::new(drop));
-        join_all(client.watched().into_iter().map(unwatch)).await;
-    }
-
-    /// Handles `transcript_page`.
-    pub async fn transcript_page(&self, op: TranscriptPage) -> Result<Page> {
-        let (place, home) = (self.hosted(&op.session)?, self.0.home.clone());
-        let before = op.before.as_deref().map(str::parse).transpose()?;
-        let query =
-            transcript::Query { before, limit: Some(op.limit.unwrap_or(PAGE_ITEMS).max(1)), ..Default::default() };
-        blocking(move || {
-            legacy::import(&home, &place.cwd, &op.session)?;
-            let (items, before) = transcript::read(&Folder::of(&home, &op.session), query)?;
-            Ok(Page { session: op.session, items, before })
-        })
-        .await
-    }
-
-    /// Handles `output_read`.
-    pub async fn output_read(&self, op: OutputRead) -> Result<Output> {
-        self.hosted(&op.session)?;
-        let folder = Folder::of(&self.0.home, &op.session);
-        blocking(move || outputs::read(&folder, op)).await
-    }
-
-    /// Handles `artifact_list`. Its actor answers, so that the events after the reply go on from it.
-    pub async fn artifact_list(&self, op: ArtifactList, reply: Reply<Artifacts>) {
-        self.deliver(&op.session, self.hosted(&op.session), reply, Message::ListArtifacts).await;
-    }
-
-    /// Handles `actions_list`.
-    pub fn actions_list(&self) -> Actions {
-        self.0.actions.list()
-    }
-
-    /// Handles `item_close` for an action.
-    pub async fn close_action(&self, op: ItemClose) -> Result<ItemClosed> {
-        let reason = op.reason.unwrap_or_default();
-        check_label("reason", &reason)?;
-        self.0.actions.close(op.item.clone(), reason).await?;
-        self.0.actions.find_closed(&op.item).iter().for_each(|action| self.0.policy.glance_again(&action.session_id));
-        Ok(ItemClosed { item: op.item })
-    }
-
-    /// Handles `item_reopen` for an action.
-    pub async fn reopen_action(&self, op: ItemReopen) -> Result<ItemReopened> {
-        let session = self.0.actions.find_closed(&op.item)?.session_id;
-        self.hosted(&session)?;
-        self.unarchive(&session).await?;
-        self.0.actions.reopen(op.item.clone()).await?;
-        self.0.policy.glance_again(&session);
-        Ok(ItemReopened { item: op.item })
     }
 
     /// Takes a session out of the archive, if it is there.

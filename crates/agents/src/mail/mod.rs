@@ -1,17 +1,19 @@
 //! `messages.jsonl`. Of all its history only a hash of each dedupe key is held in memory; the rest is read when asked for.
 
+mod history;
+mod start;
+
 use std::{
     collections::{HashMap, HashSet},
-    fmt,
     hash::{DefaultHasher, Hash, Hasher},
     path::PathBuf,
     sync::Arc,
 };
 
 use indexmap::IndexMap;
-use jucode_protocol::{Error, MessageRow, MessageStatus, Result, SessionId, limits, text};
+use jucode_protocol::{Error, Result, SessionId, limits};
 use jucode_store::{Durability, Log, now_ms};
-use serde::{Deserialize, Deserializer, Serialize, de::Visitor};
+use serde::{Deserialize, Serialize};
 
 use crate::{
     check_size, check_text,
@@ -80,49 +82,6 @@ impl Pending {
 }
 
 impl Mail {
-    pub(crate) fn open(path: PathBuf, warnings: &mut Vec<String>) -> Result<Self> {
-        let (keys, pending, wakeups) = Default::default();
-        let mut mail = Self { log: Log::new(path.clone()), path, keys, pending, wakeups };
-        let (mut unsettled, hour_ago) = (HashSet::new(), now_ms().saturating_sub(HOUR_MS));
-        mail.log.read_past_damage(warnings, |line: Option<Skimmed>| {
-            let Some(Skimmed { kind, id: Some(Hashed(id)), from, dedupe_key, at, woke }) = line else { return };
-            match kind {
-                Kind::Message => {
-                    unsettled.insert(id);
-                    mail.keys.extend(from.zip(dedupe_key).map(|(from, key)| hash((from.0, key.0))));
-                }
-                Kind::Delivered | Kind::Undeliverable => drop(unsettled.remove(&id)),
-                Kind::Other => {}
-            }
-            if let Some((agent, at)) = woke.zip(at.filter(|&at| at > hour_ago)) {
-                mail.wakeups.entry(agent).or_default().push(at);
-            }
-        })?;
-        if !unsettled.is_empty() {
-            mail.read_pending(unsettled)?;
-        }
-        Ok(mail)
-    }
-
-    fn read_pending(&mut self, mut unsettled: HashSet<u64>) -> Result<()> {
-        let mut routes = HashMap::new();
-        self.log.read_back(|line| {
-            match line {
-                Line::Routed { id, session, .. } if unsettled.contains(&hash(&id)) => {
-                    routes.entry(id).or_insert(session);
-                }
-                Line::Message(message) if unsettled.remove(&hash(&message.id)) => {
-                    let routed = routes.remove(&message.id);
-                    self.pending.insert(message.id.clone(), Pending::new(message, routed));
-                }
-                _ => {}
-            }
-            !unsettled.is_empty()
-        })?;
-        self.pending.reverse();
-        Ok(())
-    }
-
     /// Oldest first.
     pub(crate) fn pending(&self) -> impl Iterator<Item = &Pending> {
         self.pending.values()
@@ -222,98 +181,6 @@ impl Mail {
             true
         })?;
         Ok(sessions)
-    }
-
-    /// A way to list the messages that does not keep the router waiting.
-    pub(crate) fn history(&self) -> History {
-        let reasons = self.pending().filter_map(|it| Some((it.message.id.clone(), it.reason.clone()?))).collect();
-        History { log: Log::new(self.path.clone()), reasons }
-    }
-}
-
-pub(crate) struct History {
-    log: Log,
-    reasons: HashMap<String, String>,
-}
-
-impl History {
-    /// The session of each message from this sender that was delivered, oldest first.
-    pub(crate) fn sessions_reached_by(self, sender: &str) -> Result<Vec<SessionId>> {
-        let (mut unsettled, mut sessions) = (HashSet::new(), Vec::new());
-        self.log.read(|line| match line {
-            Ok(Line::Message(message)) if message.from == sender => drop(unsettled.insert(message.id.clone())),
-            Ok(Line::Delivered { id, session, .. }) if unsettled.remove(&id) => sessions.push(session),
-            _ => {}
-        })?;
-        Ok(sessions)
-    }
-
-    /// Newest first.
-    pub(crate) fn list(mut self, agent: Option<&str>, limit: usize) -> Result<Vec<MessageRow>> {
-        let (mut rows, mut settled) = (Vec::new(), HashMap::new());
-        self.log.read_back(|line| {
-            match line {
-                Line::Delivered { id, session, at, .. } => {
-                    settled.insert(id, (MessageStatus::Delivered, Some(session), None, Some(at)));
-                }
-                Line::Undeliverable { id, reason, at } => {
-                    settled.entry(id).or_insert((MessageStatus::Undeliverable, None, Some(reason), Some(at)));
-                }
-                Line::Message(message) => {
-                    let Message { id, to, from, body, at, .. } = Arc::unwrap_or_clone(message);
-                    let waiting = || (MessageStatus::Pending, None, self.reasons.remove(&id), None);
-                    let (status, session, reason, settled_at) = settled.remove(&id).unwrap_or_else(waiting);
-                    if agent.is_none_or(|agent| agent == to) && rows.len() < limit {
-                        let body = text::head(&body, limits::ITEM_BYTES).to_owned();
-                        rows.push(MessageRow { id, agent: to, from, body, at, status, session, reason, settled_at });
-                    }
-                }
-                Line::Routed { .. } | Line::Unknown => {}
-            }
-            rows.len() < limit
-        })?;
-        Ok(rows)
-    }
-}
-
-/// What a start needs of a line, read without copying its texts.
-#[derive(Deserialize)]
-struct Skimmed {
-    kind: Kind,
-    id: Option<Hashed>,
-    from: Option<Hashed>,
-    dedupe_key: Option<Hashed>,
-    at: Option<u64>,
-    woke: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Kind {
-    Message,
-    Delivered,
-    Undeliverable,
-    #[serde(other)]
-    Other,
-}
-
-struct Hashed(u64);
-
-impl<'de> Deserialize<'de> for Hashed {
-    fn deserialize<D: Deserializer<'de>>(text: D) -> Result<Self, D::Error> {
-        struct Hashing;
-        impl Visitor<'_> for Hashing {
-            type Value = Hashed;
-
-            fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.write_str("a string")
-            }
-
-            fn visit_str<E>(self, text: &str) -> Result<Hashed, E> {
-                Ok(Hashed(hash(text)))
-            }
-        }
-        text.deserialize_str(Hashing)
     }
 }
 
