@@ -21,7 +21,7 @@ export default defineConfig({
       { plugins: [svelte()], test: { name: 'unit', include: ['tests/unit/*.test.ts'], testTimeout: 60_000 } },
       inBrowser('browser', 'tests/browser/*.test.ts', 120_000),
       inBrowser('bench', 'tests/bench.ts', 600_000),
-      inBrowser('screenshots', 'tests/screenshots.ts', 300_000),
+      inBrowser('screenshots', 'tests/screenshots/*.shots.ts', 300_000),
     ],
   },
 });

@@ -17,7 +17,7 @@ const FIRST_PAUSE_MS = 250;
 const LONGEST_PAUSE_MS = 8000;
 
 /** `connecting` is only the first attempt; the last two are final. */
-export type Status = 'connecting' | 'online' | 'offline' | 'revoked' | 'incompatible';
+type Status = 'connecting' | 'online' | 'offline' | 'revoked' | 'incompatible';
 
 type Call = { bulky: boolean; resolve(reply: never): void; reject(error: Error): void };
 

@@ -9,7 +9,7 @@ export interface Channel {
 export type Trouble = 'away' | 'replaced' | 'hungUp' | 'limited' | 'rejected' | 'garbled' | 'unloaded';
 
 /** What a channel reports. */
-export interface ChannelListener {
+interface ChannelListener {
   frame(text: string): void;
   /** Part of a frame has come, so a slow link is not a dead one. */
   progress(): void;

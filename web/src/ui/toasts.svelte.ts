@@ -3,7 +3,7 @@ import { causeOf } from '../lib/format';
 const SHOWN_MS = 6000;
 
 /** A short message, with something to do about it if there is anything. */
-export interface Toast {
+interface Toast {
   text: string;
   action?: { label: string; run(): void };
 }

@@ -16,7 +16,7 @@ const SIZES = {
 /** The folder for screenshots, which git ignores. */
 export const SCREENSHOTS = resolve(import.meta.dirname, '../../screenshots');
 
-export type Size = keyof typeof SIZES;
+type Size = keyof typeof SIZES;
 
 let browser: Browser;
 

@@ -4,7 +4,7 @@ import type { Connection } from '../../link/connection.svelte';
 import type { SessionRow, WorkspaceRow } from '../../protocol';
 
 /** A folder with its sessions. Chats have no `cwd`. */
-export interface Group {
+interface Group {
   cwd: string;
   name: string;
   rows: SessionRow[];
