@@ -4,7 +4,7 @@
 import { setPriority } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
-import type { CDPSession, ElementHandle, Page } from 'playwright-core';
+import type { CDPSession, ElementHandle, Page, Response } from 'playwright-core';
 import { expect } from 'vitest';
 import type { Daemon } from './support/daemon';
 import { call, think, type Part } from './support/model';
@@ -35,20 +35,28 @@ onPhone('the first screen', async (world) => {
 });
 
 onPhone('a link into a conversation', async (world) => {
-  const { daemon, tab, page, session } = await world.inSession();
+  const { daemon, page, session } = await world.inSession();
   await daemon.turn(session, 'Hello');
-  await weigh('a linked conversation', tab, 'Done.', () => page.reload());
+  const storageState = await page.context().storageState();
+  for (const locale of ['en-US', 'zh-CN']) {
+    // Paired, with nothing in its cache.
+    const tab = await world.tab({ locale, storageState });
+    await weigh(`a linked conversation, ${locale}`, tab, 'Done.', () => tab.page.goto(page.url()));
+  }
 });
 
 /** Sums the files that the page asks for before it shows a text. */
 async function weigh(screen: string, tab: Tab, text: string, enter: () => Promise<unknown>) {
-  const bodies = new Map<string, Promise<Buffer>>();
-  tab.page.on('response', (response) => bodies.set(response.url().replace(/#.*/, ''), response.body()));
+  const responses = new Map<string, Response>();
+  tab.page.on('response', (response) => responses.set(response.url().replace(/#.*/, ''), response));
   await tab.page.addInitScript(noteFirstScreen, text);
   await enter();
   await tab.sees(text);
   const files = (await tab.page.evaluate(askedBeforeFirstScreen)).filter((url) => !url.includes('/api/'));
-  const sizes = await Promise.all(files.map(async (url) => gzipSync((await bodies.get(url)) as Buffer).length));
+  await expect.poll(() => files.filter((url) => !responses.has(url))).toEqual([]);
+  const sizes = await Promise.all(
+    files.map(async (url) => gzipSync(await (responses.get(url) as Response).body()).length),
+  );
   const kilobytes = sizes.reduce((sum, size) => sum + size, 0) / 1000;
   report(`gzipped before ${screen}`, `${kilobytes.toFixed(1)} kB in ${files.length} files`);
   expect.soft(kilobytes).toBeLessThanOrEqual(120);

@@ -1,8 +1,8 @@
 <script lang="ts">
   import { computers } from '../features/computers/computers.svelte';
   import { entry } from '../features/computers/entry.svelte';
-  import PairScreen from '../features/computers/PairScreen.svelte';
   import { t } from '../i18n/index.svelte';
+  import Lazy from '../ui/Lazy.svelte';
   import Spinner from '../ui/Spinner.svelte';
   import Toasts from '../ui/Toasts.svelte';
   import { route } from './router.svelte';
@@ -22,7 +22,9 @@
   {#if entry.followingLink}
     <main class="center"><Spinner label={t.connecting} /></main>
   {:else if !computer || entry.pending || route.screen === 'pair'}
-    <PairScreen />
+    <Lazy quiet load={() => import('../features/computers/PairScreen.svelte')}>
+      {#snippet children({ default: PairScreen })}<PairScreen />{/snippet}
+    </Lazy>
   {:else}
     {#key computer}<Shell {computer} />{/key}
   {/if}

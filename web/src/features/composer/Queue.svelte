@@ -31,30 +31,28 @@
   }
 </script>
 
-{#if queue?.messages.length}
-  <ul class="card" aria-label={t.queued}>
-    {#each queue.messages as text, index (index)}
-      {const delivery = $derived(readDelivery(text))}
-      {const sent = $derived(delivery && describeDelivery(delivery, agents))}
-      <li class="row">
-        <span class="note"><Icon icon={sent?.icon ?? CornerDownRight} size={15} /></span>
-        <span class="grow clip text">{sent ? `${sent.sender}: ${sent.text}` : text}</span>
-        {#if canSteer}
-          <Button
-            small
-            kind="quiet"
-            title={t.steerHint}
-            onclick={() => attempt(() => connection.call('steer', target(index)))}
-          >
-            {t.steer}
-          </Button>
-        {/if}
-        {#if !sent}<Button small icon={Pencil} label={t.edit} onclick={() => takeOut(index, text, edit)} />{/if}
-        <Button small icon={X} label={t.remove} onclick={() => takeOut(index, text, discard)} />
-      </li>
-    {/each}
-  </ul>
-{/if}
+<ul class="card" aria-label={t.queued}>
+  {#each queue?.messages ?? [] as text, index (index)}
+    {const delivery = $derived(readDelivery(text))}
+    {const sent = $derived(delivery && describeDelivery(delivery, agents))}
+    <li class="row">
+      <span class="note"><Icon icon={sent?.icon ?? CornerDownRight} size={15} /></span>
+      <span class="grow clip text">{sent ? `${sent.sender}: ${sent.text}` : text}</span>
+      {#if canSteer}
+        <Button
+          small
+          kind="quiet"
+          title={t.steerHint}
+          onclick={() => attempt(() => connection.call('steer', target(index)))}
+        >
+          {t.steer}
+        </Button>
+      {/if}
+      {#if !sent}<Button small icon={Pencil} label={t.edit} onclick={() => takeOut(index, text, edit)} />{/if}
+      <Button small icon={X} label={t.remove} onclick={() => takeOut(index, text, discard)} />
+    </li>
+  {/each}
+</ul>
 
 <style>
   ul {

@@ -10,7 +10,6 @@
   import Composer from '../composer/Composer.svelte';
   import ModelPicker from '../composer/ModelPicker.svelte';
   import ModePicker from '../composer/ModePicker.svelte';
-  import Queue from '../composer/Queue.svelte';
   import { submit } from '../composer/submit';
   import { useComputer } from '../computers/computer.svelte';
   import Questions from '../inbox/Questions.svelte';
@@ -29,6 +28,7 @@
   const engine = $derived(computer.engines.get(row?.engine));
   const actions = $derived(computer.actions.of(session));
   const blocked = $derived(facts.uncertain.length > 0 && (!row || row.state === 'blocked'));
+  const canSteer = $derived(facts.running && (row?.engine === 'jucode' || Boolean(engine?.ops.includes('steer'))));
   const mode = $derived(facts.latest('approval_mode_pending')?.mode ?? facts.latest('approval_mode')?.mode);
 
   const gated = $derived(computer.requirements.of(session)?.gate?.session === session);
@@ -78,7 +78,11 @@
 
 <div class="cards measure stack">
   <Activity {engine} />
-  <Queue {draft} canSteer={facts.running && (row?.engine === 'jucode' || Boolean(engine?.ops.includes('steer')))} />
+  {#if facts.latest('pending_messages')?.messages.length}
+    <Lazy quiet load={() => import('../composer/Queue.svelte')}>
+      {#snippet children({ default: Queue })}<Queue {draft} {canSteer} />{/snippet}
+    </Lazy>
+  {/if}
   {#if blocked}<BlockedCard {session} calls={facts.uncertain} />{/if}
   <Requests {session} {facts} />
   {#if proposal}{#key proposal.id}<Lazy quiet load={() => import('../plans/PlanCard.svelte')}>

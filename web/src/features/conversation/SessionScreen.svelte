@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { Ellipsis, GitBranch, MessageCircleOff, NotebookPen, Plug, Undo2, Terminal } from 'lucide';
+  import { Ellipsis, MessageCircleOff } from 'lucide';
   import { untrack } from 'svelte';
   import { FOLDER_PANELS, route, type Panel } from '../../app/router.svelte';
   import { t } from '../../i18n/index.svelte';
@@ -8,7 +8,6 @@
   import Empty from '../../ui/Empty.svelte';
   import Lazy from '../../ui/Lazy.svelte';
   import Loaded from '../../ui/Loaded.svelte';
-  import Row from '../../ui/Row.svelte';
   import TopBar from '../../ui/TopBar.svelte';
   import Avatar from '../agents/avatar/Avatar.svelte';
   import UnsentMessage from '../composer/UnsentMessage.svelte';
@@ -16,22 +15,19 @@
   import PanelLinks from '../files/PanelLinks.svelte';
   import WithPanel from '../files/WithPanel.svelte';
   import { engineName } from '../sessions/engines.svelte';
-  import SessionMenu from '../sessions/SessionMenu.svelte';
   import { heldTuis, tuiKey } from '../tui/held';
   import { provideConversation } from './conversation.svelte';
   import Dock from './Dock.svelte';
   import OpenView from './OpenView.svelte';
   import type { Found } from './scroller.svelte';
   import Timeline from './Timeline.svelte';
-  import Usage from './Usage.svelte';
   import { provideViews, Views, viewsOf } from './views.svelte';
 
-  const ICONS = { tui: Terminal, mcp: Plug, tree: GitBranch, rewind: Undo2 };
   const { id }: { id: string } = $props();
   const computer = useComputer();
   const { sessions, projects, agents, unread } = computer;
   const conversation = provideConversation(computer.conversations.open(untrack(() => id)));
-  const views = provideViews(new Views());
+  provideViews(new Views());
 
   const row = $derived(sessions.get(id));
   const cwd = $derived(row?.cwd ?? conversation.facts.latest('startup')?.cwd);
@@ -100,22 +96,11 @@
   {/if}
 </WithPanel>
 
-{#if menu && row}<SessionMenu {row} onclose={() => (menu = false)}>
-    <Usage />
-    {#if offered.length || !wide.current}<div class="card">
-        {#if !wide.current}
-          <Row icon={NotebookPen} title={t.panels.notebook} href={link('notebook')} onclick={() => (menu = false)} />
-        {/if}
-        {#each offered as view (view)}<Row
-            icon={ICONS[view]}
-            title={t.views[view]}
-            onclick={() => ([menu, views.open] = [false, view])}
-          />{/each}
-      </div>{/if}
-    <Lazy quiet load={() => import('./MenuExtras.svelte')}>
-      {#snippet children({ default: MenuExtras })}<MenuExtras {row} onclose={() => (menu = false)} />{/snippet}
-    </Lazy>
-  </SessionMenu>{/if}
+{#if menu && row}
+  <Lazy quiet load={() => import('./Options.svelte')}>
+    {#snippet children({ default: Options })}<Options {row} {offered} onclose={() => (menu = false)} />{/snippet}
+  </Lazy>
+{/if}
 {#if engine}<OpenView {engine} />{/if}
 
 <style>

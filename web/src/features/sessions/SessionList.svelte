@@ -5,11 +5,11 @@
   import { ago } from '../../lib/format';
   import type { SessionRow } from '../../protocol';
   import Button from '../../ui/Button.svelte';
+  import Lazy from '../../ui/Lazy.svelte';
   import Row from '../../ui/Row.svelte';
   import AgentTag from '../agents/AgentTag.svelte';
   import { useComputer } from '../computers/computer.svelte';
   import { engineName } from './engines.svelte';
-  import SessionMenu from './SessionMenu.svelte';
   import StateMark from './StateMark.svelte';
 
   const {
@@ -45,4 +45,10 @@
   {/each}
 </div>
 
-{#if menuFor}<SessionMenu row={menuFor} onclose={() => (menuFor = undefined)} />{/if}
+{#if menuFor}
+  <Lazy quiet load={() => import('./SessionMenu.svelte')}>
+    {#snippet children({ default: SessionMenu })}
+      {#if menuFor}<SessionMenu row={menuFor} onclose={() => (menuFor = undefined)} />{/if}
+    {/snippet}
+  </Lazy>
+{/if}
