@@ -27,7 +27,7 @@ const KILLS_A_SEASON: usize = 50;
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn nothing_is_lost_repeated_stuck_or_leaked() {
     let (kills, seed) = (size("CAMPAIGN_KILLS", KILLS), size("CAMPAIGN_SEED", 1));
-    let Some(disk) = Disk::or_run_with_one((24 << 20) + kills as u64 * (256 << 10)).await else { return };
+    let Some(disk) = Disk::or_run_with_one((24 << 20) + kills as u64 * (128 << 10)).await else { return };
     let (began, mut campaign, mut seasons) = (Instant::now(), Campaign::start(Some(disk), seed).await, Vec::new());
     while campaign.kills < kills {
         let mut season = Season::open(&campaign.site, seasons.len(), &load::ENGINES).await;

@@ -207,8 +207,11 @@ impl Clients {
 async fn until(client: &mut Client, key: &str, moment: &str) {
     let admitted = client.take(json!({"id": key})).await;
     assert_eq!(admitted["type"], "admitted", "{admitted}");
+    if moment == "admitted" {
+        return;
+    }
     let mut has_started = false;
-    while moment != "admitted" {
+    loop {
         let event = client.take(json!({"session": admitted["session"]})).await;
         // Its recovery was late.
         if event["type"] == "tool_uncertain" {

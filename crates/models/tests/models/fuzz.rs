@@ -28,9 +28,10 @@ async fn fuzz_streams() {
             say("No").then(refuse()),
             say("Busy").then(overloaded()),
         ] {
+            // With these line ends, a mutation moves whole events.
             samples.push(stream_of(&rig, step).await.replace("\n\n", "\r\r\n").replace("\ndata", "\rdata"));
         }
-        // With those line ends, a mutation moves whole events.
+        assert_eq!(calls(&rig.reply(respond(200, &samples[0])).await).len(), 2);
         for input in Fuzzer::new(&format!("{protocol} streams"), samples, 150) {
             let mut request = request(&[respond(200, &String::from_utf8_lossy(&input))]);
             let Ok(reply) = rig.run(&request).await.1 else { continue };
