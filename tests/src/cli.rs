@@ -7,9 +7,10 @@ mod recovery;
 use std::fs;
 
 use jucode_testkit::{Daemon, Signal, Step, bash, fail_saying, gate, say, script, stall, tool};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use self::program::{Ended, Program, command};
+use crate::support::json_lines;
 
 async fn run(daemon: &Daemon, arguments: &[&str]) -> Ended {
     Program::start(daemon, arguments).end().await
@@ -36,10 +37,6 @@ async fn daemon_and_session(mode: &str) -> (Daemon, String) {
 
 fn send(daemon: &Daemon, steps: &[Step]) -> Program {
     Program::start(daemon, &["send", "last", &script("go", steps)])
-}
-
-fn json_lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 #[tokio::test]

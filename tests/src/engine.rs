@@ -5,6 +5,8 @@ use std::fs;
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
+use crate::support::{messages, of_type};
+
 const APIS: [&str; 3] = ["chat", "responses", "anthropic"];
 const GIF: &[u8] = b"GIF89a-picture!";
 const GIF_BASE64: &str = "R0lGODlhLXBpY3R1cmUh";
@@ -35,14 +37,6 @@ fn last_request(daemon: &Daemon) -> Recorded {
     daemon.model.turn_requests().pop().unwrap()
 }
 
-fn all<'a>(frames: &'a [Value], kind: &str) -> Vec<&'a Value> {
-    frames.iter().filter(|frame| frame["type"] == kind).collect()
-}
-
-fn messages(frames: &[Value], kind: &str) -> String {
-    all(frames, kind).iter().filter_map(|frame| frame["message"].as_str()).collect()
-}
-
 async fn turn_ending(client: &mut Client, session: &str, steps: &[Step], outcome: &str) -> Vec<Value> {
     let execution = client.start(session, steps).await;
     client.finish(&execution, outcome).await
@@ -60,10 +54,10 @@ async fn a_coding_turn_writes_edits_and_runs() {
         ];
         let frames = client.turn(&session, &steps).await;
         assert_eq!(text_of(&frames), "answer=42\n[exit code 0]", "{api}");
-        let tools: Vec<_> = all(&frames, "tool_output").iter().map(|frame| &frame["name"]).collect();
+        let tools: Vec<_> = of_type(&frames, "tool_output").iter().map(|frame| &frame["name"]).collect();
         assert_eq!(tools, ["write", "str_replace", "bash"]);
         let usage = json!({"input_tokens": USAGE.input, "cached_input_tokens": USAGE.cached});
-        assert_eq!(all(&frames, "usage").iter().filter(|frame| contains(frame, &usage)).count(), 3, "{api}");
+        assert_eq!(of_type(&frames, "usage").iter().filter(|frame| contains(frame, &usage)).count(), 3, "{api}");
         client.take(json!({"type": "context_usage", "tokens": USAGE.input + USAGE.output})).await;
     }
 }
@@ -136,7 +130,7 @@ async fn a_rate_limit_is_retried_after_the_time_that_the_provider_names() {
     for api in APIS {
         let (_daemon, mut client, session) = open(json!({"protocol": api})).await;
         let frames = client.turn(&session, &[fail(429).retry_after(0).only_first(1).then(say("through"))]).await;
-        assert_eq!((text_of(&frames).as_str(), all(&frames, "retrying").len()), ("through", 1));
+        assert_eq!((text_of(&frames).as_str(), of_type(&frames, "retrying").len()), ("through", 1));
 
         let frames = turn_ending(&mut client, &session, &[fail(503).retry_after(0)], "failed").await;
         assert!(messages(&frames, "error").contains("scripted failure"), "{api}");
@@ -154,7 +148,7 @@ async fn a_cut_stream_is_retried_and_its_call_runs_once() {
         let (daemon, mut client, session) = open(json!({"protocol": api})).await;
         let broken = say("first try").then(bash("echo x >> ran")).then(cut()).only_first(1);
         let frames = client.turn(&session, &[broken.then(bash("echo x >> ran")), say("done")]).await;
-        assert_eq!(all(&frames, "retrying").len(), 1, "{api}");
+        assert_eq!(of_type(&frames, "retrying").len(), 1, "{api}");
         assert_eq!(fs::read_to_string(daemon.project.join("ran")).unwrap(), "x\n");
     }
 }

@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
+use crate::support::echoed_card;
+
 struct Bench {
     daemon: Daemon,
     client: Client,
@@ -37,11 +39,7 @@ impl Bench {
     }
 
     async fn card(&mut self, execution: &str) -> Value {
-        let frames = self.client.finish(execution, "completed").await;
-        let output = frames.iter().find(|frame| frame["type"] == "tool_output").unwrap();
-        let mut card: Value = serde_json::from_str(output["output"].as_str().unwrap()).unwrap();
-        (card["is_error"], card["for_model"]) = (output["is_error"].clone(), text_of(&frames).into());
-        card
+        echoed_card(&self.client.finish(execution, "completed").await)
     }
 
     async fn expect(&mut self, name: &str, arguments: Value, pattern: Value) -> Value {

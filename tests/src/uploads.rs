@@ -6,8 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use jucode_testkit::{Daemon, contains, eventually};
 use serde_json::json;
 
-/// One pixel.
-const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+use crate::support::PNG;
 
 fn mode(path: &Path) -> u32 {
     path.metadata().unwrap().permissions().mode() & 0o777

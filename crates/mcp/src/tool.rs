@@ -63,6 +63,8 @@ fn acceptable(mut schema: Map<String, Value>) -> Value {
             }
         }
     }
+    // Servers in Go write `null` for an empty list.
+    schema.retain(|key, value| !matches!(key.as_str(), "enum" | "not") && (key != "required" || value.is_array()));
     schema.insert("type".to_owned(), "object".into());
     schema.insert("properties".to_owned(), properties.into());
     schema.into()
@@ -86,6 +88,8 @@ mod tests {
             json!({"type": "object", "properties": {"a": {"oneOf": [{"$ref": "#/$defs/b"}]}}, "$defs": {"b": {}}});
         assert_eq!(check(own.clone()), own);
         assert_eq!(check(json!({})), json!({"type": "object", "properties": {}}));
+        assert_eq!(check(json!({"required": null, "not": {"required": ["a"]}, "enum": [{}]})), check(json!({})));
+        assert_eq!(check(json!({"required": ["a"]}))["required"], json!(["a"]));
         let either =
             json!({"oneOf": [{"properties": {"k": {"const": 1}, "a": {}}}, {"properties": {"k": {"const": 2}}}]});
         assert_eq!(

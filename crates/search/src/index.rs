@@ -7,7 +7,7 @@ use jucode_store::private_file;
 use rusqlite::{Connection, ErrorCode, Transaction, TransactionBehavior};
 
 /// Changes with the tables, and with what is put in them. An index of any other version is rebuilt.
-const VERSION: i64 = 1;
+const VERSION: i64 = 2;
 /// How long a search waits for another that is bringing the index up to date.
 const PATIENCE: Duration = Duration::from_secs(60);
 

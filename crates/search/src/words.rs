@@ -23,6 +23,14 @@ pub(crate) fn is_in_word(character: char) -> bool {
     character.is_alphanumeric() || is_solitary(character)
 }
 
+/// Control characters, and the signs and box drawing that FTS5 would take for a part of the word beside them.
+fn is_separator(character: char) -> bool {
+    let is_sign = matches!(character,
+        '\u{a0}'..='\u{bf}' | '\u{2100}'..='\u{2bff}' | '\u{e000}'..='\u{f8ff}' | '\u{fffd}' | '\u{1f000}'..='\u{1f2ff}'
+    );
+    character.is_control() || is_sign && !character.is_alphanumeric()
+}
+
 /// The text as FTS5 is given it. Indexes are rebuilt only when their version changes, so that must change with this.
 pub(crate) fn spaced(text: &str) -> String {
     let mut spaced = String::with_capacity(text.len());
@@ -36,7 +44,7 @@ pub(crate) fn spaced(text: &str) -> String {
             spaced.extend([character, ' ']);
             (after_solitary, apart) = (true, false);
         } else if !matches!(character, '\u{fe0e}' | '\u{fe0f}') {
-            spaced.push(if character.is_control() { ' ' } else { character });
+            spaced.push(if is_separator(character) { ' ' } else { character });
             (after_solitary, apart) = (after_solitary && !character.is_alphanumeric(), true);
         }
     }

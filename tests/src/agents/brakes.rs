@@ -1,6 +1,7 @@
 //! What stops agents that nobody watches.
 
 use super::*;
+use crate::support::{assert_has, text};
 
 impl Office {
     /// After a restart too, the user has been told just this, and their own message runs.

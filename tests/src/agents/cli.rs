@@ -1,6 +1,7 @@
 //! `jucode agent`.
 
 use super::*;
+use crate::support::assert_has;
 
 async fn agent(it: &Office, arguments: &[&str]) -> (i32, String, String) {
     let output = it.daemon.cli(&[&["agent"], arguments].concat()).await;

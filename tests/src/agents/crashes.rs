@@ -6,6 +6,7 @@ use proptest::{
 };
 
 use super::*;
+use crate::support::{assert_has, text};
 
 impl Office {
     /// The key of every message that any session has admitted, sorted. No session may be without one.

@@ -1,6 +1,7 @@
 //! An agent's folder, which people and the agent itself edit.
 
 use super::*;
+use crate::support::{assert_has, text};
 
 #[tokio::test]
 async fn each_turn_has_the_brief_the_memory_and_the_other_agents_as_they_are_then() {

@@ -1,6 +1,7 @@
 //! Questions and reports.
 
 use super::*;
+use crate::support::{assert_has, text};
 
 fn ask(more: Value) -> Step {
     tool("question", with(json!({"title": "Which port?", "default": "use 80"}), more))

@@ -20,6 +20,8 @@ use jiff::Timestamp;
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
+use crate::support::{assert_error, cards, text};
+
 /// A Monday, far from midnight and from any task's time.
 const START: &str = "2027-01-04T10:00Z";
 
@@ -96,7 +98,7 @@ impl Office {
     async fn run_with(&mut self, steps: &[Step], more: Value) -> (String, Vec<Value>) {
         let message = self.send(steps, more).await;
         let session = self.delivered(&message).await;
-        (session, outputs(&self.finish(&message, "completed").await))
+        (session, cards(&self.finish(&message, "completed").await))
     }
 
     async fn run(&mut self, steps: &[Step]) -> (String, Vec<Value>) {
@@ -146,8 +148,7 @@ impl Office {
     }
 
     async fn refused(&mut self, op: &str, fields: Value, code: &str, words: &str) {
-        let error = self.client.refusal(op, fields).await;
-        assert!(error["code"] == code && text(&error["message"]).contains(words), "{op} gave {error}");
+        assert_error(&self.client.refusal(op, fields).await, code, words);
     }
 
     fn file(&self, name: &str) -> PathBuf {
@@ -204,17 +205,8 @@ fn with(mut fields: Value, more: Value) -> Value {
     fields
 }
 
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("{value} is no text")).to_owned()
-}
-
 fn lines(path: &Path) -> Vec<Value> {
     fs::read_to_string(path).unwrap_or_default().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
-fn outputs(frames: &[Value]) -> Vec<Value> {
-    let outputs = frames.iter().filter(|frame| frame["type"] == "tool_output");
-    outputs.map(|frame| serde_json::from_str(&text(&frame["output"])).unwrap()).collect()
 }
 
 fn set_timer(in_seconds: u64, body: &str) -> Step {
@@ -223,9 +215,4 @@ fn set_timer(in_seconds: u64, body: &str) -> Step {
 
 fn message_agent(agent: &str, steps: &[Step]) -> Step {
     tool("message_agent", json!({"agent": agent, "body": script("hello", steps)}))
-}
-
-#[track_caller]
-fn assert_has(value: &Value, pattern: Value) {
-    assert!(contains(value, &pattern), "{value}\nlacks\n{pattern}");
 }

@@ -1,6 +1,7 @@
 //! Where messages go, and when.
 
 use super::*;
+use crate::support::{assert_has, text};
 
 #[tokio::test]
 async fn a_message_goes_to_the_session_named_replied_to_most_recent_or_new() {

@@ -1,6 +1,7 @@
 //! Scheduled tasks, on a clock that jumps.
 
 use super::*;
+use crate::support::{assert_has, text};
 
 impl Office {
     async fn assert_next_run(&mut self, time: &str) {

@@ -1,6 +1,7 @@
 //! Making, changing and deleting agents through ops.
 
 use super::*;
+use crate::support::{assert_has, text};
 
 #[tokio::test]
 async fn an_agent_has_defaults_and_every_client_hears_of_changes() {

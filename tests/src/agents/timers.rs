@@ -1,6 +1,7 @@
 //! Timers.
 
 use super::*;
+use crate::support::{assert_has, text};
 
 #[tokio::test]
 async fn timers_wake_their_session_or_a_new_one_unless_cancelled() {

@@ -1,5 +1,6 @@
 use super::subagents::{spawn, wait};
 use super::*;
+use crate::support::{assert_has, of_type, says};
 
 impl Scene {
     /// Runs a turn whose text is also its dedupe key.
@@ -33,18 +34,18 @@ async fn rewinding_sets_turns_aside_and_loses_nothing() {
         scene.say(text).await;
     }
     let items = scene.shown("/rewind", "checkpoint_view").await["items"].clone();
-    check(&items, json!([{"label": "one"}, {"label": "two", "detail": "2 requests back"}, {"label": "three"}]));
+    assert_has(&items, json!([{"label": "one"}, {"label": "two", "detail": "2 requests back"}, {"label": "three"}]));
     assert_eq!(scene.moved(&format!("/rewind {}", items[1]["id"].as_str().unwrap())).await, ["one"]);
-    check(&scene.take("fill_input").await, json!({"content": "two\nin two lines"}));
+    assert_has(&scene.take("fill_input").await, json!({"content": "two\nin two lines"}));
     scene.say("other").await;
     assert_eq!(scene.last_request().user_messages(), ["one", "other"]);
 
     let frames = scene.crash().await;
-    assert_eq!(outline(&all(&frames, "transcript")[0]["items"]), ["one", "other"]);
+    assert_eq!(outline(&of_type(&frames, "transcript")[0]["items"]), ["one", "other"]);
     let newer = scene.call("transcript_page", json!({"limit": 2})).await;
     let older = scene.call("transcript_page", json!({"before": newer["before"]})).await;
     assert_eq!([outline(&older["items"]), outline(&newer["items"])], [["one"], ["other"]]);
-    check(
+    assert_has(
         &scene.call("user_message", json!({"content": "three", "dedupe_key": "three"})).await,
         json!({"duplicate": true}),
     );
@@ -52,7 +53,7 @@ async fn rewinding_sets_turns_aside_and_loses_nothing() {
 
     let (one, two, three) = (&items[0]["id"], &items[1]["id"], items[2]["id"].as_str().unwrap());
     let nodes = json!([{"parent_id": null}, {"parent_id": one}, {"parent_id": two, "active": false}, {"parent_id": one, "active": true}]);
-    check(&scene.shown("/tree", "tree_view").await["nodes"], nodes);
+    assert_has(&scene.shown("/tree", "tree_view").await["nodes"], nodes);
     assert_eq!(scene.refused(&format!("/rewind {three}")).await, "not_found");
     scene.command(&format!("/checkout {three}")).await;
     scene.say("four").await;
@@ -84,7 +85,7 @@ async fn named_branches_are_taken_up_where_they_were_left() {
         assert_eq!(scene.refused(input).await, "conflict");
     }
     let shown = scene.shown("/transcript", "transcript").await;
-    check(shown["items"].as_array().unwrap().last().unwrap(), json!({"content": "so far"}));
+    assert_has(shown["items"].as_array().unwrap().last().unwrap(), json!({"content": "so far"}));
 }
 
 #[tokio::test]
@@ -121,12 +122,12 @@ async fn steps_subagents_and_a_waiting_plan_belong_to_their_branch() {
         .turn(&[tool("update_plan", json!({"plan": [{"step": "s", "status": "pending"}]})), spawn("a", &[]), wait()])
         .await;
     let approval = json!({"plan": scene.proposal("Tidy").await["id"], "decision": "approve"});
-    let shown = |frames: Vec<Value>| ["plan", "agent_runs", "proposed_plan"].map(|kind| all(&frames, kind).len());
+    let shown = |frames: Vec<Value>| ["plan", "agent_runs", "proposed_plan"].map(|kind| of_type(&frames, kind).len());
 
     assert_eq!(scene.shown("/checkout main", "plan").await["plan"], json!([]));
     assert_eq!(scene.ask("approve_plan", approval.clone()).await["code"], "not_found");
     assert_eq!(shown(scene.crash().await), [0; 3]);
-    check(&scene.shown("/checkout work", "proposed_plan").await, json!({"status": "pending"}));
+    assert_has(&scene.shown("/checkout work", "proposed_plan").await, json!({"status": "pending"}));
     assert_eq!(shown(scene.crash().await), [1; 3]);
 
     scene.call("approve_plan", approval.clone()).await;

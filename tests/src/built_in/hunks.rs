@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::{assert_has, of_type, says};
 
 /// Thirty numbered lines, of which these are changed.
 fn text(changed: &[usize]) -> String {
@@ -16,8 +17,11 @@ async fn only_the_chosen_hunks_are_made_and_a_bad_answer_changes_nothing() {
     scene.write("a.txt", &text(&[]));
     let turn = scene.start(&[replace(&[1, 14, 29]), echo()]).await;
     let request = scene.take("approval_request").await;
-    check(&request["hunks"], json!([{"id": "h1", "file": "a.txt"}, {"header": "@@ -12,7 +12,7 @@"}, {"id": "h3"}]));
-    check(&request["hunks"][2]["lines"], json!([" line 26.", " line 27.", " line 28.", "-line 29.", "+new 29"]));
+    assert_has(
+        &request["hunks"],
+        json!([{"id": "h1", "file": "a.txt"}, {"header": "@@ -12,7 +12,7 @@"}, {"id": "h3"}]),
+    );
+    assert_has(&request["hunks"][2]["lines"], json!([" line 26.", " line 27.", " line 28.", "-line 29.", "+new 29"]));
     says(&request["diff"], "+++ b/a.txt");
 
     for mut answer in [
@@ -32,8 +36,8 @@ async fn only_the_chosen_hunks_are_made_and_a_bad_answer_changes_nothing() {
     scene.call("approve", json!({"call_id": request["call_id"], "decision": "allow", "hunks": ["h3", "h1"]})).await;
     let frames = scene.client.finish(&turn, "completed").await;
     assert_eq!(scene.read("a.txt").unwrap(), text(&[1, 29]));
-    let made = card(all(&frames, "tool_output")[0]);
-    check(&made, json!({"applied_hunks": ["h1", "h3"], "rejected_hunks": ["h2"]}));
+    let made = card(of_type(&frames, "tool_output")[0]);
+    assert_has(&made, json!({"applied_hunks": ["h1", "h3"], "rejected_hunks": ["h2"]}));
     assert!(!made["diff"].to_string().contains("new 14"));
     let told = text_of(&frames);
     assert!(told.contains("rejected") && told.contains("+new 14") && !told.contains("+new 29"), "{told}");

@@ -110,22 +110,7 @@ fn write(path: &str, content: &str) -> Step {
     tool("write", json!({"path": path, "content": content}))
 }
 
-fn all<'a>(frames: &'a [Value], kind: &str) -> Vec<&'a Value> {
-    frames.iter().filter(|frame| frame["type"] == kind).collect()
-}
-
 /// The card of a `tool_output`.
 fn card(frame: &Value) -> Value {
     serde_json::from_str(frame["output"].as_str().unwrap()).unwrap()
-}
-
-#[track_caller]
-fn check(value: &Value, pattern: Value) {
-    assert!(contains(value, &pattern), "{value:#}\nlacks {pattern}");
-}
-
-#[track_caller]
-fn says(value: impl ToString, words: &str) {
-    let text = value.to_string();
-    assert!(text.contains(words), "{text}\nlacks {words}");
 }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::{assert_has, of_type, says};
 
 pub(super) fn spawn(name: &str, steps: &[Step]) -> Step {
     tool("spawn_agent", json!({"task_name": name, "message": script(&format!("task-{name}"), steps)}))
@@ -30,8 +31,8 @@ async fn subagents_work_side_by_side_and_only_their_reports_come_back() {
     let turn = scene.start(&[a.then(b), wait(), echo()]).await;
     scene.daemon.model.reached("a").await;
     scene.daemon.model.reached("both").await;
-    check(
-        &all(&scene.snapshot().await, "agent_runs")[0]["agents"],
+    assert_has(
+        &of_type(&scene.snapshot().await, "agent_runs")[0]["agents"],
         json!([{"state": "running"}, {"state": "running"}]),
     );
     ["a", "both"].into_iter().for_each(|gate| scene.daemon.model.open(gate));
@@ -43,22 +44,22 @@ async fn subagents_work_side_by_side_and_only_their_reports_come_back() {
     says(&scene.last_request().body, "`small` for chores");
     assert_eq!(scene.request_of("b").body["model"], "small");
     assert_eq!(scene.request_of("a").user_messages().len(), 1);
-    let ends = all(&frames, "subagent_lifecycle");
+    let ends = of_type(&frames, "subagent_lifecycle");
     assert!(
         ends.iter().any(|end| contains(end, &json!({"label": "b", "status": "completed", "message": "report of b"})))
     );
     says(&scene.shown("/usage", "info").await["message"], &format!("Input tokens: {}", 6 * USAGE.input));
     let ledger = fs::read_to_string(scene.daemon.state().join("usage.jsonl")).unwrap();
-    check(&serde_json::from_str(&ledger).unwrap(), json!({"requests": 6, "input_tokens": 6 * USAGE.input}));
+    assert_has(&serde_json::from_str(&ledger).unwrap(), json!({"requests": 6, "input_tokens": 6 * USAGE.input}));
 
     let frames = scene.crash().await;
-    assert!(!all(&frames, "transcript")[0].to_string().contains("muttermutter"));
-    let runs = &all(&frames, "agent_runs")[0]["agents"];
+    assert!(!of_type(&frames, "transcript")[0].to_string().contains("muttermutter"));
+    let runs = &of_type(&frames, "agent_runs")[0]["agents"];
     let a = json!({"label": "a", "state": "completed", "result": "report of a", "tool_calls": 1, "tokens": 220});
-    check(runs, json!([a, {"model": "small"}]));
+    assert_has(runs, json!([a, {"model": "small"}]));
     let own = scene.answer("subagent_transcript", json!({"agent_id": runs[0]["id"]}), "subagent_transcript").await;
     let items = json!([{"role": "user"}, {"content": "muttermutter"}, {"name": "write", "running": false}, {"content": "report of a"}]);
-    check(&own["items"], items);
+    assert_has(&own["items"], items);
     let unknown = scene.answer("subagent_transcript", json!({"agent_id": "x"}), "subagent_transcript").await;
     says(&unknown["error"], "no subagent");
 }
@@ -75,7 +76,7 @@ async fn a_subagent_s_calls_follow_the_session_s_mode_as_it_changes() {
     let turn = scene.start(&[spawn("a", &work), wait()]).await;
     let (agent, request) =
         (scene.take("subagent_lifecycle").await["path"].clone(), scene.take("approval_request").await);
-    check(&request, json!({"subagent_id": agent, "summary": "asked"}));
+    assert_has(&request, json!({"subagent_id": agent, "summary": "asked"}));
     scene.call("approve", json!({"call_id": request["call_id"], "decision": "allow"})).await;
     scene.take("approval_request").await;
     for (mode, gate) in [("auto-edit", "plan"), ("plan", "alone")] {
@@ -93,7 +94,7 @@ async fn a_subagent_s_calls_follow_the_session_s_mode_as_it_changes() {
     assert_eq!(written, [true, true, false, false]);
 
     let action = scene.take("action_deferred").await;
-    check(&action, json!({"subagent_id": agent}));
+    assert_has(&action, json!({"subagent_id": agent}));
     scene.call("decide_action", json!({"action": action["id"], "decision": "allow"})).await;
     scene.take("action_decided").await;
     assert_eq!(scene.read("deferred").unwrap(), "4");
@@ -134,7 +135,7 @@ async fn a_subagent_is_told_more_closed_or_stopped_with_its_turn() {
     told.iter().zip(expected).for_each(|(told, words)| says(told, words));
     assert_eq!(scene.request_of("a").user_messages().len(), 2);
     let runs = scene.runs().await;
-    check(&runs, json!([{"result": "second"}, {"state": "stopped"}, {"state": "stopped"}, {"state": "failed"}]));
+    assert_has(&runs, json!([{"result": "second"}, {"state": "stopped"}, {"state": "stopped"}, {"state": "failed"}]));
     says(&runs[3]["error"], "scripted failure");
     scene.daemon.model.idle().await;
 }
@@ -156,7 +157,7 @@ async fn subagents_are_bounded_in_depth_number_and_model() {
         .into_iter()
         .fold(costly, |all, name| all.then(spawn(name, &[stall()])));
     let frames = scene.turn(&[crowd]).await;
-    let errors: Vec<_> = all(&frames, "tool_output").into_iter().filter(|it| it["is_error"] == true).collect();
+    let errors: Vec<_> = of_type(&frames, "tool_output").into_iter().filter(|it| it["is_error"] == true).collect();
     assert_eq!(errors.len(), 3);
     errors
         .iter()
@@ -170,12 +171,12 @@ async fn an_interrupt_ends_subagents_at_every_depth_with_their_commands() {
     let turn = scene.start(&[spawn("a", &[spawn("b", &[bash("sleep 91.5")]), wait()]), wait()]).await;
     eventually("the command starts", || scene.daemon.running("91.5") == 1).await;
     let started = scene.snapshot().await;
-    assert!(all(&started, "tool_start").iter().any(|call| call["name"] == "bash" && call["subagent"].is_string()));
-    check(&scene.runs().await[1], json!({"activity": "bash sleep 91.5"}));
+    assert!(of_type(&started, "tool_start").iter().any(|call| call["name"] == "bash" && call["subagent"].is_string()));
+    assert_has(&scene.runs().await[1], json!({"activity": "bash sleep 91.5"}));
     scene.call("interrupt", json!({})).await;
     scene.client.finish(&turn, "interrupted").await;
     assert_eq!(scene.daemon.running("91.5"), 0);
-    check(&scene.runs().await, json!([{"state": "stopped"}, {"state": "stopped"}]));
+    assert_has(&scene.runs().await, json!([{"state": "stopped"}, {"state": "stopped"}]));
 }
 
 #[tokio::test]
@@ -185,7 +186,7 @@ async fn closing_a_subagent_takes_its_card_away() {
     scene.start(&[spawn("a", &[write("a.txt", "x")]), close, gate("never")]).await;
     let request = scene.take("approval_request").await;
     scene.daemon.model.open("asked");
-    check(&scene.take("approval_resolved").await, json!({"call_id": request["call_id"], "outcome": "expired"}));
+    assert_has(&scene.take("approval_resolved").await, json!({"call_id": request["call_id"], "outcome": "expired"}));
 }
 
 #[tokio::test]
@@ -195,11 +196,11 @@ async fn a_crash_leaves_a_subagent_s_command_uncertain() {
     eventually("the command starts", || scene.daemon.running("92.5") == 1).await;
     scene.crash().await;
     let frames = scene.crash().await;
-    check(&json!(all(&frames, "tool_uncertain")), json!([{"name": "bash"}]));
-    let run = &all(&frames, "agent_runs")[0]["agents"][0];
-    check(run, json!({"state": "stopped"}));
+    assert_has(&json!(of_type(&frames, "tool_uncertain")), json!([{"name": "bash"}]));
+    let run = &of_type(&frames, "agent_runs")[0]["agents"][0];
+    assert_has(run, json!({"state": "stopped"}));
     let own = scene.answer("subagent_transcript", json!({"agent_id": run["id"]}), "subagent_transcript").await;
-    check(&own["items"], json!([{"role": "user"}, {"is_error": true, "running": false}]));
+    assert_has(&own["items"], json!([{"role": "user"}, {"is_error": true, "running": false}]));
     assert_eq!(scene.refused("/fork").await, "conflict");
 
     scene.command("/ack").await;
@@ -215,9 +216,9 @@ async fn a_subagent_s_own_conversation_is_compacted() {
     let overflow = fail_saying(400, "This model's maximum context length is 16000 tokens").only_first(1);
     let work = [tool("read", json!({"path": "big.txt"})), overflow.then(say("made it"))];
     let frames = scene.turn(&[spawn("a", &work), wait()]).await;
-    check(&scene.runs().await, json!([{"state": "completed"}]));
+    assert_has(&scene.runs().await, json!([{"state": "completed"}]));
     let requests = scene.daemon.model.turn_requests();
     let lines = requests.iter().map(|request| request.body.to_string().matches("no interest").count());
     assert!(scene.request_of("a").body.to_string().matches("no interest").count() < lines.max().unwrap());
-    assert!(all(&frames, "compaction_start").is_empty() && all(&frames, "retrying").is_empty());
+    assert!(of_type(&frames, "compaction_start").is_empty() && of_type(&frames, "retrying").is_empty());
 }

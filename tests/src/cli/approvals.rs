@@ -3,7 +3,8 @@
 use jucode_testkit::{Daemon, Step, bash, gate, say, script};
 use serde_json::json;
 
-use super::{Program, command, daemon_and_session, json_lines, ok, send};
+use super::{Program, command, daemon_and_session, ok, send};
+use crate::support::json_lines;
 
 fn send_at_terminal(daemon: &Daemon, steps: &[Step]) -> Program {
     Program::at_terminal(command(daemon, &["send", "last", &script("go", steps)]).env("NO_COLOR", "1"))

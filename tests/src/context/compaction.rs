@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::messages;
 
 /// Prints 9 KB, and a word that is not in the command.
 fn noisy(number: usize) -> Step {

@@ -93,7 +93,3 @@ fn line(session: &str, seq: usize, kind: &str, data: Value) -> String {
 fn count_of(frames: &[Value], kind: &str) -> usize {
     frames.iter().filter(|frame| frame["type"] == kind).count()
 }
-
-fn messages(frames: &[Value], kind: &str) -> String {
-    frames.iter().filter(|frame| frame["type"] == kind).filter_map(|frame| frame["message"].as_str()).collect()
-}

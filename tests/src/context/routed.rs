@@ -1,6 +1,7 @@
 use jucode_testkit::Decision::{Choose, Fail, Stall};
 
 use super::*;
+use crate::support::messages;
 
 const ROUTER_KEY: &str = "router-key-0123456789";
 

@@ -60,6 +60,7 @@ async fn words_of_any_script_are_found_and_a_query_is_only_text() {
         "a NEAR b OR \"c\"",
         "src/main_loop.rs",
         "데이터베이스를",
+        "│left│right│ ⏳pending ©2024",
     ];
     rig.write_session("other", &texts);
     for (query, expected) in [
@@ -80,6 +81,8 @@ async fn words_of_any_script_are_found_and_a_query_is_only_text() {
         ("-cafe ^creme*", &[3]),
         ("main_loop.rs", &[6]),
         ("데이터", &[7]),
+        ("right pending 2024", &[8]),
+        ("left│right", &[8]),
         ("'; DROP TABLE pages; --", &[]),
         ("\" * \0 a\0b", &[]),
         ("", &[]),

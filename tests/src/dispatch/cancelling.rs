@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::assert_has;
 
 #[tokio::test]
 async fn it_stops_the_dispatcher_and_every_task_and_nothing_of_the_users() {

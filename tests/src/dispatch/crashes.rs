@@ -1,6 +1,7 @@
 //! What is left of a dispatch after a crash, and of a damaged file.
 
 use super::*;
+use crate::support::{assert_has, says, text};
 
 #[tokio::test]
 async fn a_restart_never_passes_for_success() {
@@ -16,8 +17,8 @@ async fn a_restart_never_passes_for_success() {
     it.restart().await;
     let row = it.row(&id).await;
     assert_has(&row, statuses(&["failed", "waiting"]));
-    assert_says(&text(&row["tasks"][0]["reply"]), "JuCode stopped");
-    assert_says(&read(&it.daemon.journal(&session)), "\"outcome\":\"interrupted\"");
+    says(&text(&row["tasks"][0]["reply"]), "JuCode stopped");
+    says(&read(&it.daemon.journal(&session)), "\"outcome\":\"interrupted\"");
     it.daemon.model.reached("queued").await;
     it.daemon.model.open("queued");
 
@@ -36,7 +37,7 @@ async fn an_orderly_stop_fails_the_running_task_and_does_not_cancel_the_dispatch
     it.daemon.signal(Signal::TERM).await;
     it.resume().await;
     assert_has(&it.row(&id).await, statuses(&["failed"]));
-    assert_says(&text(&it.until(&id, json!({"status": "done"})).await["tasks"][0]["reply"]), "JuCode stopped");
+    says(&text(&it.until(&id, json!({"status": "done"})).await["tasks"][0]["reply"]), "JuCode stopped");
 }
 
 #[tokio::test]
@@ -46,7 +47,7 @@ async fn a_dispatcher_that_was_cut_off_goes_on() {
     it.daemon.model.reached("cut").await;
     it.restart().await;
     it.until(&id, json!({"status": "done", "summary": "ok"})).await;
-    assert_says(&it.messages(&id)[1], "restart");
+    says(&it.messages(&id)[1], "restart");
 }
 
 /// The file is put back to each state that it went through, as if the crash had come before its next write.
@@ -78,7 +79,7 @@ async fn a_damaged_file_is_never_lost() {
     it.daemon.crash().await;
     fs::write(it.file(), "[{\"id\":").unwrap();
     it.resume().await;
-    assert_says(&it.daemon.log(), "dispatches.json is damaged");
+    says(&it.daemon.log(), "dispatches.json is damaged");
     it.refused("dispatch_send", json!({"text": "x"}), "conflict", "damaged").await;
     assert_eq!(read(&it.file()), "[{\"id\":");
 
@@ -126,7 +127,7 @@ async fn a_crash_within_a_dispatchers_call_needs_nobodys_check() {
 
     it.resume().await;
     it.until(&id, json!({"status": "done", "tasks": [{"status": "done"}]})).await;
-    assert_says(&read(&it.daemon.journal(&id)), "tool_uncertain");
+    says(&read(&it.daemon.journal(&id)), "tool_uncertain");
     assert_eq!(it.messages(&session).len(), 1);
     assert_eq!(it.client.call("report_list", json!({})).await["reports"], json!([]));
 }

@@ -14,6 +14,8 @@ use std::{
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
+use crate::support::{assert_error, text};
+
 /// A daemon with the projects `shop` and `blog`, and a client.
 pub(crate) struct Depot {
     pub(crate) daemon: Daemon,
@@ -102,8 +104,7 @@ impl Depot {
     }
 
     async fn refused(&mut self, op: &str, fields: Value, code: &str, words: &str) {
-        let error = self.client.refusal(op, fields).await;
-        assert!(error["code"] == code && text(&error["message"]).contains(words), "{op} gave {error}");
+        assert_error(&self.client.refusal(op, fields).await, code, words);
     }
 }
 
@@ -145,20 +146,6 @@ pub(crate) fn session_of(row: &Value, task: usize) -> String {
     text(&row["tasks"][task - 1]["session"])
 }
 
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("{value} is no text")).to_owned()
-}
-
 fn read(path: &Path) -> String {
     fs::read_to_string(path).unwrap()
-}
-
-#[track_caller]
-fn assert_has(value: &Value, pattern: Value) {
-    assert!(contains(value, &pattern), "{value}\nlacks\n{pattern}");
-}
-
-#[track_caller]
-fn assert_says(text: &str, words: &str) {
-    assert!(text.contains(words), "{text}\nlacks\n{words}");
 }

@@ -1,6 +1,7 @@
 //! What a phone is told of a dispatch, through a real relay and a mock push service.
 
 use super::*;
+use crate::support::{assert_has, text};
 
 async fn linked(client: &mut Client) {
     while client.call("relay_status", json!({})).await["connected"] != true {

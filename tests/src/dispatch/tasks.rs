@@ -1,7 +1,7 @@
 //! The dispatcher's tools, and how tasks and dispatches end.
 
 use super::*;
-use crate::requirements::PNG;
+use crate::support::{PNG, assert_has, says, text};
 
 #[tokio::test]
 async fn three_tasks_over_two_projects_end_in_a_summary_once_the_approval_is_given() {
@@ -9,7 +9,7 @@ async fn three_tasks_over_two_projects_end_in_a_summary_once_the_approval_is_giv
     let last = [gate("last").then(say(&script("built", &[finish("All three are done.")])))];
     let tasks = [task("shop", &[say("checked")]), task("blog", &[write("post.md")]), task("shop", &last)];
     let id = it.send(json!({"approval_mode": "manual"}), &[plan(&tasks), send_all(3), finish("too soon")]).await;
-    assert_says(&it.answer(&id, "finish").await, "is under way");
+    says(&it.answer(&id, "finish").await, "is under way");
 
     let row = it.until(&id, statuses(&["done", "waiting", "running"])).await;
     assert_has(&row, json!({"status": "running", "mode": "manual", "plan": false, "summary": ""}));
@@ -40,8 +40,8 @@ async fn the_dispatcher_has_only_its_own_tools_in_any_mode() {
         it.send(json!({"approval_mode": "full-access"}), &[gate("mode").then(attempts), say("Nothing to do.")]).await;
     it.client.call("set_approval_mode", json!({"session": id, "mode": "full-access"})).await;
     it.daemon.model.open("mode");
-    assert_says(&it.answer(&id, "write").await, "no tool");
-    assert_says(&it.answer(&id, "bash").await, "no tool");
+    says(&it.answer(&id, "write").await, "no tool");
+    says(&it.answer(&id, "bash").await, "no tool");
     it.until(&id, json!({"status": "done", "summary": "Nothing to do."})).await;
     assert!(!file.exists());
     let offered = it.daemon.model.turn_requests()[0].body["tools"].as_array().unwrap().clone();
@@ -62,16 +62,16 @@ async fn an_idle_session_takes_one_task_in_the_dispatchs_mode_and_a_busy_one_non
         .then(tool("list_sessions", json!({"project": it.dir("shop")})))
         .then(tool("read_session", json!({"session": idle})));
     let first = it.send(json!({}), &[looks, plan(&[task_in(&idle, &[write("a"), gate("task")])]), send_task(1)]).await;
-    assert_says(&it.answer(&first, "list_projects").await, "\"name\":\"blog\"");
+    says(&it.answer(&first, "list_projects").await, "\"name\":\"blog\"");
     assert_eq!(it.answer(&first, "list_sessions").await.matches("is busy").count(), 1);
-    assert_says(&it.answer(&first, "read_session").await, "earlier work");
+    says(&it.answer(&first, "read_session").await, "earlier work");
     it.daemon.model.reached("task").await;
     assert!(it.dir("shop").join("a").exists());
 
     let elsewhere = tool("send_task", json!({"task": 2, "new_session": true, "context": "and more"}));
     let second = it.send(json!({}), &[plan(&[task_in(&idle, &[]), task_in(&busy, &[])]), send_all(2), elsewhere]).await;
-    assert_says(&it.answer(&second, "send_task").await, "another task");
-    assert_says(&it.answer(&second, "send_task").await, "is busy");
+    says(&it.answer(&second, "send_task").await, "another task");
+    says(&it.answer(&second, "send_task").await, "is busy");
     // Task 1 is never sent, even after the reminder.
     let row = it.until(&second, json!({"status": "failed"})).await;
     assert_has(&row, statuses(&["planned", "done"]));
@@ -107,7 +107,7 @@ async fn a_task_that_fails_is_interrupted_or_loses_its_action_says_so() {
     let row = it.until(&id, json!({"status": "done"})).await;
     assert_has(&row, statuses(&["failed"; 3]));
     for (at, words) in ["no such model", "interrupted", "aside"].into_iter().enumerate() {
-        assert_says(&text(&row["tasks"][at]["reply"]), words);
+        says(&text(&row["tasks"][at]["reply"]), words);
     }
 }
 
@@ -116,7 +116,7 @@ async fn a_dispatcher_that_fails_or_is_interrupted_ends_its_dispatch_and_tasks_a
     let mut it = Depot::open().await;
     let steps = [plan(&[task("shop", &[gate("task")])]), send_task(1), fail_saying(400, "out of credit")];
     let failed = it.send(json!({}), &steps).await;
-    assert_says(&text(&it.until(&failed, json!({"status": "failed"})).await["summary"]), "out of credit");
+    says(&text(&it.until(&failed, json!({"status": "failed"})).await["summary"]), "out of credit");
     it.daemon.model.open("task");
     it.until(&failed, json!({"status": "failed", "tasks": [{"status": "done"}]})).await;
 
@@ -152,7 +152,7 @@ async fn bad_requests_and_bad_calls_name_their_cause() {
     let steps: Vec<_> = calls.iter().map(|(name, arguments, _)| tool(name, arguments.clone())).collect();
     let id = it.send(json!({}), &steps).await;
     for (name, _, words) in calls {
-        assert_says(&it.answer(&id, name).await, words);
+        says(&it.answer(&id, name).await, words);
     }
     it.until(&id, json!({"status": "done", "tasks": []})).await;
 }
@@ -169,7 +169,7 @@ async fn a_requirement_briefs_the_dispatcher_and_its_tasks_get_its_images_and_ar
     let id = it.send(json!({"requirement": "R-1"}), &[plan(&[task("shop", &[])]), send_task(1)]).await;
     let row = it.until(&id, json!({"status": "done", "requirement": "R-1"})).await;
     for words in ["R-1", "Sell hats", &project] {
-        assert_says(&it.messages(&id)[0], words);
+        says(&it.messages(&id)[0], words);
     }
     it.client.take(json!({"type": "user_message", "session": session_of(&row, 1), "images": images})).await;
     let requirements = it.client.call("requirement_list", json!({})).await["requirements"].take();

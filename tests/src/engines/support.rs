@@ -8,13 +8,11 @@ use std::{
 };
 
 use base64::prelude::*;
-use jucode_testkit::{Client, Daemon, contains};
+use jucode_testkit::{Client, Daemon};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
-/// One pixel, in base64.
-pub(super) const PNG: &str =
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+pub(super) use crate::support::{PNG, assert_has, cards, of_type};
 
 pub(super) fn image(daemon: &Daemon) -> PathBuf {
     let path = daemon.project.join("pixel.png");
@@ -86,24 +84,9 @@ pub(super) async fn told(client: &mut Client, kind: &str, words: &str) -> Value 
     }
 }
 
-pub(super) fn of_type<'a>(frames: &'a [Value], kind: &str) -> Vec<&'a Value> {
-    frames.iter().filter(|frame| frame["type"] == kind).collect()
-}
-
-/// The cards of the tool calls that these frames end.
-pub(super) fn cards(frames: &[Value]) -> Vec<Value> {
-    let outputs = of_type(frames, "tool_output").into_iter();
-    outputs.map(|frame| serde_json::from_str(frame["output"].as_str().unwrap()).unwrap()).collect()
-}
-
 /// The contents of a transcript's items in this role.
 pub(super) fn said<'a>(items: &'a [Value], role: &str) -> Vec<&'a str> {
     items.iter().filter(|item| item["role"] == role).map(|item| item["content"].as_str().unwrap()).collect()
-}
-
-#[track_caller]
-pub(super) fn assert_has(value: &Value, pattern: Value) {
-    assert!(contains(value, &pattern), "{value}\nlacks\n{pattern}");
 }
 
 #[track_caller]

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
-use super::{check, put, says};
+use super::put;
+use crate::support::{assert_has, says};
 
 fn saved(daemon: &Daemon, name: &str) -> PathBuf {
     let step = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(1_099_511_628_211);
@@ -83,7 +84,7 @@ async fn the_model_goes_on_from_an_old_conversation_and_its_files_stay_untouched
     let mut client = daemon.connect().await;
     let history = json!({"cwd": daemon.project});
     let row = json!({"session": "old", "title": "Build", "updated_at": 7000, "entries": 15, "engine": "jucode"});
-    check(&client.call("session_history", history.clone()).await, json!({"sessions": [row]}));
+    assert_has(&client.call("session_history", history.clone()).await, json!({"sessions": [row]}));
     assert!(!daemon.journal("old").exists(), "listing imports nothing");
 
     let items = json!([
@@ -97,7 +98,7 @@ async fn the_model_goes_on_from_an_old_conversation_and_its_files_stay_untouched
         {"content": "and now?"},
         {"content": "Done"},
     ]);
-    check(&open(&daemon, &mut client, "old").await, items);
+    assert_has(&open(&daemon, &mut client, "old").await, items);
     assert_eq!(client.row("old").await["state"], "idle");
     client.turn("old", &[say("on we go")]).await;
 
@@ -119,7 +120,7 @@ async fn the_model_goes_on_from_an_old_conversation_and_its_files_stay_untouched
     assert!(!request.body.to_string().contains("SEALED"));
 
     client.call("session_delete", json!({"session": "old"})).await;
-    check(&client.call("session_history", history).await, json!({"sessions": []}));
+    assert_has(&client.call("session_history", history).await, json!({"sessions": []}));
     client.refusal("session_open", json!({"session": "old", "cwd": daemon.project})).await;
     assert_eq!(["old.jsonl", "old.json"].map(|name| fs::read_to_string(saved(&daemon, name)).unwrap()), [old, summary]);
     assert_eq!(fs::read_dir(saved(&daemon, "")).unwrap().count(), 2);
@@ -170,7 +171,7 @@ async fn a_damaged_conversation_is_listed_and_says_where_it_is_damaged() {
     put(&saved(&daemon, "hurt.jsonl"), whole.replacen('\n', "\n{\"type\":\"entry\"}\n", 1));
     put(&saved(&daemon, "hurt.json"), "{\"version\": 3, \"id");
     let mut client = daemon.connect().await;
-    check(
+    assert_has(
         &client.call("session_history", json!({"cwd": daemon.project})).await,
         json!({"sessions": [{"session": "hurt"}]}),
     );
@@ -179,5 +180,5 @@ async fn a_damaged_conversation_is_listed_and_says_where_it_is_damaged() {
     assert!(!daemon.journal("hurt").exists());
 
     put(&saved(&daemon, "hurt.jsonl"), whole);
-    check(&open(&daemon, &mut client, "hurt").await, json!([{"content": "hello"}, {"content": "hi"}]));
+    assert_has(&open(&daemon, &mut client, "hurt").await, json!([{"content": "hello"}, {"content": "hi"}]));
 }

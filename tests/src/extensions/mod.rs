@@ -12,6 +12,8 @@ use std::path::Path;
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
+use crate::support::echoed_card;
+
 /// A daemon with one watched session.
 struct Bench {
     daemon: Daemon,
@@ -33,11 +35,7 @@ impl Bench {
 
     /// The card of a turn's call, with `is_error` and what the model read added.
     async fn card(&mut self, execution: &str) -> Value {
-        let frames = self.client.finish(execution, "completed").await;
-        let output = frames.iter().find(|frame| frame["type"] == "tool_output").unwrap();
-        let mut card: Value = serde_json::from_str(output["output"].as_str().unwrap()).unwrap();
-        (card["is_error"], card["for_model"]) = (output["is_error"].clone(), text_of(&frames).into());
-        card
+        echoed_card(&self.client.finish(execution, "completed").await)
     }
 
     async fn call(&mut self, name: &str, arguments: Value) -> Value {
@@ -89,16 +87,4 @@ fn put(path: &Path, bytes: impl AsRef<[u8]>) {
 
 fn infos(frames: &[Value]) -> String {
     frames.iter().filter(|it| it["type"] == "info").map(|it| format!("{}\n", it["message"].as_str().unwrap())).collect()
-}
-
-#[track_caller]
-fn check(value: &Value, pattern: Value) {
-    assert!(contains(value, &pattern), "{:.3000} lacks {pattern}", value.to_string());
-}
-
-#[track_caller]
-fn says(text: impl Into<Value>, words: &str) {
-    let text = text.into();
-    let text = text.as_str().map_or_else(|| text.to_string(), str::to_owned);
-    assert!(text.contains(words), "{text:.3000} lacks {words}");
 }

@@ -7,7 +7,8 @@ use std::path::Path;
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
-use super::{Bench, check, infos, put, says};
+use super::{Bench, infos, put};
+use crate::support::{assert_has, says};
 
 fn skill(folder: &Path, name: &str, description: &str) {
     let text = format!("---\nname: {name}\ndescription: {description}\n---\nBODY of {description}\n");
@@ -103,7 +104,7 @@ async fn a_projects_skills_and_commands_wait_for_trust() {
     put(&project.join(".jucode/commands/ship.md"), "PROJECT command");
     put(&project.join(".jucode/skills/broken/SKILL.md"), "");
     let mut bench = Bench::start(daemon, "full-access").await;
-    check(&bench.client.take(json!({"type": "trust_prompt"})).await, json!({"cwd": project, "repo_root": null}));
+    assert_has(&bench.client.take(json!({"type": "trust_prompt"})).await, json!({"cwd": project, "repo_root": null}));
     assert!(bench.asks_for_trust().await && !bench.prompt().await.contains("PROJECT"));
     says(bench.command("/ship", "error").await, "unknown command");
     says(bench.command("/skills", "info").await, "`/trust yes`");
@@ -124,7 +125,7 @@ async fn a_projects_skills_and_commands_wait_for_trust() {
 
     let record = bench.daemon.state().join("trust.jsonl");
     let before = fs::read(&record).unwrap();
-    check(&bench.call("write", json!({"path": record, "content": ""})).await, json!({"is_error": true}));
+    assert_has(&bench.call("write", json!({"path": record, "content": ""})).await, json!({"is_error": true}));
     assert_eq!(fs::read(&record).unwrap(), before);
 
     bench.daemon.crash().await;

@@ -9,7 +9,8 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 
-use super::{Bench, check, says};
+use super::Bench;
+use crate::support::{assert_has, says};
 
 const HTML: &str = "200 OK\r\ncontent-type: text/html";
 
@@ -70,6 +71,27 @@ impl Bench {
 }
 
 #[tokio::test]
+async fn gzip_is_unpacked_within_the_same_bounds() {
+    const PACKED: &str = "200 OK\r\ncontent-type: text/html; charset=utf-8\r\ncontent-encoding: gzip";
+    let pack = |text: &str| {
+        let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::Write::write_all(&mut packer, text.as_bytes()).unwrap();
+        packer.finish().unwrap()
+    };
+    let (small, big) = (pack("<h1>Hi</h1>"), pack(&format!("<p>start<!--{}", " ".repeat(6 << 20))));
+    let torn = &small[..small.len() - 4];
+    let site = Site::start(&[("/small", PACKED, &small), ("/big", PACKED, &big), ("/torn", PACKED, torn)]).await;
+    let mut bench = Bench::start(Daemon::new().await, "full-access").await;
+
+    assert_has(&bench.fetch(&site.url("/small")).await, json!({"text": "# Hi", "truncated": false}));
+    for (path, text, cause) in [("/big", "start", "over 5 MiB"), ("/torn", "# Hi", "gzip is damaged")] {
+        let card = bench.fetch(&site.url(path)).await;
+        assert_has(&card, json!({"text": text, "truncated": true}));
+        says(&card["for_model"], cause);
+    }
+}
+
+#[tokio::test]
 async fn pages_become_text_within_bounds() {
     let site = Site::start(&[
         (
@@ -91,10 +113,16 @@ async fn pages_become_text_within_bounds() {
 
     let text = format!("# Hi\n\n[on]({})", site.url("/b"));
     let card = bench.fetch(&site.url("/moved")).await;
-    check(&card, json!({"url": site.url("/page"), "status": 200, "title": "中文", "text": text, "is_error": false}));
+    assert_has(
+        &card,
+        json!({"url": site.url("/page"), "status": 200, "title": "中文", "text": text, "is_error": false}),
+    );
     says(card["for_model"].clone(), &text);
-    check(&bench.fetch(&site.url("/json")).await, json!({"text": "{\"a\": \"<b>\"}"}));
-    check(&bench.fetch(&site.url("/gone")).await, json!({"status": 404, "text": "no such page", "is_error": true}));
+    assert_has(&bench.fetch(&site.url("/json")).await, json!({"text": "{\"a\": \"<b>\"}"}));
+    assert_has(
+        &bench.fetch(&site.url("/gone")).await,
+        json!({"status": 404, "text": "no such page", "is_error": true}),
+    );
     for (url, cause) in [
         (site.url("/zip"), "application/zip"),
         (site.url("/circle"), "more than 10 times"),
@@ -113,7 +141,7 @@ async fn pages_become_text_within_bounds() {
     bench.op("interrupt", json!({})).await;
     bench.client.finish(&turn, "interrupted").await;
 
-    check(&bench.fetch(&site.url("/gif")).await, json!({"mime": "image/gif"}));
+    assert_has(&bench.fetch(&site.url("/gif")).await, json!({"mime": "image/gif"}));
     says(bench.last_request(), "data:image/gif;base64,");
 }
 
@@ -126,14 +154,14 @@ async fn each_private_place_asks_before_it_is_reached() {
 
     let turn = bench.begin("web_fetch", json!({"url": outer.url("/a").replace("127.0.0.1", "app.localhost")})).await;
     says(bench.decide("deny").await["summary"].take(), "private address 127.0.0.1");
-    check(&bench.card(&turn).await, json!({"is_error": true}));
+    assert_has(&bench.card(&turn).await, json!({"is_error": true}));
     assert!(outer.requests().is_empty());
 
     for (decision, card, reached) in [("deny", json!({"is_error": true}), 0), ("allow", json!({"text": "inside"}), 1)] {
         let turn = bench.begin("web_fetch", json!({"url": outer.url("/a")})).await;
         bench.decide("allow").await;
         says(bench.decide(decision).await["summary"].take(), &inner.url("/admin"));
-        check(&bench.card(&turn).await, card);
+        assert_has(&bench.card(&turn).await, card);
         assert_eq!(inner.requests().len(), reached);
     }
 
@@ -158,10 +186,10 @@ async fn a_public_page_comes_through_the_proxy_unasked_but_its_redirect_to_this_
     let mut bench = Bench::start(daemon, "manual").await;
 
     // No resolver is asked about a name under `.invalid`.
-    check(&bench.fetch("http://site.invalid/docs").await, json!({"text": "public"}));
+    assert_has(&bench.fetch("http://site.invalid/docs").await, json!({"text": "public"}));
     let turn = bench.begin("web_fetch", json!({"url": "http://site.invalid/trap"})).await;
     says(bench.decide("allow").await["summary"].take(), "/admin");
-    check(&bench.card(&turn).await, json!({"text": "inside"}));
+    assert_has(&bench.card(&turn).await, json!({"text": "inside"}));
     assert_eq!(proxy.targets(), ["http://site.invalid/docs", "http://site.invalid/trap"]);
 }
 

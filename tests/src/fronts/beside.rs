@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, fs, path::PathBuf};
 use jucode_testkit::{Client, Daemon, Signal, bash, contains, say, script};
 use serde_json::{Value, json};
 
-use super::{Pipe, crash_a_run, file, json_lines, run, run_steps, run_until_asleep};
+use super::{Pipe, crash_a_run, file, run, run_steps, run_until_asleep};
+use crate::support::json_lines;
 
 fn daemon_files(daemon: &Daemon) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     let entries = [daemon.state(), daemon.state().join("unfinished")].map(fs::read_dir).into_iter().flatten().flatten();

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{
     IMAGE, crash_a_run, file, propose, run, run_steps,
-    screen::{DOWN, ESCAPE, LEFT, PAGE_UP, Screen, UP},
+    screen::{COMMAND_C, DOWN, ESCAPE, LEFT, PAGE_UP, Screen, UP},
 };
 
 const FULL_ACCESS: &[&str] = &["--approval-mode", "full-access"];
@@ -47,7 +47,7 @@ async fn the_draft_takes_lines_pastes_images_and_wide_characters() {
     let mut screen = Screen::chat(&daemon, &[]).await;
     screen.press(&format!("项目划{LEFT}计"));
     screen.until("the cursor", |it| it.contents().contains("› 项目计划") && it.cursor_position() == (27, 8)).await;
-    screen.press("\x05\nwrong\x17two\\\r");
+    screen.press(&format!("\x05\nwrong\x17two{COMMAND_C}\\\r"));
     screen.paste("three\r\tfour");
     screen.paste(&format!("'{}' ", image.display()));
     screen.shows("a shot.gif").await;

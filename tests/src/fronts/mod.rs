@@ -14,6 +14,7 @@ use jucode_testkit::{Daemon, Signal, Step, bash, eventually, script, tool};
 use serde_json::{Value, json};
 
 use self::pipe::Pipe;
+use crate::support::json_lines;
 
 /// A GIF of one pixel.
 const IMAGE: &[u8] = b"GIF89a\x01\0\x01\0\0\0\0;";
@@ -79,10 +80,6 @@ async fn crash_a_run(daemon: &Daemon, seconds: &str) -> String {
 /// Proposes a plan whose text, once rendered, is nowhere in the script.
 fn propose() -> Step {
     tool("propose_plan", json!({"title": "Tidy", "plan": "- **sweep** up"}))
-}
-
-fn json_lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 fn file(daemon: &Daemon, name: &str) -> String {

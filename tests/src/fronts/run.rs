@@ -7,7 +7,8 @@ use jucode_testkit::{
 };
 use serde_json::json;
 
-use super::{IMAGE, Pipe, crash_a_run, file, json_lines, propose, run, run_steps, run_until_asleep};
+use super::{IMAGE, Pipe, crash_a_run, file, propose, run, run_steps, run_until_asleep};
+use crate::support::json_lines;
 
 #[tokio::test]
 async fn the_events_are_the_journals_and_a_completed_session_replays_without_effects() {

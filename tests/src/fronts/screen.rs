@@ -13,6 +13,7 @@ pub(super) const UP: &str = "\x1b[A";
 pub(super) const DOWN: &str = "\x1b[B";
 pub(super) const LEFT: &str = "\x1b[D";
 pub(super) const PAGE_UP: &str = "\x1b[5~";
+pub(super) const COMMAND_C: &str = "\x1b[99;9u";
 /// In the form that can't be taken for the start of another key.
 pub(super) const ESCAPE: &str = "\x1b[27u";
 

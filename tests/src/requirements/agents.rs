@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::assert_has;
 
 impl Board {
     /// Has the agent's session make these calls, and returns what it reads of them.
@@ -37,9 +38,9 @@ async fn an_agent_reads_records_progress_and_proposes_and_the_user_decides() {
         ]))
         .await;
     let read = |at: usize| serde_json::from_str::<Value>(&results[at]).unwrap();
-    check(&read(3), json!({"requirements": [{"id": "R-3"}, {"id": "R-2", "state": "proposed"}]}));
-    check(&read(4), json!({"requirements": [{"id": "R-1"}]}));
-    check(&read(7), json!({"requirement": {"progress": {"done": ["a", "b"], "note": "new"}}}));
+    assert_has(&read(3), json!({"requirements": [{"id": "R-3"}, {"id": "R-2", "state": "proposed"}]}));
+    assert_has(&read(4), json!({"requirements": [{"id": "R-1"}]}));
+    assert_has(&read(7), json!({"requirement": {"progress": {"done": ["a", "b"], "note": "new"}}}));
     assert!(results[8].contains("only an idea or an open") && results[9].contains("`done` or `parked`"), "{results:?}");
 
     let proposal = json!({"kind": "create", "agent": "ops", "session": it.session, "reason": "Seen in the logs"});
@@ -54,7 +55,7 @@ async fn an_agent_reads_records_progress_and_proposes_and_the_user_decides() {
         it.call("requirement_proposal", json!({"requirement": requirement, "accept": accept})).await;
     }
     let idea = json!({"state": "idea", "proposal": null});
-    check(&it.stored(), json!({"requirements": [idea, idea]}));
+    assert_has(&it.stored(), json!({"requirements": [idea, idea]}));
     it.refused("requirement_proposal", json!({"accept": true}), "no proposal").await;
 
     it.begin(false).await;

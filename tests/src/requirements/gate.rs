@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::assert_has;
 
 impl Board {
     async fn allow_card(&mut self, always: bool) -> Value {
@@ -131,5 +132,5 @@ async fn a_begin_that_its_session_refuses_leaves_all_as_it_was() {
     fs::remove_dir_all(&gone).unwrap();
     it.refused("requirement_begin", json!({}), "gone").await;
     let rows = json!([{"sessions": [it.session]}, {"state": "idea", "sessions": [], "gate": null, "unsent": null}]);
-    check(&it.stored()["requirements"], rows);
+    assert_has(&it.stored()["requirements"], rows);
 }

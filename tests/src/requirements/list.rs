@@ -1,6 +1,7 @@
 use base64::prelude::*;
 
 use super::*;
+use crate::support::{PNG, assert_has};
 
 impl Board {
     async fn upload(&mut self, data: &str) -> String {
@@ -21,7 +22,7 @@ async fn a_requirement_is_noted_changed_linked_and_deleted_and_its_id_is_never_u
     other.take(json!({"type": "requirements", "requirements": [{"id": "R-1", "status": "idea"}]})).await;
     let noted = it.call("requirement_create", json!({"text": " Second "})).await;
     let expected = json!({"id": "R-2", "text": "Second", "title": "Second", "project": project, "source": "session"});
-    check(&noted["requirement"], expected);
+    assert_has(&noted["requirement"], expected);
     other.take(json!({"type": "requirements", "requirements": [{"id": "R-2"}, {"id": "R-1"}]})).await;
 
     it.refused("requirement_create", json!({"text": " "}), "`text` is empty").await;
@@ -30,7 +31,7 @@ async fn a_requirement_is_noted_changed_linked_and_deleted_and_its_id_is_never_u
     it.refused("requirement_delete", json!({"requirement": "R-9"}), "no requirement `R-9`").await;
     it.refused("requirement_confirm", json!({}), "no gate").await;
     let saved = it.call("requirement_update", json!({"requirement": "R-2", "project": null, "state": "open"})).await;
-    check(&saved["requirement"], json!({"text": "Second", "project": null, "state": "open"}));
+    assert_has(&saved["requirement"], json!({"text": "Second", "project": null, "state": "open"}));
 
     it.call("requirement_link", json!({"requirement": "R-2"})).await;
     it.call("requirement_link", json!({})).await;
@@ -48,7 +49,7 @@ async fn a_requirement_is_noted_changed_linked_and_deleted_and_its_id_is_never_u
     it.daemon.crash().await;
     it.restart().await;
     it.client.take(json!({"type": "requirements", "requirements": [{"last_reply": "It is done."}]})).await;
-    check(&it.stored(), json!({"next": 3, "requirements": [{"id": "R-1", "status": null, "last_reply": null}]}));
+    assert_has(&it.stored(), json!({"next": 3, "requirements": [{"id": "R-1", "status": null, "last_reply": null}]}));
     it.call("session_delete", json!({})).await;
     it.until(json!({"status": "open", "sessions": []})).await;
 }
@@ -69,7 +70,7 @@ async fn images_move_only_if_all_are_uploads_and_reach_the_model() {
 
     let noted = it.call("requirement_create", json!({"text": "Look", "images": [shot]})).await;
     let kept = it.daemon.home.join(".jucode/uploads/requirements/R-2/1.png");
-    check(&noted["requirement"], json!({"id": "R-2", "images": [kept]}));
+    assert_has(&noted["requirement"], json!({"id": "R-2", "images": [kept]}));
     assert!(!PathBuf::from(shot).exists());
     it.refused("requirement_create", json!({"text": "Take", "images": [kept]}), "not a finished upload").await;
     let image = it.call("requirement_image", json!({"requirement": "R-2", "index": 0})).await;
@@ -99,7 +100,7 @@ async fn paths_become_a_project_once_there_are_projects_and_unknown_keys_stay() 
     let project = it.add_project().await;
     it.client.take(json!({"type": "requirements", "requirements": [{"project": null}, {"project": project}]})).await;
     let rows = json!([{"projects": null, "updated_at": 7}, {"projects": null, "colour": "red"}]);
-    check(&it.stored()["requirements"], rows);
+    assert_has(&it.stored()["requirements"], rows);
 }
 
 #[tokio::test]

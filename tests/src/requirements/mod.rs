@@ -11,9 +11,6 @@ use std::{fs, path::PathBuf};
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
-pub(crate) const PNG: &str =
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-
 /// A daemon with the requirement `R-1`, and a watched session in full access.
 struct Board {
     daemon: Daemon,
@@ -97,9 +94,4 @@ fn write(path: &str) -> Step {
 
 fn escalate(command: &str) -> Step {
     tool("bash", json!({"command": command, "escalate": true, "justification": "needed"}))
-}
-
-#[track_caller]
-fn check(value: &Value, pattern: Value) {
-    assert!(contains(value, &pattern), "{value}\nlacks\n{pattern}");
 }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::support::assert_has;
 
 fn record(done: &str) -> Step {
     say(&format!("```json\n{}\n```", json!({"goal": "A health check", "done": [done]})))
@@ -72,7 +73,7 @@ async fn what_a_crash_kept_the_title_model_from_answering_is_asked_again() {
     it.daemon.model.answer_titles(say("A title"));
     it.restart().await;
     until(&mut it.client, "R-2", json!({"title": "A title", "title_auto": true})).await;
-    check(&it.stored(), json!({"requirements": [{"owed": null}, {"owed": null}]}));
+    assert_has(&it.stored(), json!({"requirements": [{"owed": null}, {"owed": null}]}));
 }
 
 #[tokio::test]

@@ -8,6 +8,8 @@ use std::{fs, path::PathBuf};
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
+use crate::support::assert_error;
+
 const MARKETPLACE: &str = "/v1/skills/marketplace";
 
 struct Shop {
@@ -51,8 +53,11 @@ impl Shop {
     }
 
     async fn refused(&mut self, source: &str, skill: &str, code: &str, words: &str) {
-        let refusal = self.client.refusal("skill_install", json!({"source": source, "skill": skill})).await;
-        assert!(refusal["code"] == code && refusal["message"].as_str().unwrap().contains(words), "{words}: {refusal}");
+        assert_error(
+            &self.client.refusal("skill_install", json!({"source": source, "skill": skill})).await,
+            code,
+            words,
+        );
     }
 
     async fn catalog(&mut self) -> Value {

@@ -4,7 +4,8 @@ use jucode_testkit::*;
 use serde_json::json;
 
 use super::{FAKE, fake};
-use crate::extensions::{Bench, check, infos, says};
+use crate::extensions::{Bench, infos};
+use crate::support::{assert_has, says};
 
 #[tokio::test]
 async fn dead_mute_and_flooding_servers_leave_the_session_working() {
@@ -25,7 +26,7 @@ async fn dead_mute_and_flooding_servers_leave_the_session_working() {
     says(servers[2]["error"].clone(), "within 1 s");
     eventually("the late server is ended", || bench.daemon.running("late") == 0).await;
 
-    check(&bench.call("mcp__flood__work", json!({})).await, json!({"text": "did work"}));
+    assert_has(&bench.call("mcp__flood__work", json!({})).await, json!({"text": "did work"}));
     says(bench.call("mcp__dead__work", json!({})).await["error"].take(), "dead is failed");
     bench.assert_nowhere("0123456789");
 }
@@ -33,9 +34,9 @@ async fn dead_mute_and_flooding_servers_leave_the_session_working() {
 #[tokio::test]
 async fn results_and_errors_reach_the_model_and_a_changed_list_is_followed() {
     let mut bench = Bench::with_shop("full-access").await;
-    check(&bench.call("mcp__shop__odd_name", json!({})).await, json!({"for_model": "did odd.name"}));
+    assert_has(&bench.call("mcp__shop__odd_name", json!({})).await, json!({"for_model": "did odd.name"}));
     let failed = json!({"is_error": true, "error": "out of stock", "for_model": "Error: out of stock"});
-    check(&bench.call("mcp__shop__fail", json!({})).await, failed);
+    assert_has(&bench.call("mcp__shop__fail", json!({})).await, failed);
     says(bench.call("mcp__shop__refuse", json!({})).await["error"].take(), "-32602: no such order");
 
     let long = bench.call("mcp__shop__long", json!({})).await;
@@ -115,7 +116,7 @@ async fn at_most_250_tools_are_offered_and_a_flawed_one_costs_only_itself() {
         bench.servers(json!(["connected", "failed", "failed", "connected"].map(|it| json!({"state": it})))).await;
     says(servers[1]["error"].clone(), "45 tools, but a model is offered at most 250");
     says(servers[2]["error"].clone(), "over 250 tools");
-    check(&servers[3], json!({"tools": [{"name": "work"}, {"name": "bare"}]}));
+    assert_has(&servers[3], json!({"tools": [{"name": "work"}, {"name": "bare"}]}));
     says(servers[3]["error"].clone(), "left out 2");
     bench.client.turn(&bench.session, &[say("hello")]).await;
     assert_eq!(bench.offered().iter().filter(|name| name.starts_with("mcp__")).count(), 202);
@@ -128,15 +129,15 @@ async fn at_most_250_tools_are_offered_and_a_flawed_one_costs_only_itself() {
 async fn the_mode_and_the_read_only_hint_decide_who_asks() {
     let mut bench = Bench::with_shop("manual").await;
     let turn = bench.begin("mcp__shop__look", json!({"at": "shelf"})).await;
-    check(&bench.decide("deny").await, json!({"name": "mcp__shop__look", "summary": r#"{"at":"shelf"}"#}));
-    check(&bench.card(&turn).await, json!({"is_error": true}));
+    assert_has(&bench.decide("deny").await, json!({"name": "mcp__shop__look", "summary": r#"{"at":"shelf"}"#}));
+    assert_has(&bench.card(&turn).await, json!({"is_error": true}));
     assert_eq!(bench.heard("tools/call"), 0);
 
     bench.op("set_approval_mode", json!({"mode": "auto-edit"})).await;
-    check(&bench.call("mcp__shop__look", json!({})).await, json!({"text": "did look"}));
+    assert_has(&bench.call("mcp__shop__look", json!({})).await, json!({"text": "did look"}));
     let turn = bench.begin("mcp__shop__work", json!({})).await;
     bench.decide("allow").await;
-    check(&bench.card(&turn).await, json!({"text": "did work"}));
+    assert_has(&bench.card(&turn).await, json!({"text": "did work"}));
 
     bench.op("unwatch", json!({})).await;
     let action = bench.call("mcp__shop__work", json!({"n": 2})).await["action"].take();

@@ -22,6 +22,7 @@ if (process.argv[2] === 'http') {
   const handler = createMcpHandler(() => build(() => handler.notify.toolsChanged()), { legacy: 'reject' });
   const http = createServer(async (request, response) => {
     const { method, headers } = request;
+    if (request.url === '/moved') return response.writeHead(307, { location: '/mcp' }).end();
     const body = method === 'POST' ? Buffer.concat(await request.toArray()) : undefined;
     const answer = await handler.fetch(new Request(`http://${headers.host}${request.url}`, { method, headers, body }));
     response.writeHead(answer.status, Object.fromEntries(answer.headers));

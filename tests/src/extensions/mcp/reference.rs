@@ -7,25 +7,28 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::{Child, Command};
 
+use crate::extensions::Bench;
 use crate::extensions::web_fetch::Site;
-use crate::extensions::{Bench, check, says};
+use crate::support::{assert_has, says};
+
+const MODERN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/extensions/mcp/modern.cjs");
 
 async fn use_its_tools(bench: &mut Bench, transport: &str) {
     let servers = bench.servers(json!([{"name": "all", "transport": transport, "state": "connected"}])).await;
     assert!(servers[0]["tools"].as_array().unwrap().iter().any(|tool| tool["name"] == "get-sum"), "{servers}");
 
     let card = bench.call("mcp__all__get-sum", json!({"a": 2, "b": 40})).await;
-    check(&card, json!({"server": "all", "tool": "get-sum", "is_error": false}));
+    assert_has(&card, json!({"server": "all", "tool": "get-sum", "is_error": false}));
     says(card["for_model"].clone(), "42");
     let request = bench.last_request();
     let sum = request["tools"].as_array().unwrap().iter().find(|it| it["function"]["name"] == "mcp__all__get-sum");
-    check(
+    assert_has(
         &sum.unwrap()["function"]["parameters"],
         json!({"properties": {"a": {"type": "number"}}, "required": ["a", "b"]}),
     );
 
     let card = bench.call("mcp__all__get-sum", json!({"a": "two", "b": 1})).await;
-    check(&card, json!({"is_error": true}));
+    assert_has(&card, json!({"is_error": true}));
     says(card["error"].clone(), "expected number");
     says(bench.call("mcp__all__get-sum", json!({"a": 1})).await["error"].take(), "missing field `b`");
     says(bench.call("mcp__all__get-resource-links", json!({"count": 1})).await["text"].take(), "demo://");
@@ -48,14 +51,14 @@ async fn over_stdio_it_works_with_its_own_secrets_and_none_of_ours_and_ends_with
 
     let seen: Value =
         serde_json::from_str(bench.call("mcp__all__get-env", json!({})).await["text"].as_str().unwrap()).unwrap();
-    check(
+    assert_has(
         &seen,
         json!({"SHOP_TOKEN": "[redacted]", "SHOP_CONNECTION": "[redacted]", "SHOP_PORT": "81", "SCRIPTED_KEY": null}),
     );
     bench.assert_nowhere("0123456789");
 
     let card = bench.call("mcp__all__get-tiny-image", json!({})).await;
-    check(&card, json!({"mime": "image/png"}));
+    assert_has(&card, json!({"mime": "image/png"}));
     says(bench.last_request(), &format!("data:image/png;base64,{}", card["base64"].as_str().unwrap()));
 
     assert_eq!(bench.daemon.running(program.to_str().unwrap()), 1);
@@ -79,15 +82,25 @@ async fn listening(arguments: &[&str]) -> (Child, String) {
 
 #[tokio::test]
 async fn a_server_that_refuses_the_old_handshake_gets_the_new_one() {
-    let program = concat!(env!("CARGO_MANIFEST_DIR"), "/src/extensions/mcp/modern.cjs");
-    let (_server, url) = listening(&[program, "http"]).await;
-    let rows = json!([{"name": "near", "command": "node", "args": [program]}, {"name": "far", "url": url}]);
+    let (_server, url) = listening(&[MODERN, "http"]).await;
+    let rows = json!([{"name": "near", "command": "node", "args": [MODERN]}, {"name": "far", "url": url}]);
     let mut bench = Bench::with_servers(rows, "full-access").await;
     bench.servers(json!([{"state": "connected"}, {"state": "connected"}])).await;
     for (at, name) in ["near", "far"].into_iter().enumerate() {
-        check(&bench.call(&format!("mcp__{name}__grow"), json!({})).await, json!({"text": "grew"}));
+        assert_has(&bench.call(&format!("mcp__{name}__grow"), json!({})).await, json!({"text": "grew"}));
         bench.servers_where(|servers| servers[at].to_string().contains("grown")).await;
     }
+}
+
+#[tokio::test]
+async fn a_redirect_within_the_server_is_followed_but_not_in_circles() {
+    let (_server, url) = listening(&[MODERN, "http"]).await;
+    let site = Site::start(&[("/circle", "307 Moved\r\nlocation: /circle", b"")]).await;
+    let (moved, circle) = (url.replace("/mcp", "/moved"), site.url("/circle"));
+    let rows = json!([{"name": "moved", "url": moved}, {"name": "circle", "url": circle}]);
+    let mut bench = Bench::with_servers(rows, "full-access").await;
+    says(bench.servers(json!([{"state": "connected"}, {"state": "failed"}])).await, "307");
+    assert_has(&bench.call("mcp__moved__grow", json!({})).await, json!({"text": "grew"}));
 }
 
 #[tokio::test]
@@ -100,7 +113,7 @@ async fn over_http_it_works_and_its_loss_is_noticed() {
     use_its_tools(&mut bench, "http").await;
 
     server.kill().await.unwrap();
-    check(&bench.call("mcp__all__echo", json!({"message": "anyone?"})).await, json!({"is_error": true}));
+    assert_has(&bench.call("mcp__all__echo", json!({"message": "anyone?"})).await, json!({"is_error": true}));
     says(bench.servers(json!([{"state": "failed"}])).await, "can't reach it");
 }
 

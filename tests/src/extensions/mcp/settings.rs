@@ -6,7 +6,8 @@ use jucode_testkit::*;
 use serde_json::json;
 
 use super::{FAKE, fake};
-use crate::extensions::{Bench, check, infos, says};
+use crate::extensions::{Bench, infos};
+use crate::support::{assert_has, says};
 
 #[tokio::test]
 async fn bad_rows_are_skipped_and_named_once() {
@@ -39,7 +40,7 @@ async fn a_change_is_saved_around_what_the_user_wrote_and_reaches_every_open_ses
     fs::write(&path, fs::read_to_string(&path).unwrap().replacen('{', own, 1)).unwrap();
     let saved = || fs::read_to_string(&path).unwrap();
 
-    check(&bench.client.call("mcp_set", json!({"server": fake("shop", &[])})).await, json!({"type": "mcp_saved"}));
+    assert_has(&bench.client.call("mcp_set", json!({"server": fake("shop", &[])})).await, json!({"type": "mcp_saved"}));
     bench.servers(json!([{"name": "shop", "state": "connected"}])).await;
     bench.client.take(json!({"type": "mcp_servers", "session": other, "servers": [{"state": "connected"}]})).await;
     ["// mine", "\"theme\"", "// the shop", "/* why */", "\"owner\"", "\"bad\"", FAKE]
@@ -75,7 +76,7 @@ async fn a_change_is_saved_around_what_the_user_wrote_and_reaches_every_open_ses
         ("mcp_remove", json!({"name": "shop"}), "not_found"),
         ("mcp_toggle", json!({"name": "shop", "enabled": true}), "not_found"),
     ] {
-        check(&bench.client.refusal(op, fields).await, json!({"code": code}));
+        assert_has(&bench.client.refusal(op, fields).await, json!({"code": code}));
     }
     assert_eq!(saved(), before);
     fs::write(&path, "{\"mcp_servers\": [").unwrap();
@@ -111,7 +112,7 @@ async fn a_session_may_have_servers_of_its_own_or_none_and_only_a_local_client_n
     for (op, fields) in
         [("session_create", &with_own), ("mcp_set", &change), ("mcp_remove", &change), ("mcp_toggle", &change)]
     {
-        check(&phone.refusal(op, fields.clone()).await, json!({"code": "forbidden"}));
+        assert_has(&phone.refusal(op, fields.clone()).await, json!({"code": "forbidden"}));
     }
 
     bench.session = bench.client.call("session_create", with_own).await["session"].as_str().unwrap().to_owned();

@@ -1,10 +1,12 @@
 //! One request, to the addresses that were checked, within a time and a size.
 
+use std::io::Read;
 use std::time::Duration;
 
+use flate2::read::MultiGzDecoder;
 use jucode_net::{Route, root_cause};
 use reqwest::StatusCode;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
+use reqwest::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, LOCATION};
 use url::Url;
 
 use super::address::Target;
@@ -32,7 +34,8 @@ pub(super) async fn download(target: &Target) -> Result<Fetched, String> {
     let failed = |error: reqwest::Error| format!("Cannot fetch {}: {}.", target.url, cause(target, &error));
     let pinned = target.clone();
     let client = jucode_store::blocking(move || client(&pinned)).await.map_err(failed)?;
-    let mut response = client.get(target.url.clone()).header(ACCEPT, ACCEPTED).send().await.map_err(failed)?;
+    let request = client.get(target.url.clone()).header(ACCEPT, ACCEPTED).header(ACCEPT_ENCODING, "gzip");
+    let mut response = request.send().await.map_err(failed)?;
 
     let header = |name| response.headers().get(name).map(|value| String::from_utf8_lossy(value.as_bytes()));
     let (status, content_type) = (response.status(), header(CONTENT_TYPE).unwrap_or_default().to_lowercase());
@@ -41,6 +44,7 @@ pub(super) async fn download(target: &Target) -> Result<Fetched, String> {
             target.url.join(&location).map_err(|error| format!("{} redirects to a bad URL: {error}.", target.url));
         return next.map(Fetched::Redirect);
     }
+    let is_packed = header(CONTENT_ENCODING).is_some_and(|coding| coding.to_lowercase().ends_with("gzip"));
     let mut body = Vec::new();
     let cut = loop {
         match response.chunk().await {
@@ -50,11 +54,26 @@ pub(super) async fn download(target: &Target) -> Result<Fetched, String> {
             Err(error) => break Some(cause(target, &error)),
         }
         if body.len() > MAX_BODY_BYTES {
-            body.truncate(MAX_BODY_BYTES);
-            break Some(format!("it is over {} MiB", MAX_BODY_BYTES >> 20));
+            break cut_to_size(&mut body);
         }
     };
-    Ok(Fetched::Page(Page { url: target.url.clone(), status, content_type, body, cut }))
+    let page = Page { url: target.url.clone(), status, content_type, body, cut };
+    let is_packed = is_packed && !page.body.is_empty();
+    Ok(Fetched::Page(if is_packed { jucode_store::blocking(move || unpacked(page)).await } else { page }))
+}
+
+fn unpacked(page: Page) -> Page {
+    let mut body = Vec::new();
+    let read = MultiGzDecoder::new(&page.body[..]).take(MAX_BODY_BYTES as u64 + 1).read_to_end(&mut body);
+    let damage = read.err().map(|error| format!("its gzip is damaged ({error})"));
+    Page { cut: cut_to_size(&mut body).or(page.cut).or(damage), body, ..page }
+}
+
+/// Says so if it had to cut.
+fn cut_to_size(body: &mut Vec<u8>) -> Option<String> {
+    let is_over = body.len() > MAX_BODY_BYTES;
+    body.truncate(MAX_BODY_BYTES);
+    is_over.then(|| format!("it is over {} MiB", MAX_BODY_BYTES >> 20))
 }
 
 fn client(target: &Target) -> reqwest::Result<reqwest::Client> {

@@ -5,6 +5,8 @@ use url::Url;
 
 const UNREAD: [&str; 11] =
     ["script", "noscript", "style", "template", "svg", "iframe", "noembed", "noframes", "select", "nav", "dialog"];
+/// Those that a browser also ends with the element around them, so that a page may leave them open.
+const ENDED_BY_PARENT: [&str; 2] = ["nav", "dialog"];
 const PARAGRAPHS: [&str; 13] = [
     "p",
     "section",
@@ -33,9 +35,13 @@ struct Writer {
     in_title: bool,
     /// The element whose content is skipped, and how many of its kind are open.
     unread: Option<(String, usize)>,
+    /// Set once skipping one of [`ENDED_BY_PARENT`] has been seen to lose the rest of the page.
+    reads_menus: bool,
     preformatted: bool,
-    /// For each open list, its last number if it is numbered.
+    /// For each open list, its next number if it is numbered.
     lists: Vec<Option<u32>>,
+    /// Whether the open row of a table has a cell yet, and the length of the text at its start.
+    row: (bool, usize),
     /// Whether the open link has text yet, and where it leads.
     link: Option<(bool, Url)>,
     /// What is owed before the next word: line ends or a space, then a marker.
@@ -46,9 +52,17 @@ struct Writer {
 
 /// The page's title and text.
 pub(super) fn readable(html: &str, url: &Url) -> (Option<String>, String) {
+    let mut writer = read(html, url, Writer::default());
+    if writer.unread.as_ref().is_some_and(|(name, _)| ENDED_BY_PARENT.contains(&name.as_str())) {
+        writer = read(html, url, Writer { reads_menus: true, ..Writer::default() });
+    }
+    (writer.title.filter(|title| !title.is_empty()), writer.text)
+}
+
+fn read(html: &str, url: &Url, mut writer: Writer) -> Writer {
     let mut emitter = DefaultEmitter::default();
     emitter.naively_switch_states(true);
-    let (mut writer, mut base) = (Writer::default(), url.clone());
+    let mut base = url.clone();
     for token in Tokenizer::new_with_emitter(html, emitter).flatten() {
         match token {
             Token::StartTag(tag) => writer.open(&tag, &mut base),
@@ -58,7 +72,7 @@ pub(super) fn readable(html: &str, url: &Url) -> (Option<String>, String) {
         }
     }
     writer.end_link();
-    (writer.title.filter(|title| !title.is_empty()), writer.text)
+    writer
 }
 
 impl Writer {
@@ -70,6 +84,7 @@ impl Writer {
             return;
         }
         match name {
+            _ if self.reads_menus && ENDED_BY_PARENT.contains(&name) => self.block(2),
             _ if UNREAD.contains(&name) => {
                 self.unread = (name != "svg" || !tag.self_closing).then(|| (name.to_owned(), 1));
             }
@@ -88,14 +103,15 @@ impl Writer {
             }
             "ul" | "ol" => {
                 self.block(if self.lists.is_empty() { 2 } else { 1 });
-                self.lists.push((name == "ol").then_some(0));
+                let first = attribute("start").and_then(|start| start.trim().parse().ok());
+                self.lists.push((name == "ol").then(|| first.unwrap_or(1)));
             }
             "li" => self.item(),
-            "td" | "th" if self.breaks == 0 && !self.text.is_empty() => {
-                self.space = true;
-                self.word("|");
-                self.space = true;
+            "tr" => {
+                self.block(1);
+                self.row = (false, self.text.len());
             }
+            "td" | "th" => self.cell(),
             "code" => self.word("`"),
             "a" => {
                 self.end_link();
@@ -174,11 +190,20 @@ impl Writer {
         let indent = "  ".repeat(self.lists.len().saturating_sub(1).min(MAX_INDENT));
         self.marker = match self.lists.last_mut() {
             Some(Some(number)) => {
-                *number += 1;
-                format!("{indent}{number}. ")
+                format!("{indent}{}. ", std::mem::replace(number, number.saturating_add(1)))
             }
             _ => format!("{indent}- "),
         };
+    }
+
+    /// An empty cell keeps its column, or the headings after it would stand over the wrong ones.
+    fn cell(&mut self) {
+        let is_later = std::mem::replace(&mut self.row.0, true);
+        if is_later && (self.breaks == 0 || self.text.len() == self.row.1) {
+            self.space = true;
+            self.word("|");
+            self.space = true;
+        }
     }
 
     fn end_link(&mut self) {
@@ -226,6 +251,17 @@ mod tests {
             <table>\n<tr><th>k<td><img alt=chart>\n</table>\n<blockquote>\n<br>\n</blockquote>\n";
         jucode_testkit::Fuzzer::new("web pages", [page], 2000)
             .check(|input| drop(text(&String::from_utf8_lossy(input))));
+    }
+
+    #[test]
+    fn a_menu_that_is_left_open_does_not_take_the_page_with_it() {
+        assert_eq!(text("<div><nav>menu</div><p>news<script>x()</script>"), "menu\n\nnews");
+    }
+
+    #[test]
+    fn columns_and_numbers_keep_their_places() {
+        assert_eq!(text("<table><tr><th><th>a<th>b<tr><td>x<td><td>2</table>"), "| a | b\nx | | 2");
+        assert_eq!(text("<ol start=7><li>a<li>b</ol>"), "7. a\n8. b");
     }
 
     #[test]

@@ -1,47 +1,21 @@
 //! What keys, pastes and the wheel do.
 
-use std::{path::Path, sync::LazyLock};
+mod commands;
+
+use std::path::Path;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseEventKind};
-use jucode_protocol::{ApprovalMode, CommandInfo, Interrupt, Request, SetApprovalMode, Steer, Unqueue};
+use jucode_protocol::{ApprovalMode, Interrupt, Request, SetApprovalMode, Steer, Unqueue};
 
 use super::{
     chat::{Chat, Order},
-    dialogs,
     editor::Reach,
     menu::Pick,
-    theme::{DIM, RED},
 };
 
 const WHEEL_ROWS: isize = 3;
 const IMAGE_ENDINGS: [&str; 5] = ["png", "jpg", "jpeg", "gif", "webp"];
 const QUIT_HINT: &str = "Press Ctrl+C again to quit";
-const KEYS: &str = "\
-Enter            Send; during a turn, queue
-Ctrl+J           New line; also Shift+Enter, Alt+Enter or \\ before Enter
-Ctrl+S           Steer the draft, or the first queued message, into the running turn
-Up, Down         Earlier messages; Up first takes back the last queued one
-Esc              Interrupt the turn
-Shift+Tab        Next approval mode
-PgUp, PgDn       Scroll; so does the wheel. Hold Shift to select text
-Ctrl+O           Whole outputs and reasoning, or their ends
-Ctrl+C           Clear the draft, else interrupt, else quit";
-
-static OWN_COMMANDS: LazyLock<[CommandInfo; 5]> = LazyLock::new(|| {
-    let commands = [
-        ("/new", "", "Start another conversation"),
-        ("/resume", "[id]", "Go on with a saved conversation"),
-        ("/mode", "[mode]", "Choose which tool calls ask"),
-        ("/image", "path", "Attach an image to the next message"),
-        ("/keys", "", "Show the keys"),
-    ];
-    commands.map(|(command, args, description)| CommandInfo {
-        command: command.to_owned(),
-        marker: None,
-        args: args.to_owned(),
-        description: description.to_owned(),
-    })
-});
 
 impl Chat {
     pub(super) fn input(&mut self, event: Event) {
@@ -233,42 +207,6 @@ impl Chat {
         image(typed.trim()).or_else(|| image(&unquoted?))
     }
 
-    fn submit(&mut self, steer: bool) {
-        if self.editor.text().trim().is_empty() && self.images.is_empty() {
-            return;
-        }
-        let content = self.editor.take();
-        self.session.conversation.follow();
-        // A path such as /etc/hosts begins a message.
-        if split(&content).0.strip_prefix('/').is_some_and(|name| !name.is_empty() && !name.contains('/')) {
-            return self.run_command(&content);
-        }
-        let images = std::mem::take(&mut self.images);
-        self.order(Order::Send { content, images, steer });
-    }
-
-    fn run_command(&mut self, whole: &str) {
-        let session = self.session.id.clone();
-        match split(whole) {
-            ("/keys", _) => self.session.conversation.notice(DIM, KEYS),
-            ("/mode", "") => self.picker = Some(dialogs::modes(&session, self.session.mode)),
-            ("/mode", mode) => match mode.parse() {
-                Ok(mode) => self.op(Request::SetApprovalMode(SetApprovalMode { session, mode })),
-                Err(error) => self.session.conversation.notice(RED, &error.message),
-            },
-            ("/image", path) => match self.image_at(path) {
-                Some(path) => self.images.push(path),
-                None => self.session.conversation.notice(RED, "/image takes the path of a PNG, JPEG, GIF or WebP file"),
-            },
-            ("/ack", _) => {
-                self.session.withdraw(dialogs::BLOCKED);
-                self.command(whole);
-            }
-            ("/help", _) => self.picker = Some(dialogs::commands("Commands", self.known_commands(), "/")),
-            _ => self.command(whole),
-        }
-    }
-
     fn act(&mut self, pick: Pick) {
         match pick {
             Pick::Op(request) => self.order(Order::Op(request)),
@@ -279,17 +217,6 @@ impl Chat {
         }
     }
 
-    fn suggest(&mut self) {
-        let typed = self.editor.text();
-        let is_command = typed.starts_with('/') && !typed.contains(char::is_whitespace) && !self.editor.is_browsing();
-        self.suggestions =
-            is_command.then(|| dialogs::commands("", self.known_commands(), typed)).filter(|menu| !menu.is_empty());
-    }
-
-    fn known_commands(&self) -> impl Iterator<Item = &CommandInfo> {
-        self.session.commands.iter().chain(OWN_COMMANDS.iter())
-    }
-
     fn scroll(&mut self, rows: isize) {
         if let Some(before) = self.session.conversation.scroll(rows) {
             self.order(Order::ReadOlder(before));
@@ -297,14 +224,10 @@ impl Chat {
     }
 }
 
-/// The first word, and the rest.
-fn split(input: &str) -> (&str, &str) {
-    input.split_once(char::is_whitespace).map_or((input, ""), |(name, rest)| (name, rest.trim()))
-}
-
-/// AltGr arrives as Control and Alt together.
+/// AltGr arrives as Control and Alt together. A terminal passes on the Command shortcuts that it has no use for.
 fn is_text(key: KeyEvent) -> bool {
-    key.modifiers.contains(KeyModifiers::CONTROL) == key.modifiers.contains(KeyModifiers::ALT)
+    let held = key.modifiers - KeyModifiers::SHIFT;
+    held.is_empty() || held == KeyModifiers::CONTROL | KeyModifiers::ALT
 }
 
 /// Shift+Tab never reaches full access: that takes `/mode`.
@@ -313,5 +236,21 @@ fn after(mode: ApprovalMode) -> ApprovalMode {
         ApprovalMode::Manual => ApprovalMode::AutoEdit,
         ApprovalMode::AutoEdit => ApprovalMode::Plan,
         ApprovalMode::Plan | ApprovalMode::Auto | ApprovalMode::FullAccess => ApprovalMode::Manual,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::front::Heard;
+
+    #[test]
+    fn a_suggestion_does_not_replace_a_message_that_came_back() {
+        let mut chat = Chat::new("s".parse().unwrap(), Path::new("/"));
+        chat.input(Event::Paste("/ke".to_owned()));
+        let back = jucode_protocol::Event::Unqueued { content: "dear words".to_owned(), images: Vec::new() };
+        chat.hear(Heard::Event(None, Box::new(back)));
+        chat.input(Event::Key(KeyCode::Enter.into()));
+        assert!(matches!(chat.next_order(), Some(Order::Send { content, .. }) if content == "dear words\n/ke"));
     }
 }
