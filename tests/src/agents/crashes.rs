@@ -151,6 +151,27 @@ async fn a_full_disk_refuses_a_message_and_only_delays_a_timer() {
     assert_eq!(it.assert_each_once().await.len(), 3);
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_delivery_that_a_full_disk_kept_out_of_the_log_is_listed_and_written_later() {
+    let mut it = Office::open().await;
+    it.run(&[]).await;
+    it.daemon.crash().await;
+    // Blank lines make it the longest file, so that the limit holds up no other.
+    let path = it.daemon.state().join("messages.jsonl");
+    let one_message = fs::read_to_string(&path).unwrap();
+    fs::write(&path, "\n".repeat(1 << 20) + &one_message).unwrap();
+    it.resume().await;
+    let room_for_all_but_the_last_line = (1 << 20) + 2 * one_message.len() as u64 - 40;
+    crate::sessions::limit_file_size(&it.daemon, Some(room_for_all_but_the_last_line));
+    it.run(&[]).await;
+    let written = || fs::read_to_string(&path).unwrap().matches("\"delivered\"").count();
+    assert_eq!((written(), &it.list("message_list").await[0]["status"]), (1, &json!("delivered")));
+    crate::sessions::limit_file_size(&it.daemon, None);
+    it.run(&[]).await;
+    eventually("both deliveries are written", || written() == 3).await;
+}
+
 #[tokio::test]
 async fn messages_timers_and_crashes_in_random_order_deliver_each_once() {
     let (mut it, mut random) = (Office::open().await, TestRng::deterministic_rng(RngAlgorithm::ChaCha));

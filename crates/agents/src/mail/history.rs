@@ -15,13 +15,14 @@ impl Mail {
     /// A way to list the messages that does not keep the router waiting.
     pub(crate) fn history(&self) -> History {
         let reasons = self.pending().filter_map(|it| Some((it.message.id.clone(), it.reason.clone()?))).collect();
-        History { log: Log::new(self.path.clone()), reasons }
+        History { log: Log::new(self.path.clone()), reasons, unwritten: self.unwritten.clone() }
     }
 }
 
 pub(crate) struct History {
     log: Log,
     reasons: HashMap<String, String>,
+    unwritten: Vec<Line>,
 }
 
 impl History {
@@ -39,7 +40,7 @@ impl History {
     /// Newest first.
     pub(crate) fn list(mut self, agent: Option<&str>, limit: usize) -> Result<Vec<MessageRow>> {
         let (mut rows, mut settled) = (Vec::new(), HashMap::new());
-        self.log.read_back(|line| {
+        let mut take = |line| {
             match line {
                 Line::Delivered { id, session, at, .. } => {
                     settled.insert(id, (MessageStatus::Delivered, Some(session), None, Some(at)));
@@ -59,7 +60,9 @@ impl History {
                 Line::Routed { .. } | Line::Unknown => {}
             }
             rows.len() < limit
-        })?;
+        };
+        self.unwritten.into_iter().for_each(|line| _ = take(line));
+        self.log.read_back(take)?;
         Ok(rows)
     }
 }

@@ -24,7 +24,7 @@ use crate::{
 const WAITING_MESSAGES: usize = 200;
 const HOUR_MS: u64 = 3_600_000;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 enum Line {
     Message(Arc<Message>),
@@ -61,6 +61,8 @@ pub(crate) struct Mail {
     pending: IndexMap<String, Pending>,
     /// When each agent was woken lately.
     wakeups: HashMap<String, Vec<u64>>,
+    /// Deliveries that the disk refused, which go out with the next. It takes no new message meanwhile, so they are few.
+    unwritten: Vec<Line>,
 }
 
 pub(crate) struct Pending {
@@ -140,10 +142,10 @@ impl Mail {
         let (at, woke) = (now_ms(), (!message.is_wanted_by_person()).then(|| message.to.clone()));
         woke.iter().for_each(|agent| self.wakeups.entry(agent.clone()).or_default().push(at));
         self.pending.shift_remove(&message.id);
-        let line = Line::Delivered { id: message.id.clone(), session, at, woke };
-        if let Err(error) = self.log.append(&line, Durability::Written) {
-            tracing::warn!("{error}");
-        }
+        self.unwritten.push(Line::Delivered { id: message.id.clone(), session, at, woke });
+        let write = |line: &Line| self.log.append(line, Durability::Written).inspect_err(|it| tracing::warn!("{it}"));
+        let written = self.unwritten.iter().map(write).take_while(|written| written.is_ok()).count();
+        self.unwritten.drain(..written);
     }
 
     pub(crate) fn give_up(&mut self, id: &str, reason: &str) -> Result<()> {

@@ -14,8 +14,8 @@ use super::{HOUR_MS, Line, Mail, Pending, hash};
 
 impl Mail {
     pub(crate) fn open(path: PathBuf, warnings: &mut Vec<String>) -> Result<Self> {
-        let (keys, pending, wakeups) = Default::default();
-        let mut mail = Self { log: Log::new(path.clone()), path, keys, pending, wakeups };
+        let (keys, pending, wakeups, unwritten) = Default::default();
+        let mut mail = Self { log: Log::new(path.clone()), path, keys, pending, wakeups, unwritten };
         let (mut unsettled, hour_ago) = (HashSet::new(), now_ms().saturating_sub(HOUR_MS));
         mail.log.read_past_damage(warnings, |line: Option<Skimmed>| {
             let Some(Skimmed { kind, id: Some(Hashed(id)), from, dedupe_key, at, woke }) = line else { return };
