@@ -6,7 +6,8 @@ mod agents;
 mod artifacts;
 #[cfg(test)]
 mod built_in;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod campaign;
 #[cfg(test)]
 mod cli;

@@ -15,7 +15,7 @@ async fn start(language: Language) -> (Kernel, Home, TempDir) {
     let (home, cwd) = (Home::at(root.path().join("h".repeat(90))), root.path().join("work"));
     std::fs::create_dir_all(home.user()).unwrap();
     std::fs::create_dir(&cwd).unwrap();
-    let spec = Spec::find(language, &home, &cwd).expect(install_command(language));
+    let spec = Spec::find(language, &home, &cwd).unwrap_or_else(|| panic!("{}", install_command(language)));
     let site = Site { home: home.clone(), cwd, extra_dirs: Vec::new(), artifacts: None };
     let confinement = json!({"sandbox": "read-only", "network": false, "directories": [], "command_rules": []});
     let confinement = serde_json::from_value(confinement).unwrap();

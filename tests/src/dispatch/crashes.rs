@@ -17,8 +17,8 @@ async fn a_restart_never_passes_for_success() {
     it.restart().await;
     let row = it.row(&id).await;
     assert_has(&row, statuses(&["failed", "waiting"]));
-    says(&text(&row["tasks"][0]["reply"]), "JuCode stopped");
-    says(&read(&it.daemon.journal(&session)), "\"outcome\":\"interrupted\"");
+    says(text(&row["tasks"][0]["reply"]), "JuCode stopped");
+    says(read(&it.daemon.journal(&session)), "\"outcome\":\"interrupted\"");
     it.daemon.model.reached("queued").await;
     it.daemon.model.open("queued");
 
@@ -37,7 +37,7 @@ async fn an_orderly_stop_fails_the_running_task_and_does_not_cancel_the_dispatch
     it.daemon.signal(Signal::TERM).await;
     it.resume().await;
     assert_has(&it.row(&id).await, statuses(&["failed"]));
-    says(&text(&it.until(&id, json!({"status": "done"})).await["tasks"][0]["reply"]), "JuCode stopped");
+    says(text(&it.until(&id, json!({"status": "done"})).await["tasks"][0]["reply"]), "JuCode stopped");
 }
 
 #[tokio::test]
@@ -79,7 +79,7 @@ async fn a_damaged_file_is_never_lost() {
     it.daemon.crash().await;
     fs::write(it.file(), "[{\"id\":").unwrap();
     it.resume().await;
-    says(&it.daemon.log(), "dispatches.json is damaged");
+    says(it.daemon.log(), "dispatches.json is damaged");
     it.refused("dispatch_send", json!({"text": "x"}), "conflict", "damaged").await;
     assert_eq!(read(&it.file()), "[{\"id\":");
 
@@ -127,7 +127,7 @@ async fn a_crash_within_a_dispatchers_call_needs_nobodys_check() {
 
     it.resume().await;
     it.until(&id, json!({"status": "done", "tasks": [{"status": "done"}]})).await;
-    says(&read(&it.daemon.journal(&id)), "tool_uncertain");
+    says(read(&it.daemon.journal(&id)), "tool_uncertain");
     assert_eq!(it.messages(&session).len(), 1);
     assert_eq!(it.client.call("report_list", json!({})).await["reports"], json!([]));
 }

@@ -107,7 +107,7 @@ async fn a_task_that_fails_is_interrupted_or_loses_its_action_says_so() {
     let row = it.until(&id, json!({"status": "done"})).await;
     assert_has(&row, statuses(&["failed"; 3]));
     for (at, words) in ["no such model", "interrupted", "aside"].into_iter().enumerate() {
-        says(&text(&row["tasks"][at]["reply"]), words);
+        says(text(&row["tasks"][at]["reply"]), words);
     }
 }
 
@@ -116,7 +116,7 @@ async fn a_dispatcher_that_fails_or_is_interrupted_ends_its_dispatch_and_tasks_a
     let mut it = Depot::open().await;
     let steps = [plan(&[task("shop", &[gate("task")])]), send_task(1), fail_saying(400, "out of credit")];
     let failed = it.send(json!({}), &steps).await;
-    says(&text(&it.until(&failed, json!({"status": "failed"})).await["summary"]), "out of credit");
+    says(text(&it.until(&failed, json!({"status": "failed"})).await["summary"]), "out of credit");
     it.daemon.model.open("task");
     it.until(&failed, json!({"status": "failed", "tasks": [{"status": "done"}]})).await;
 
