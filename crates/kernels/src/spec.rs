@@ -68,6 +68,8 @@ impl Spec {
         if self.file.argv.iter().any(|argument| argument.starts_with("ipykernel")) {
             // The notebook is the history.
             command.arg("--HistoryManager.enabled=False");
+            // So that a set has the same order in a cell that is run again.
+            command.env("PYTHONHASHSEED", env::var_os("PYTHONHASHSEED").unwrap_or_else(|| "0".into()));
         }
         // So that `!pip` in a cell is the kernel's own.
         let path: Vec<PathBuf> = env::var_os("PATH").map(|path| env::split_paths(&path).collect()).unwrap_or_default();

@@ -199,8 +199,11 @@ impl Files {
         Ok(write_atomic(&self.outputs_of(cell), json)?)
     }
 
-    /// A cell that no kernel is working on, with its outputs.
-    pub(crate) fn cell(&self, Entry { source, end }: Entry) -> Cell {
+    /// A cell with its outputs. If it is among those that wait or run, it is taken from there.
+    pub(crate) fn cell(&self, Entry { source, end }: Entry, open: &mut Vec<Cell>) -> Cell {
+        if let Some(at) = open.iter().position(|open| open.cell == source.cell) {
+            return open.swap_remove(at);
+        }
         let Some(End { cell, status, execution_count, duration_ms, artifacts, outputs }) = end else {
             let mut outputs = self.outputs(&source.cell, false);
             outputs.push(note(CUT_OFF));

@@ -1,7 +1,7 @@
 //! A notebook as an `.ipynb` file, in nbformat 4.5.
 
 use jucode_config::Home;
-use jucode_protocol::{Cell, Error, Language, Result, SessionId};
+use jucode_protocol::{Cell, Error, Language, NotebookFile, Result, SessionId};
 use serde_json::{Value, json};
 
 use crate::{book::Files, outputs::size};
@@ -9,13 +9,18 @@ use crate::{book::Files, outputs::size};
 /// The file is made in memory, so a larger one is refused.
 const MAX_BYTES: usize = 256 << 20;
 
-/// Every cell, the hidden ones too (blocking). The file's kernel is R's only if no cell is Python.
-pub fn export(home: &Home, session: &SessionId) -> Result<String> {
-    let files = Files::of(home, session);
+/// Answers `notebook_export` for a session that has no [`crate::Notebook`] (blocking).
+pub fn export(home: &Home, session: SessionId) -> Result<NotebookFile> {
+    export_with(home, session, Vec::new())
+}
+
+/// Every cell, the hidden ones too. The file's kernel is R's only if no cell is Python.
+pub(crate) fn export_with(home: &Home, session: SessionId, mut open: Vec<Cell>) -> Result<NotebookFile> {
+    let files = Files::of(home, &session);
     let entries = files.read()?.entries;
     let is_r = !entries.is_empty() && entries.values().all(|entry| entry.source.language == Language::R);
     let (mut cells, mut bytes) = (Vec::new(), 0);
-    for cell in entries.into_values().map(|entry| files.cell(entry)) {
+    for cell in entries.into_values().map(|entry| files.cell(entry, &mut open)) {
         bytes += cell.code.len() + cell.outputs.iter().map(size).sum::<usize>();
         if bytes > MAX_BYTES {
             return Err(Error::too_large(format!("a notebook is exported only up to {} MiB", MAX_BYTES >> 20)));
@@ -30,7 +35,7 @@ pub fn export(home: &Home, session: &SessionId) -> Result<String> {
     });
     let mut file = json!({"nbformat": 4, "nbformat_minor": 5, "metadata": metadata});
     file["cells"] = cells.into();
-    Ok(format!("{file:#}\n"))
+    Ok(NotebookFile { session, ipynb: format!("{file:#}\n") })
 }
 
 fn code_cell(cell: Cell, file_is_r: bool) -> Value {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use jucode_engine::Ran;
 use jucode_outbox::Reply;
 use jucode_process::Scope;
-use jucode_protocol::{CellAccepted, Done, Error, Event, Language, NotebookGet, RecoveryAccepted, Result, SessionId};
+use jucode_protocol::{
+    CellAccepted, Done, Error, Event, Language, NotebookFile, NotebookGet, RecoveryAccepted, Result, SessionId,
+};
 use jucode_sandbox::Site;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{Terms, runner::Runner};
+use crate::{CurrentTerms, runner::Runner};
 
 /// When so many orders or reports wait, their sender does.
 const WAITING: usize = 32;
@@ -52,9 +54,9 @@ pub enum Asker {
 /// What a notebook is asked. The last value of an order that queues work is kept until that work is over.
 pub enum Order {
     /// Queues a cell.
-    Run(Box<NewCell>, Terms, Box<dyn Send + Sync>),
+    Run(Box<NewCell>, CurrentTerms, Box<dyn Send + Sync>),
     /// Queues a recovery, of both languages if none is named.
-    Recover(Option<Language>, Reply<RecoveryAccepted>, Terms, Box<dyn Send + Sync>),
+    Recover(Option<Language>, Reply<RecoveryAccepted>, CurrentTerms, Box<dyn Send + Sync>),
     /// Interrupts or withdraws the cell or recovery with this id.
     Interrupt(String, Reply<Done>),
     /// Interrupts whatever runs now.
@@ -63,6 +65,8 @@ pub enum Order {
     Restart(Language, Reply<Done>),
     /// Reads a page.
     Get(NotebookGet, Reply<jucode_protocol::Notebook>),
+    /// Makes the `.ipynb` file.
+    Export(Reply<NotebookFile>),
 }
 
 /// What a notebook tells its session, in the order in which clients must hear it.

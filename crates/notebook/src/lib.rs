@@ -18,4 +18,4 @@ pub use handle::{Asker, NewCell, Notebook, Order, Report, Setting};
 pub use installed::{check_installed, installed};
 pub use jucode_kernels::sweep;
 pub use page::{check_known, read};
-pub use terms::Terms;
+pub use terms::{CurrentTerms, Terms};

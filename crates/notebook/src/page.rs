@@ -54,8 +54,7 @@ pub(crate) fn read_with(home: &Home, cwd: &Path, op: NotebookGet, live: Option<L
     let mut earlier = book.entries.into_values().rev().filter(|entry| !entry.source.hidden).peekable();
     let (limit, mut cells, mut bytes) = (op.limit.unwrap_or(USUAL_CELLS).max(1), Vec::new(), 0);
     while let Some(entry) = earlier.next_if(|_| cells.len() < limit && bytes < PAGE_BYTES) {
-        let at = open.iter().position(|open| open.cell == entry.source.cell);
-        let cell = at.map_or_else(|| files.cell(entry), |at| open.swap_remove(at));
+        let cell = files.cell(entry, &mut open);
         bytes += cell.code.len() + cell.outputs.iter().map(size).sum::<usize>();
         cells.push(cell);
     }

@@ -13,6 +13,9 @@ pub struct Terms {
     pub is_strict: bool,
 }
 
+/// Gives the terms of this moment. A job asks when its turn comes, since they may change while it waits.
+pub type CurrentTerms = Box<dyn Fn() -> Terms + Send + Sync>;
+
 impl Terms {
     /// What an agent's cell amounts to, which is what starting its interpreter from a shell would (blocking).
     pub fn effect(&self, language: Language, site: &Site) -> Result<Effect> {

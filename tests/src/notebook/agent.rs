@@ -12,14 +12,14 @@ async fn plots_and_shares(language: &str, by_agent: &str, by_person: &str, kerne
     bench.ended(&cell["cell"], "ok").await;
     let frames = bench.client.finish(&turn, "completed").await;
     let card = frames.iter().find(|frame| frame["type"] == "tool_output").unwrap()["output"].as_str().unwrap();
-    check(&serde_json::from_str(card).unwrap(), json!({"cell": cell["cell"], "status": "ok"}));
+    assert_has(&serde_json::from_str(card).unwrap(), json!({"cell": cell["cell"], "status": "ok"}));
     let request = bench.daemon.model.turn_requests().pop().unwrap();
     says(&request.tool_results()[0], "amount");
     says(&request.body.to_string(), "data:image/png;base64,iVBOR");
 
     assert_eq!(bench.run(language, by_person, "ok").await, "60");
     let file = bench.export().await;
-    check(&file, json!({"metadata": {"kernelspec": {"name": kernel}}, "cells": [{"source": by_agent}, {}]}));
+    assert_has(&file, json!({"metadata": {"kernelspec": {"name": kernel}}, "cells": [{"source": by_agent}, {}]}));
     assert!(file["cells"][0]["outputs"].as_array().unwrap().iter().any(|it| it["data"]["image/png"].is_string()));
 }
 
@@ -51,8 +51,8 @@ async fn only_a_submission_from_a_cell_that_ends_well_completes_the_task() {
     assert!(failure.contains("ZeroDivisionError") && !failure.contains('\x1b'), "{failure}");
 
     assert_eq!(frames.iter().filter(|frame| frame["type"] == "cell_queued").count(), 1);
-    check(&bench.notebook().await["cells"], json!([{"status": "error"}]));
-    check(&bench.export().await["cells"], json!([{}, {"source": "host.submit_output({'answer': answer})"}]));
+    assert_has(&bench.notebook().await["cells"], json!([{"status": "error"}]));
+    assert_has(&bench.export().await["cells"], json!([{}, {"source": "host.submit_output({'answer': answer})"}]));
     bench.client.turn(&bench.session, &[say("The conversation goes on.")]).await;
 
     let task = script("", &[python("host.submit_output('From a cell.')")]);
@@ -68,13 +68,13 @@ async fn a_turns_interrupt_spares_the_persons_cell_and_a_timeout_ends_the_agents
     bench.client.take(json!({"type": "cell_queued", "author": "agent"})).await;
     bench.call("interrupt", json!({})).await;
     bench.client.finish(&turn, "interrupted").await;
-    check(&bench.notebook().await["cells"], json!([{"status": "running"}, {"status": "interrupted"}]));
+    assert_has(&bench.notebook().await["cells"], json!([{"status": "running"}, {"status": "interrupted"}]));
     bench.call("cell_interrupt", json!({"cell": persons})).await;
     bench.ended(&persons, "interrupted").await;
 
     let slow = tool("python", json!({"code": ENDLESS, "timeout": 0.5}));
-    says(&jucode_testkit::text_of(&bench.client.turn(&bench.session, &[slow, echo()]).await), "timed out after 0.5 s");
+    says(jucode_testkit::text_of(&bench.client.turn(&bench.session, &[slow, echo()]).await), "timed out after 0.5 s");
     bench.call("kernel_restart", json!({"language": "python"})).await;
-    says(&jucode_testkit::text_of(&bench.client.turn(&bench.session, &[python("1"), echo()]).await), "new kernel");
+    says(jucode_testkit::text_of(&bench.client.turn(&bench.session, &[python("1"), echo()]).await), "new kernel");
     assert!(!bench.daemon.project.join("ran").exists());
 }

@@ -8,7 +8,7 @@ async fn a_cell_is_answered_first_then_told_in_order_and_runs_once_for_a_key() {
     let op = json!({"language": "python", "code": "n = globals().get('n', 0) + 1\nprint('好')\nn", "dedupe_key": "k"});
     let first = bench.call("cell_run", op.clone()).await;
     let again = json!({"cell": first["cell"], "execution_id": first["execution_id"], "duplicate": true});
-    check(&bench.call("cell_run", op.clone()).await, again.clone());
+    assert_has(&bench.call("cell_run", op.clone()).await, again.clone());
     assert_eq!(bench.ended(&first["cell"], "ok").await, "好\n1");
 
     let own = bench.client.frames.iter().filter(|frame| frame["cell"] == first["cell"] && frame["duplicate"] != true);
@@ -18,10 +18,13 @@ async fn a_cell_is_answered_first_then_told_in_order_and_runs_once_for_a_key() {
     let states = bench.client.frames.iter().filter(|frame| frame["type"] == "kernel_status");
     assert_eq!(states.map(|frame| &frame["state"]).collect::<Vec<_>>(), ["starting", "busy", "idle"]);
     let before = bench.notebook().await;
-    check(&before, json!({"cells": [{"author": "user", "execution_count": 1}], "kernels": [{}, {"state": "off"}]}));
+    assert_has(
+        &before,
+        json!({"cells": [{"author": "user", "execution_count": 1}], "kernels": [{}, {"state": "off"}]}),
+    );
 
     bench.crash().await;
-    check(&bench.call("cell_run", op).await, again);
+    assert_has(&bench.call("cell_run", op).await, again);
     assert_eq!(bench.notebook().await["cells"], before["cells"]);
     assert_eq!(bench.kernels(), 0);
 }
@@ -37,11 +40,11 @@ async fn an_interrupt_reaches_only_the_cell_that_it_names() {
     }
     assert_eq!(bench.ended(&withdrawn, "interrupted").await, "");
     let statuses = ["ok", "running", "interrupted", "queued"].map(|status| json!({"status": status}));
-    check(&bench.notebook().await["cells"], json!(statuses));
+    assert_has(&bench.notebook().await["cells"], json!(statuses));
     bench.refused("cell_interrupt", json!({"cell": "c-none"}), "not_found", "no cell").await;
 
     bench.call("cell_interrupt", json!({"cell": running})).await;
-    says(&bench.ended(&running, "interrupted").await, "KeyboardInterrupt");
+    says(bench.ended(&running, "interrupted").await, "KeyboardInterrupt");
     assert_eq!(bench.ended(&last, "ok").await, "42");
 
     let running = bench.begin(ENDLESS).await;
@@ -57,15 +60,15 @@ async fn a_cell_that_ignores_interrupts_loses_its_kernel_and_the_other_stays() {
     let deaf = bench.begin(&format!("import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n{ENDLESS}")).await;
     let next = bench.queue("r", "cat(y)").await;
     bench.call("cell_interrupt", json!({"cell": deaf})).await;
-    says(&bench.ended(&deaf, "interrupted").await, "did not stop");
+    says(bench.ended(&deaf, "interrupted").await, "did not stop");
     assert_eq!(bench.ended(&next, "ok").await, "5");
-    check(&bench.notebook().await["kernels"], json!([{"state": "off", "recoverable": true}, {"state": "idle"}]));
+    assert_has(&bench.notebook().await["kernels"], json!([{"state": "off", "recoverable": true}, {"state": "idle"}]));
 
     bench.call("kernel_restart", json!({"language": "r"})).await;
     bench.client.take(json!({"type": "kernel_status", "language": "r", "state": "off"})).await;
     assert_eq!(bench.kernels(), 0);
     let file = bench.export().await;
-    check(
+    assert_has(
         &file,
         json!({"metadata": {"kernelspec": {"name": "python3"}}, "cells": [{"source": "%%R\ny <- 5"}, {}, {}]}),
     );
@@ -85,13 +88,13 @@ async fn floods_are_bounded_and_a_redrawn_output_is_kept_once() {
     assert_eq!(bench.python(redrawn).await, "49");
     let last = bench.client.frames.iter().rfind(|frame| frame["type"] == "cell_outputs").unwrap();
     assert_eq!(text_of(last), "49");
-    says(&bench.run("python", "input()", "error").await, "StdinNotImplementedError");
+    says(bench.run("python", "input()", "error").await, "StdinNotImplementedError");
     assert_eq!(bench.python("print('sk-' + 'x')\nimport os; os.environ.get('SCRIPTED_KEY')").await, "sk-x");
 
     let page = bench.call("notebook_get", json!({"limit": 2})).await;
-    check(&page["cells"], json!([{"code": "input()"}, {"status": "ok"}]));
+    assert_has(&page["cells"], json!([{"code": "input()"}, {"status": "ok"}]));
     let earlier = bench.call("notebook_get", json!({"before": page["before"]})).await;
-    check(&earlier, json!({"cells": [{"execution_count": 1}, {"code": redrawn}], "before": null}));
+    assert_has(&earlier, json!({"cells": [{"execution_count": 1}, {"code": redrawn}], "before": null}));
     bench.refused("notebook_get", json!({"before": "c-none"}), "bad_request", "cursor").await;
     bench.export().await;
 }
@@ -105,16 +108,16 @@ async fn what_cannot_run_is_refused_before_anything_starts() {
     let huge = json!({"language": "python", "code": "1".repeat((1 << 20) + 1)});
     bench.refused("cell_run", huge, "too_large", "1 MiB").await;
     let frames = bench.client.turn(&bench.session, &[python("1"), jucode_testkit::echo()]).await;
-    says(&jucode_testkit::text_of(&frames), "ipykernel");
+    says(jucode_testkit::text_of(&frames), "ipykernel");
     assert!(!bench.daemon.model.turn_requests()[0].body["tools"].to_string().contains("Jupyter"));
 
     bench.call("session_close", json!({})).await;
     bench.refused("cell_run", json!({"language": "python", "code": "1"}), "unavailable", "ipykernel").await;
     bench.refused("cell_run", json!({"language": "r", "code": "1"}), "unavailable", "install").await;
     let notebook = bench.notebook().await;
-    check(&notebook, json!({"cells": [], "kernels": [{"state": "missing"}, {"state": "missing"}]}));
+    assert_has(&notebook, json!({"cells": [], "kernels": [{"state": "missing"}, {"state": "missing"}]}));
     says(&notebook["kernels"][1]["install"].as_str().unwrap().to_lowercase(), "irkernel");
-    check(&bench.client.row(&bench.session).await, json!({"open": false}));
+    assert_has(&bench.client.row(&bench.session).await, json!({"open": false}));
     assert!(!bench.daemon.journal(&bench.session).with_file_name("cells.jsonl").exists());
     assert_eq!(bench.export().await["cells"], json!([]));
 }

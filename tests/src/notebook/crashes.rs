@@ -9,7 +9,7 @@ async fn a_dead_kernel_fails_its_cell_and_the_next_gets_a_new_one() {
     let mut bench = Bench::open().await;
     let dying = bench.queue("python", "x = 1\nimport os\nos._exit(7)").await;
     let next = bench.queue("python", "'x' in globals()").await;
-    says(&bench.ended(&dying, "error").await, "KernelDied: the kernel ended (exit status: 7)");
+    says(bench.ended(&dying, "error").await, "KernelDied: the kernel ended (exit status: 7)");
     assert_eq!(bench.ended(&next, "ok").await, "False");
 
     bench.client.forget_frames();
@@ -21,7 +21,7 @@ async fn a_dead_kernel_fails_its_cell_and_the_next_gets_a_new_one() {
 
     let running = bench.begin(ENDLESS).await;
     bench.call("kernel_restart", json!({"language": "python"})).await;
-    says(&bench.ended(&running, "interrupted").await, "restarted");
+    says(bench.ended(&running, "interrupted").await, "restarted");
     assert_eq!(bench.kernels(), 0);
     bench.export().await;
 }
@@ -35,8 +35,8 @@ async fn a_kernel_that_cannot_start_says_why() {
     fs::write(data.join("kernels/python3/kernel.json"), spec.to_string()).unwrap();
     daemon.env("JUCODE_KERNEL_PATH", data);
     let mut bench = Bench::on(daemon).await;
-    says(&bench.run("python", "1", "error").await, "No module named ipykernel");
-    check(&bench.notebook().await["kernels"][0], json!({"state": "off", "recoverable": false}));
+    says(bench.run("python", "1", "error").await, "No module named ipykernel");
+    assert_has(&bench.notebook().await["kernels"][0], json!({"state": "off", "recoverable": false}));
 }
 
 #[tokio::test]
@@ -53,7 +53,7 @@ async fn after_a_crash_nothing_runs_and_the_output_so_far_is_kept() {
 
     assert_eq!(bench.kernels(), 0);
     assert_eq!(fs::read_dir(bench.daemon.home.join(".jucode/run/kernels")).unwrap().count(), 0);
-    check(&bench.notebook().await["cells"], json!([{"status": "interrupted"}, {"status": "interrupted"}]));
+    assert_has(&bench.notebook().await["cells"], json!([{"status": "interrupted"}, {"status": "interrupted"}]));
     assert_eq!(text_of(&bench.cell(&running).await), "running\n[The session stopped before this cell ended.]");
     assert_eq!(bench.python("import os; os.path.exists('ran')").await, "False");
 
@@ -69,7 +69,7 @@ async fn an_agents_cell_that_a_crash_cut_off_is_uncertain_and_not_run_again() {
     bench.client.take(json!({"type": "cell_output"})).await;
     bench.crash().await;
     bench.client.take(json!({"type": "tool_uncertain", "name": "python"})).await;
-    check(&bench.notebook().await["cells"], json!([{"author": "agent", "status": "interrupted"}]));
+    assert_has(&bench.notebook().await["cells"], json!([{"author": "agent", "status": "interrupted"}]));
     assert_eq!((bench.kernels(), fs::read(bench.daemon.project.join("runs")).unwrap()), (0, b"x".into()));
 }
 
@@ -82,5 +82,5 @@ async fn a_cell_that_cannot_be_recorded_does_not_run() {
     bench.refused("cell_run", op.clone(), "unavailable", "cells.jsonl").await;
     assert_eq!(bench.kernels(), 0);
     fs::remove_file(log).unwrap();
-    check(&bench.call("cell_run", op).await, json!({"duplicate": false}));
+    assert_has(&bench.call("cell_run", op).await, json!({"duplicate": false}));
 }

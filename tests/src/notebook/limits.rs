@@ -25,9 +25,9 @@ impl Bench {
 async fn an_agents_cell_asks_as_a_command_does() {
     let mut bench = Bench::sandboxed().await;
     bench.mode("manual").await;
-    says(&bench.told_of("x = 1", Some("deny")).await, "denied");
+    says(bench.told_of("x = 1", Some("deny")).await, "denied");
     bench.mode("plan").await;
-    says(&bench.told_of("x = 2", None).await, "plan mode");
+    says(bench.told_of("x = 2", None).await, "plan mode");
     assert_eq!((bench.kernels(), &bench.notebook().await["cells"]), (0, &json!([])));
     bench.python("x = 3").await;
     bench.mode("auto-edit").await;
@@ -35,7 +35,7 @@ async fn an_agents_cell_asks_as_a_command_does() {
 
     bench.mode("manual").await;
     bench.call("unwatch", json!({})).await;
-    says(&bench.told_of("x = 5", None).await, "deferred");
+    says(bench.told_of("x = 5", None).await, "deferred");
     let action = bench.client.take(json!({"type": "action_deferred"})).await;
     bench.call("decide_action", json!({"action": action["id"], "decision": "allow"})).await;
     assert_eq!(bench.client.take(json!({"type": "cell_queued", "code": "x = 5"})).await["author"], "agent");
@@ -46,7 +46,7 @@ async fn an_agents_cell_asks_as_a_command_does() {
 async fn a_rule_against_the_interpreter_holds_for_the_agents_cells() {
     let mut daemon = Daemon::new().await;
     daemon.configure(json!({"command_rules": [{"prefix": "python3", "action": "forbid"}]}));
-    says(&Bench::on(daemon).await.told_of("1", None).await, "rules forbid `python3`");
+    says(Bench::on(daemon).await.told_of("1", None).await, "rules forbid `python3`");
 }
 
 #[tokio::test]
@@ -56,9 +56,14 @@ async fn a_kernel_is_in_the_sessions_sandbox_and_follows_its_changes() {
     let read_token = format!("print(open({:?}).read())", bench.daemon.state().join("token"));
     assert!(!bench.run("python", &read_token, "error").await.contains(&bench.daemon.token()));
 
+    let running = bench.begin(ENDLESS).await;
+    let waiting = bench.queue("python", "open('later', 'w')").await;
+    let statuses = ["ok", "error", "running", "queued"].map(|it| json!({"metadata": {"jucode": {"status": it}}}));
+    assert_has(&bench.export().await["cells"], json!(statuses));
     bench.call("command", json!({"input": "/sandbox read-only"})).await;
     while !bench.client.take(json!({"type": "info"})).await["message"].as_str().unwrap().contains("read-only") {}
-    let refused = bench.run("python", "open('later', 'w')", "error").await;
+    bench.call("cell_interrupt", json!({"cell": running})).await;
+    let refused = bench.ended(&waiting, "error").await;
     says(&refused, "new kernel");
     assert!(bench.daemon.project.join("inside").exists() && !bench.daemon.project.join("later").exists(), "{refused}");
 }
@@ -75,7 +80,7 @@ async fn the_start_gate_ends_a_writable_kernel_and_refuses_cells() {
 
     bench.refused("cell_run", json!({"language": "python", "code": "1"}), "conflict", "start gate").await;
     bench.refused("notebook_recover", json!({}), "conflict", "start gate").await;
-    says(&bench.told_of("open('early', 'w')", Some("allow")).await, "Error");
+    says(bench.told_of("open('early', 'w')", Some("allow")).await, "Error");
     assert!(!bench.daemon.project.join("early").exists());
 
     bench.client.call("requirement_confirm", json!({"requirement": "R-1"})).await;

@@ -8,8 +8,10 @@ mod recovery;
 
 use std::{fs, process::Command};
 
-use jucode_testkit::{Client, Daemon, Step, contains, tool};
+use jucode_testkit::{Client, Daemon, Step, tool};
 use serde_json::{Value, json};
+
+use crate::support::{assert_error, assert_has, says};
 
 const SALES: &str = "month,amount\n1,10\n2,30\n3,20\n";
 const ENDLESS: &str = "import time\nprint('running', flush=True)\ntime.sleep(1000)";
@@ -50,8 +52,7 @@ impl Bench {
     }
 
     async fn refused(&mut self, op: &str, fields: Value, code: &str, words: &str) {
-        let error = self.client.refusal(op, self.about(fields)).await;
-        assert!(error["code"] == code && error["message"].as_str().unwrap().contains(words), "{error}");
+        assert_error(&self.client.refusal(op, self.about(fields)).await, code, words);
     }
 
     /// Returns the cell's id.
@@ -133,14 +134,4 @@ fn text_of(cell: &Value) -> String {
 
 fn python(code: &str) -> Step {
     tool("python", json!({"code": code}))
-}
-
-#[track_caller]
-fn check(value: &Value, pattern: Value) {
-    assert!(contains(value, &pattern), "{:.3000}\nlacks\n{pattern}", value.to_string());
-}
-
-#[track_caller]
-fn says(text: &str, words: &str) {
-    assert!(text.contains(words), "{text:.2000}\ndoes not say {words:?}");
 }

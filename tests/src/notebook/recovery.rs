@@ -24,7 +24,7 @@ async fn only_safe_cells_run_again_and_only_on_request() {
         bench.ended(cells.last().unwrap(), status).await;
     }
     bench.crash().await;
-    check(&bench.notebook().await["kernels"], json!([{"recoverable": true}, {"recoverable": false}]));
+    assert_has(&bench.notebook().await["kernels"], json!([{"recoverable": true}, {"recoverable": false}]));
     assert_eq!(bench.python("mine = 'new'\n'total' in dir()").await, "False");
 
     let recovery = recover(&mut bench, json!({})).await;
@@ -37,13 +37,26 @@ async fn only_safe_cells_run_again_and_only_on_request() {
     ];
     let skipped = skipped.map(|(at, reason)| json!({"cell": cells[at], "reason": reason}));
     let expected = json!({"status": "partial", "replayed": [cells[0], cells[4]], "skipped": skipped});
-    check(&recovery, expected.clone());
+    assert_has(&recovery, expected.clone());
     assert_eq!(bench.python("total, mine, 'twice' in dir()").await, "(6, 'new', False)");
     assert_eq!(fs::read(bench.daemon.project.join("runs")).unwrap(), b"x");
     let notebook = bench.notebook().await;
-    check(&notebook, json!({"recovery": expected, "kernels": [{"recoverable": false}, {}]}));
+    assert_has(&notebook, json!({"recovery": expected, "kernels": [{"recoverable": false}, {}]}));
     assert_eq!(notebook["cells"].as_array().unwrap().len(), 9);
-    check(&recover(&mut bench, json!({})).await, json!({"status": "complete", "replayed": []}));
+    assert_has(&recover(&mut bench, json!({})).await, json!({"status": "complete", "replayed": []}));
+}
+
+#[tokio::test]
+async fn a_set_comes_back_in_its_order_and_a_masked_key_does_not_come_back() {
+    let mut bench = Bench::open().await;
+    bench.python("letters = list(set('abcdefghijklmnop'))").await;
+    bench.python(&format!("key = '{}'", bench.daemon.token())).await;
+    let before = bench.python("letters").await;
+    bench.crash().await;
+
+    let skipped = json!([{"reason": "it held a key, which was not kept"}]);
+    assert_has(&recover(&mut bench, json!({})).await, json!({"status": "partial", "skipped": skipped}));
+    assert_eq!(bench.python("letters").await, before);
 }
 
 #[tokio::test]
@@ -77,6 +90,6 @@ async fn a_recovery_can_be_interrupted_and_asked_for_again() {
     assert_eq!(stopped["skipped"][0]["reason"], "the recovery was stopped");
 
     fs::write(bench.daemon.project.join("n.txt"), "2").unwrap();
-    check(&recover(&mut bench, json!({})).await, json!({"status": "complete", "skipped": []}));
+    assert_has(&recover(&mut bench, json!({})).await, json!({"status": "complete", "skipped": []}));
     assert_eq!(bench.python("n, i").await, "(2, 1)");
 }

@@ -26,7 +26,7 @@ use tokio::{
 
 use self::{cell::Running, slots::Slot};
 use crate::{
-    Order, Report, Setting, Terms,
+    CurrentTerms, Order, Report, Setting,
     book::{Files, Line, Source, Writer},
 };
 
@@ -54,7 +54,7 @@ pub(crate) struct Runner {
 
 struct Job {
     work: Work,
-    terms: Terms,
+    terms: CurrentTerms,
     held: Box<dyn Send + Sync>,
 }
 
@@ -115,9 +115,10 @@ impl Runner {
                 continue;
             };
             self.owner = Some(job.id().to_owned());
+            let terms = (job.terms)();
             match job.work {
-                Work::Cell(source, done) => Box::pin(self.run_cell(source, done, &job.terms, job.held)).await,
-                Work::Recovery(id, languages) => Box::pin(self.recover(id, languages, &job.terms, job.held)).await,
+                Work::Cell(source, done) => Box::pin(self.run_cell(source, done, &terms, job.held)).await,
+                Work::Recovery(id, languages) => Box::pin(self.recover(id, languages, &terms, job.held)).await,
             }
             self.owner = None;
         }

@@ -2,16 +2,17 @@
 
 use jucode_config::redact;
 use jucode_protocol::{
-    CellAccepted, CellAuthor, CellStatus, Done, Error, Event, Language, Notebook, NotebookGet, RecoveryAccepted,
+    Cell, CellAccepted, CellAuthor, CellStatus, Done, Error, Event, Language, Notebook, NotebookGet, RecoveryAccepted,
     Result, limits,
 };
 use jucode_store::{blocking, now_ms, random_hex};
 
 use super::{Halt, Job, Runner, Work, cell::Running};
 use crate::{
-    Asker, NewCell, Order, Terms,
+    Asker, CurrentTerms, NewCell, Order,
     book::{Line, Source},
     check_installed, check_known,
+    export::export_with,
     installed::LANGUAGES,
     page::{self, Live},
     replay::only_submits,
@@ -55,11 +56,17 @@ impl Runner {
                 let page = self.page(op).await;
                 self.answer(reply, page).await;
             }
+            Order::Export(reply) => {
+                let (home, session) = (self.setting.site.home.clone(), self.setting.session.clone());
+                let open = self.open_cells();
+                let file = blocking(move || export_with(&home, session, open)).await;
+                self.answer(reply, file).await;
+            }
         }
         None
     }
 
-    async fn take_cell(&mut self, new: NewCell, terms: Terms, held: Box<dyn Send + Sync>) {
+    async fn take_cell(&mut self, new: NewCell, terms: CurrentTerms, held: Box<dyn Send + Sync>) {
         let NewCell { cell, execution_id, language, code, asker } = new;
         let (author, dedupe_key, reply, done) = match asker {
             Asker::Person(key, reply) => (CellAuthor::User, key, Some(reply), None),
@@ -133,15 +140,20 @@ impl Runner {
         }
     }
 
-    async fn page(&mut self, op: NotebookGet) -> Result<Notebook> {
-        self.show_outputs().await;
+    /// The cells that wait or run, which the log alone can't tell from those that were cut off.
+    fn open_cells(&self) -> Vec<Cell> {
         let waiting = self.queue.iter().filter_map(|job| match &job.work {
             Work::Cell(source, _) => Some(source.to_cell(CellStatus::Queued, Vec::new())),
             Work::Recovery(..) => None,
         });
         let mut open: Vec<_> = waiting.chain(self.running.as_ref().map(Running::to_cell)).collect();
         open.iter_mut().for_each(|cell| cell.code = redact(&cell.code).into_owned());
-        let live = Live { open, kernels: LANGUAGES.map(|language| self.status(language)).into() };
+        open
+    }
+
+    async fn page(&mut self, op: NotebookGet) -> Result<Notebook> {
+        self.show_outputs().await;
+        let live = Live { open: self.open_cells(), kernels: LANGUAGES.map(|language| self.status(language)).into() };
         let site = self.setting.site.clone();
         blocking(move || page::read_with(&site.home, &site.cwd, op, Some(live))).await
     }

@@ -1,5 +1,6 @@
 //! Brings back what ended kernels held, by running again the cells that are known to be safe.
 
+use jucode_config::MASK;
 use jucode_protocol::{CellStatus, Event, Language, Recovery, RecoveryStatus, SkippedCell};
 use jucode_store::blocking;
 
@@ -88,7 +89,7 @@ impl Runner {
         let has_newer_cells = !newer.is_empty();
         for entry in lost {
             let (cell, reading) = (entry.source.cell.clone(), replay.read(&entry.source.code));
-            let doubt = part.stopped.clone().or_else(|| how_it_ended(entry)).or_else(|| replay.doubt(&reading));
+            let doubt = part.stopped.clone().or_else(|| how_it_went(entry)).or_else(|| replay.doubt(&reading));
             let reason = match doubt {
                 None => self.run_again(entry, terms, &mut part).await,
                 doubt => doubt,
@@ -138,8 +139,9 @@ impl Runner {
 }
 
 /// What speaks against a cell in the record of its first run.
-fn how_it_ended(Entry { end, .. }: &Entry) -> Option<String> {
+fn how_it_went(Entry { source, end }: &Entry) -> Option<String> {
     let reason = match end {
+        _ if source.code.contains(MASK) => "it held a key, which was not kept",
         Some(end) if end.status == CellStatus::Error => "it failed",
         Some(end) if end.status == CellStatus::Ok && end.artifacts.is_empty() => return None,
         Some(end) if end.status == CellStatus::Ok => "it wrote files",

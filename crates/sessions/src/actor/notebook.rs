@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jucode_config::Config;
 use jucode_engine::{CellCall, Effect, Ran, new_cell_id};
-use jucode_notebook::{Asker, NewCell, Notebook, Order, Report, Setting, Terms};
+use jucode_notebook::{Asker, CurrentTerms, NewCell, Notebook, Order, Report, Setting, Terms};
 use jucode_outbox::Reply;
 use jucode_protocol::{
     self as wire, CellAccepted, CellInterrupt, CellRun, Confinement, Done, Error, KernelRestart, Language,
@@ -32,6 +32,7 @@ pub(crate) enum NotebookOp {
     Restart(KernelRestart, Reply<Done>),
     Get(NotebookGet, Reply<wire::Notebook>),
     Recover(NotebookRecover, Reply<RecoveryAccepted>),
+    Export(NotebookExport, Reply<NotebookFile>),
 }
 
 /// What the notebook keeps while it works, so that a daemon which is to restart when idle waits.
@@ -64,10 +65,8 @@ impl SessionService {
     }
 
     /// Handles [`NotebookExport`].
-    pub async fn notebook_export(&self, NotebookExport { session }: NotebookExport) -> Result<NotebookFile> {
-        self.hosted(&session)?;
-        let home = self.0.home.clone();
-        blocking(move || Ok(NotebookFile { ipynb: jucode_notebook::export(&home, &session)?, session })).await
+    pub async fn notebook_export(&self, role: Role, op: NotebookExport, reply: Reply<NotebookFile>) {
+        self.to_notebook(role, op.session.clone(), reply, |reply| NotebookOp::Export(op, reply)).await;
     }
 
     async fn to_notebook<T>(
@@ -117,6 +116,7 @@ impl Actor {
             NotebookOp::Interrupt(op, reply) if is_open => Order::Interrupt(op.cell, reply),
             NotebookOp::Restart(op, reply) if is_open => Order::Restart(op.language, reply),
             NotebookOp::Get(op, reply) if is_open => Order::Get(op, reply),
+            NotebookOp::Export(_, reply) if is_open => Order::Export(reply),
             NotebookOp::Interrupt(op, reply) => {
                 let known = blocking(move || jucode_notebook::check_known(&home, &op.session, &op.cell)).await;
                 return reply.send(hosted.and(known).map(|()| Done {}));
@@ -125,20 +125,23 @@ impl Actor {
             NotebookOp::Get(op, reply) => {
                 return reply.send(hosted.and(blocking(move || jucode_notebook::read(&home, &cwd, op)).await));
             }
+            NotebookOp::Export(op, reply) => {
+                return reply.send(hosted.and(blocking(move || jucode_notebook::export(&home, op.session)).await));
+            }
         };
         // The session may just have opened.
         self.advance().await;
         self.order(order).await;
     }
 
-    async fn prepare_cell(&mut self, op: &CellRun) -> Result<(Terms, Held)> {
+    async fn prepare_cell(&mut self, op: &CellRun) -> Result<(CurrentTerms, Held)> {
         check_code(&op.code)?;
         check_label("dedupe_key", op.dedupe_key.as_deref().unwrap_or_default())?;
         self.prepare_work(Some(op.language)).await
     }
 
     /// For a person's cell or recovery, which opens a closed session.
-    async fn prepare_work(&mut self, language: Option<Language>) -> Result<(Terms, Held)> {
+    async fn prepare_work(&mut self, language: Option<Language>) -> Result<(CurrentTerms, Held)> {
         self.check_hosted()?;
         self.check_not_in_tui()?;
         self.check_not_held("no cell can be run")?;
@@ -155,20 +158,23 @@ impl Actor {
     }
 
     /// Gives the terms of the next cell, and where it works.
-    async fn open_notebook(&mut self) -> Result<(Site, Terms)> {
+    async fn open_notebook(&mut self) -> Result<(Site, CurrentTerms)> {
         let current = self.engine.as_ref().filter(|_| self.engine_listens()).map(|engine| engine.confinement.clone());
         let current = current.ok_or_else(|| Error::unavailable("the session is closing"))?;
         let open = match self.notebook.take() {
             Some(open) => open,
             None => Box::pin(self.new_notebook()).await?,
         };
-        let is_held = self.is_held();
-        let mut confinement = current.map_or_else(|| open.usual.clone(), |current| current());
-        if is_held {
-            confinement.sandbox = SandboxMode::ReadOnly;
-        }
-        let site = self.notebook.insert(open).site.clone();
-        Ok((site, Terms { confinement, is_strict: is_held || self.place.agent.is_some() }))
+        // A gate that comes or goes closes the notebook, so only the sandbox can change under a job that waits.
+        let (is_held, is_agents, usual) = (self.is_held(), self.place.agent.is_some(), open.usual.clone());
+        let terms = move || {
+            let mut confinement = current.as_ref().map_or_else(|| usual.clone(), |current| current());
+            if is_held {
+                confinement.sandbox = SandboxMode::ReadOnly;
+            }
+            Terms { confinement, is_strict: is_held || is_agents }
+        };
+        Ok((self.notebook.insert(open).site.clone(), Box::new(terms)))
     }
 
     async fn new_notebook(&mut self) -> Result<Box<OpenNotebook>> {
@@ -192,7 +198,7 @@ impl Actor {
         let (site, terms) = self.open_notebook().await?;
         blocking(move || {
             jucode_notebook::check_installed(language, &site.home, &site.cwd)?;
-            terms.effect(language, &site)
+            terms().effect(language, &site)
         })
         .await
     }
