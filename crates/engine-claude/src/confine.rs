@@ -62,6 +62,8 @@ pub(crate) fn confine(setup: &Setup, limits: &Limits) -> Result<Confined> {
     settings.insert("sandbox".into(), sandbox(setup, limits, secret_variables));
     settings.insert("permissions".into(), json!({"deny": denied(limits, &users)}));
     settings.insert("disableSkillShellExecution".into(), true.into());
+    // Or a model that enters plan mode would have its calls judged by Claude Code's classifier, and not by the limits.
+    settings.insert("useAutoModeDuringPlan".into(), false.into());
 
     // With no settings files, this is how the project's CLAUDE.md is still read.
     env.push(("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD".into(), "1".into()));

@@ -16,7 +16,13 @@ const CLEAN: &str = r#"{
 }"#;
 
 fn meaning(file: impl AsRef<[u8]>) -> String {
-    format!("{:?}", Fixture::with_config(file).load(&[("ACME_KEY", "key")]).unwrap())
+    meaning_in(&Fixture::with_config(file))
+}
+
+/// The settings, but for the folder that they lie in.
+fn meaning_in(fixture: &Fixture) -> String {
+    let config = fixture.load(&[("ACME_KEY", "key")]).unwrap();
+    format!("{config:?}").replace(fixture.home.user().to_str().unwrap(), "~")
 }
 
 fn complaint(file: &str) -> String {
@@ -67,7 +73,7 @@ fn utf16_is_read_with_or_without_its_mark() {
 
 #[test]
 fn a_file_with_nothing_in_it_gives_the_defaults() {
-    let defaults = format!("{:?}", Fixture::empty().load(&[]).unwrap());
+    let defaults = meaning_in(&Fixture::empty());
     for file in ["", " \n", "\u{feff}", "// later\n", "{}", "null"] {
         assert_eq!(meaning(file), defaults, "{file:?}");
     }

@@ -218,10 +218,13 @@ impl Actor {
         }
         self.show_queue();
         self.show_comments();
-        if !self.is_running() && self.busy.take().is_some() {
+        self.show_row();
+        let is_at_rest = !self.is_running();
+        if let Some(_busy) = self.busy.take_if(|_| is_at_rest) {
+            // A daemon that waits to restart says so only after the turn's last events.
+            self.stream.flush();
             self.timers.rest = Some(Instant::now() + REST_AFTER);
         }
-        self.show_row();
     }
 
     async fn start_work(&mut self) -> Result<()> {
