@@ -6,10 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use jucode_protocol::{Error, Result, limits::TEXT_BYTES, text};
+use jucode_protocol::{
+    Error, Result,
+    limits::{TEXT_BYTES, check_size},
+    text,
+};
 use jucode_store::{create_private_dir, encoding, write_atomic};
-
-use crate::check_size;
 
 pub(crate) const ROLE: &str = "role.md";
 pub(crate) const FILES: [&str; 4] = [ROLE, "capabilities.md", "policy.md", "state.md"];

@@ -32,7 +32,7 @@ mod tools;
 
 use std::path::PathBuf;
 
-use jucode_protocol::{Confinement, Error, Result, SessionId};
+use jucode_protocol::{Confinement, Result, SessionId};
 pub use service::{AgentService, Opened};
 
 /// What agents need of the program around them. No method blocks.
@@ -67,21 +67,6 @@ pub struct Alert {
     pub agent: String,
     pub title: String,
     pub session: Option<SessionId>,
-}
-
-fn check_size(name: &str, text: &str, most: usize) -> Result<()> {
-    match text.len() > most {
-        true => Err(Error::too_large(format!("`{name}` may be at most {most} bytes"))),
-        false => Ok(()),
-    }
-}
-
-/// For a text that can't be left blank.
-fn check_text(name: &str, text: &str, most: usize) -> Result<()> {
-    match text.trim().is_empty() {
-        true => Err(Error::bad_request(format!("`{name}` is empty"))),
-        false => check_size(name, text, most),
-    }
 }
 
 /// How many rows a list op gives.

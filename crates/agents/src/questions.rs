@@ -2,11 +2,14 @@
 
 use indexmap::IndexMap;
 use jucode_engine::Chain;
-use jucode_protocol::{AgentQuestion, ClosedQuestion, Error, Importance, Questions, Result, SessionId, limits};
+use jucode_protocol::{
+    AgentQuestion, ClosedQuestion, Error, Importance, Questions, Result, SessionId,
+    limits::{self, check_size, check_text},
+};
 use jucode_store::{Fold, now_ms};
 use serde::{Deserialize, Serialize};
 
-use crate::{check_size, check_text, desk::Desk, message::Message};
+use crate::{desk::Desk, message::Message};
 
 /// Open questions of one agent. One more is refused.
 const QUESTIONS_AN_AGENT: usize = 50;

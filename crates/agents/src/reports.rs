@@ -2,11 +2,15 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use jucode_protocol::{AgentReport, Error, ReportPosted, ReportWasRead, Result, SessionId, limits, text};
+use jucode_protocol::{
+    AgentReport, Error, ReportPosted, ReportWasRead, Result, SessionId,
+    limits::{self, check_size, check_text},
+    text,
+};
 use jucode_store::{Fold, now_ms, timed_id};
 use serde::{Deserialize, Serialize};
 
-use crate::{Alert, check_size, check_text, desk::Desk};
+use crate::{Alert, desk::Desk};
 
 /// The newest so many can be listed. Older ones are only in the file.
 const KEPT_REPORTS: usize = 1000;

@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use jsonc_parser::cst::CstObject;
-use jucode_protocol::{Error, Result, Schedule, limits::LABEL_BYTES};
+use jucode_protocol::{
+    Error, Result, Schedule,
+    limits::{LABEL_BYTES, check_text},
+};
 use jucode_store::{now_ms, random_hex, write_atomic};
 use serde_json::{Value, json};
 
 use crate::{
-    check_text,
     jsonc::{self, in_file},
     recurrence::Recurrence,
 };

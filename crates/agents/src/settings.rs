@@ -3,11 +3,15 @@
 use std::{fs, path::Path};
 
 use jucode_config::Home;
-use jucode_protocol::{Agent, AgentChange, ApprovalMode, Confinement, Error, Icon, Result, limits::LABEL_BYTES, text};
+use jucode_protocol::{
+    Agent, AgentChange, ApprovalMode, Confinement, Error, Icon, Result,
+    limits::{LABEL_BYTES, check_size, check_text},
+    text,
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Host, Project, check_size, check_text, jsonc};
+use crate::{Host, Project, jsonc};
 
 pub(crate) const FILE: &str = "agent.json";
 /// The id of the agent that splits dispatches into tasks. It is never listed.

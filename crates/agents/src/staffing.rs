@@ -2,13 +2,16 @@
 
 use std::{fs, path::Path, sync::Arc};
 
-use jucode_protocol::{Agent, AgentChange, AgentCreate, Error, Result, limits::LABEL_BYTES, text};
+use jucode_protocol::{
+    Agent, AgentChange, AgentCreate, Error, Result,
+    limits::{LABEL_BYTES, check_size, check_text},
+    text,
+};
 use jucode_store::{create_private_dir, sync_dir, write_atomic};
 
 use crate::{
     Project,
     brief::{self, Page},
-    check_size, check_text,
     desk::Desk,
     errand::Errand,
     jsonc::{self, in_file},

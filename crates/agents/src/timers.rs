@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use jucode_engine::Chain;
-use jucode_protocol::{Error, Result, SessionId, Timer, Timers};
+use jucode_protocol::{Error, Result, SessionId, Timer, Timers, limits::check_text};
 use jucode_store::{Fold, now_ms};
 use serde::{Deserialize, Serialize};
 
-use crate::{check_text, desk::Desk, message::Message};
+use crate::{desk::Desk, message::Message};
 
 /// Timers of one agent that are active, or have fired and still wait. One more is refused.
 const TIMERS_AN_AGENT: usize = 100;

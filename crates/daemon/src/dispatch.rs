@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use jucode_outbox::{Call, Closing, Reply};
 use jucode_protocol::{Done, Error, Frame, ItemKind, Pong, Request, Result, SessionDelete};
 use jucode_skills as skills;
@@ -93,7 +94,7 @@ pub(crate) async fn dispatch(app: &Arc<App>, call: Call, request: Request, slow_
         Request::CellInterrupt(op) => call.through(|reply| sessions.cell_interrupt(role, op, reply)).await,
         Request::KernelRestart(op) => call.through(|reply| sessions.kernel_restart(role, op, reply)).await,
         Request::NotebookGet(op) => call.through(|reply| sessions.notebook_get(role, op, reply)).await,
-        Request::NotebookExport(op) => slow.run(|app| async move { app.sessions.notebook_export(op).await }).await,
+        Request::NotebookExport(op) => call.through(|reply| sessions.notebook_export(role, op, reply)).await,
         Request::NotebookRecover(op) => call.through(|reply| sessions.notebook_recover(role, op, reply)).await,
         Request::ArtifactList(op) => call.through(|reply| sessions.artifact_list(op, reply)).await,
         Request::ArtifactRead(op) => slow.run(|app| async move { jucode_artifacts::read(&app.home, op).await }).await,
@@ -246,7 +247,7 @@ impl Slow<'_> {
     {
         let Ok(place) = self.limit.clone().acquire_owned().await else { return };
         let (answer, reply) = (handler(self.app.clone(), place), self.call.clone().into_reply());
-        self.app.connections.spawn(async { reply.send(answer.await) });
+        self.spawn(Box::pin(async { reply.send(answer.await) }));
     }
 
     /// For a handler that answers when it chooses.
@@ -255,6 +256,11 @@ impl Slow<'_> {
         F: Future<Output = ()> + Send + 'static,
     {
         let permit = self.limit.clone().acquire_owned().await;
-        self.app.connections.spawn(handler(self.app.clone(), self.call.clone().into_reply().holding(permit)));
+        self.spawn(Box::pin(handler(self.app.clone(), self.call.clone().into_reply().holding(permit))));
+    }
+
+    /// Boxed, so that all ops share the code of one kind of task.
+    fn spawn(&self, handler: BoxFuture<'static, ()>) {
+        self.app.connections.spawn(handler);
     }
 }

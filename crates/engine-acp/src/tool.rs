@@ -11,7 +11,6 @@ use jucode_engine::{
 };
 use jucode_protocol::Event;
 use serde_json::{Value, json};
-use similar::TextDiff;
 
 use crate::content::content;
 
@@ -244,6 +243,6 @@ impl Tool {
 fn unified(diff: &Value) -> String {
     let (path, old) = (text(&diff["path"]).trim_start_matches('/'), text(&diff["oldText"]));
     let old_name = if old.is_empty() { "/dev/null".to_owned() } else { format!("a/{path}") };
-    let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, text(&diff["newText"]));
+    let lines = jucode_engine::diff_lines(old, text(&diff["newText"]), DIFF_TIME);
     lines.unified_diff().header(&old_name, &format!("b/{path}")).to_string()
 }

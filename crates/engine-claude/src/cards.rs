@@ -8,7 +8,6 @@ use jucode_engine::{
 };
 use jucode_protocol::text::head;
 use serde_json::{Value, json};
-use similar::TextDiff;
 
 use crate::message::tagged;
 
@@ -145,7 +144,7 @@ impl Call {
 }
 
 fn hunks(old: &str, new: &str) -> String {
-    let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old, new);
+    let lines = jucode_engine::diff_lines(old, new, DIFF_TIME);
     lines.unified_diff().missing_newline_hint(false).to_string()
 }
 

@@ -6,6 +6,7 @@ mod card;
 mod cells;
 pub mod child;
 mod contract;
+mod diff;
 mod folder;
 mod host;
 mod lent;
@@ -18,6 +19,7 @@ pub use contract::{
     Abilities, Archive, BoxFuture, Channel, Command, Conversation, CurrentConfinement, Engine, EngineOp, MessageCheck,
     SavedConversation, Setup, Started, Wanted,
 };
+pub use diff::diff_lines;
 pub use folder::Folder;
 pub use host::{Answer, Ask, Call, Effect, Host, Report, Verdict};
 pub use jucode_gateway::Pass;

@@ -1,9 +1,11 @@
 //! The limits that a client can meet.
 
+use crate::{Error, Result};
+
 /// Bytes in one frame from a client.
 pub const FRAME_BYTES: usize = 8 << 20;
 /// Levels of nesting in one frame from a client.
-pub const FRAME_DEPTH: usize = 128;
+pub(crate) const FRAME_DEPTH: usize = 128;
 /// Bytes in a message's text.
 pub const MESSAGE_BYTES: usize = 1 << 20;
 /// Images attached to one message.
@@ -52,3 +54,19 @@ pub const CHUNK_BYTES: usize = 4 << 20;
 pub const UPLOAD_BYTES: u64 = 100 << 20;
 /// Uploads that are unfinished at one time.
 pub const UNFINISHED_UPLOADS: usize = 32;
+
+/// Refuses a field of more than `most` bytes.
+pub fn check_size(name: &str, text: &str, most: usize) -> Result<()> {
+    match text.len() > most {
+        true => Err(Error::too_large(format!("`{name}` may be at most {most} bytes"))),
+        false => Ok(()),
+    }
+}
+
+/// The same for a field that can't be left blank.
+pub fn check_text(name: &str, text: &str, most: usize) -> Result<()> {
+    match text.trim().is_empty() {
+        true => Err(Error::bad_request(format!("`{name}` is empty"))),
+        false => check_size(name, text, most),
+    }
+}

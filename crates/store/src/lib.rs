@@ -11,10 +11,15 @@ mod lines;
 mod log;
 mod state_log;
 
-use std::sync::{
-    LazyLock,
-    atomic::{AtomicU64, Ordering},
+use std::{
+    any::Any,
+    sync::{
+        LazyLock,
+        atomic::{AtomicU64, Ordering},
+    },
 };
+
+use tokio::task::JoinHandle;
 
 pub use clock::{now_ms, unix_ms};
 pub use error::{Error, Result, is_for_lack_of_room};
@@ -25,12 +30,17 @@ pub use state_log::{Fold, StateLog};
 
 /// Runs disk work off the runtime's threads. A panic in it goes on in the caller.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-        Ok(value) => value,
+    match spawn_erased(Box::new(|| Box::new(work()))).await.map_err(|error| error.try_into_panic()) {
+        Ok(value) => *value.downcast().unwrap_or_else(|_| unreachable!("the work returns a T")),
         Err(Ok(panic)) => std::panic::resume_unwind(panic),
         // The runtime is shutting down, and will drop the caller.
         Err(Err(_)) => std::future::pending().await,
     }
+}
+
+/// Not generic: a task's code would be compiled anew for each of hundreds of callers, which comes to megabytes.
+fn spawn_erased(work: Box<dyn FnOnce() -> Box<dyn Any + Send> + Send>) -> JoinHandle<Box<dyn Any + Send>> {
+    tokio::task::spawn_blocking(work)
 }
 
 /// An id of the form `<prefix>-<milliseconds>-<counter>`.

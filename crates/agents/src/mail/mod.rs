@@ -11,14 +11,14 @@ use std::{
 };
 
 use indexmap::IndexMap;
-use jucode_protocol::{Error, Result, SessionId, limits};
+use jucode_protocol::{
+    Error, Result, SessionId,
+    limits::{self, check_size, check_text},
+};
 use jucode_store::{Durability, Log, now_ms};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    check_size, check_text,
-    message::{Message, Sender},
-};
+use crate::message::{Message, Sender};
 
 /// Messages that may wait for one agent, from the user and from other agents each. One more is refused.
 const WAITING_MESSAGES: usize = 200;

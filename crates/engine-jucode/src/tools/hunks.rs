@@ -6,7 +6,6 @@ use std::time::Duration;
 use jucode_config::redact;
 use jucode_protocol::Hunk;
 use jucode_protocol::text::head;
-use similar::TextDiff;
 
 const MAX_DIFF_BYTES: usize = 256 * 1024;
 /// Past this, the diff is still right but no longer the shortest.
@@ -31,7 +30,7 @@ impl Diff {
     pub(super) fn new(file: &str, old: Option<&str>, new: &str) -> Self {
         let path = file.trim_start_matches('/');
         let old_name = if old.is_some() { format!("a/{path}") } else { "/dev/null".to_owned() };
-        let lines = TextDiff::configure().timeout(DIFF_TIME).diff_lines(old.unwrap_or_default(), new);
+        let lines = jucode_engine::diff_lines(old.unwrap_or_default(), new, DIFF_TIME);
         let text = lines.unified_diff().header(&old_name, &format!("b/{path}")).to_string();
         if text.len() > MAX_DIFF_BYTES {
             let start = head(&text, MAX_DIFF_BYTES).rsplit_once('\n').map_or("", |(start, _)| start);

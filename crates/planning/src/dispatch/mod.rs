@@ -20,6 +20,7 @@ use jucode_protocol::{
     ApprovalMode, Confinement, DispatchCancel, DispatchCancelled, DispatchConfirm, DispatchConfirmed, DispatchSend,
     DispatchStarted, Dispatches, Error, Requirement, Result, Role, SandboxMode, SessionCreate, SessionDelete,
     SessionId,
+    limits::{check_size, check_text},
 };
 use jucode_sessions::{AgentTerms, Happening, News, SessionService};
 use jucode_store::{blocking, create_private_dir, now_ms};
@@ -235,18 +236,4 @@ fn briefing(it: &Requirement, request: &str) -> String {
         it.progress.as_ref().map(|progress| format!("Its progress so far:\n{}", serde_json::json!(progress))),
     ];
     format!("\n\n{}", facts.into_iter().flatten().collect::<Vec<_>>().join("\n"))
-}
-
-fn check_size(name: &str, text: &str, most: usize) -> Result<()> {
-    match text.len() > most {
-        true => Err(Error::too_large(format!("`{name}` may be at most {most} bytes"))),
-        false => Ok(()),
-    }
-}
-
-fn check_text(name: &str, text: &str, most: usize) -> Result<()> {
-    match text.trim().is_empty() {
-        true => Err(Error::bad_request(format!("`{name}` is empty"))),
-        false => check_size(name, text, most),
-    }
 }

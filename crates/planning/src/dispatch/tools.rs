@@ -5,13 +5,15 @@ use std::{path::Path, sync::LazyLock};
 use jucode_config::redact;
 use jucode_engine::{BoxFuture, Lent, LentCall, LentTool, Preview};
 use jucode_protocol::{
-    DispatchStatus, Error, Result, SessionId, SessionRow, TaskStatus, TranscriptPage, limits::LABEL_BYTES, text,
+    DispatchStatus, Error, Result, SessionId, SessionRow, TaskStatus, TranscriptPage,
+    limits::{LABEL_BYTES, check_size, check_text},
+    text,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{
-    DispatchService, NOTE_BYTES, TEXT_BYTES, check_size, check_text,
+    DispatchService, NOTE_BYTES, TEXT_BYTES,
     entry::{Draft, SUMMARY_BYTES},
 };
 

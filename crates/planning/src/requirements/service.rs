@@ -110,7 +110,7 @@ impl RequirementService {
     }
 
     /// Whether a start gate is known to hold this session read-only.
-    pub fn holds(&self, session: &SessionId) -> bool {
+    pub(crate) fn holds(&self, session: &SessionId) -> bool {
         self.gate_holds(session) == Some(true)
     }
 
