@@ -10,6 +10,7 @@ use tokio::{
 };
 
 use super::support::*;
+use crate::support::text;
 
 const SECRET: &str = "ssh-secret-words";
 
@@ -340,11 +341,16 @@ async fn a_subagent_is_held_too_even_in_the_home(engine: Engine) {
         Engine::Codex => tool("multi_agent_v1::spawn_agent", json!({"message": task})),
     };
     let session = agent.client.call("session_create", json!({"agent": "ops"})).await["session"].clone();
-    let images = [image(&agent.daemon)];
-    agent
-        .client
-        .call("user_message", json!({"session": session, "content": script("go", &[spawn]), "images": images}))
-        .await;
+    let message = json!({"session": session, "content": script("go", &[spawn]), "images": [image(&agent.daemon)]});
+    // Two of Codex's own sandboxes can race over their stand-ins for missing paths. The loser starts nothing.
+    for _ in 0..5 {
+        let turn = text(&agent.client.call("user_message", message.clone()).await["execution_id"]);
+        agent.client.finish(&turn, "completed").await;
+        let told = agent.daemon.model.turn_requests().pop().unwrap().tool_results().pop().unwrap_or_default();
+        if !told.contains("fs sandbox helper failed") {
+            break;
+        }
+    }
     let has_run = |request: &jucode_testkit::Recorded| request.tool_results().concat().contains("ran-");
     let results = agent.daemon.model.request(has_run).await.tool_results().concat();
     assert!(!results.contains(SECRET), "{results}");

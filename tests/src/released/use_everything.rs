@@ -5,7 +5,7 @@ use std::fs;
 use jucode_testkit::*;
 use serde_json::{Value, json};
 
-const PIXEL: &str = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+use crate::support::{PNG, text};
 
 /// Returns a paired device, and the ops that read it all back.
 pub(super) async fn use_everything(daemon: &Daemon) -> (Value, Vec<(&'static str, Value)>) {
@@ -50,7 +50,7 @@ pub(super) async fn go_on(daemon: &Daemon, client: &mut Client) {
     assert_eq!(client.call("user_message", again).await["duplicate"], true);
     client.turn(&session, &[say("Still here.")]).await;
     let remembered = daemon.model.turn_requests().pop().unwrap().body.to_string();
-    assert!(["迁移数据库", "It is a dot.", PIXEL].iter().all(|words| remembered.contains(words)), "{remembered}");
+    assert!(["迁移数据库", "It is a dot.", PNG].iter().all(|words| remembered.contains(words)), "{remembered}");
     assert!(!remembered.contains("A wrong turn."));
 
     let action = client.call("actions_list", json!({})).await["actions"][0].take();
@@ -70,10 +70,6 @@ pub(super) async fn go_on(daemon: &Daemon, client: &mut Client) {
     daemon.model.request(|request| request.body.to_string().contains("Port 8080")).await;
 }
 
-fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("{value} is no text")).to_owned()
-}
-
 fn first_message() -> String {
     let helper = tool("spawn_agent", json!({"task_name": "look", "message": "Look around."}));
     let steps = [think("First a look.", "signed").then(bash("echo two tables")), helper, tool("wait_agent", json!({}))];
@@ -87,7 +83,7 @@ async fn titled_session(daemon: &Daemon, client: &mut Client, mode: &str, title:
 }
 
 async fn upload(client: &mut Client) -> Value {
-    client.call("upload", json!({"name": "dot.png", "data": PIXEL, "last": true})).await["path"].take()
+    client.call("upload", json!({"name": "dot.png", "data": PNG, "last": true})).await["path"].take()
 }
 
 async fn run(client: &mut Client, message: Value) {
