@@ -39,6 +39,30 @@ async fn a_torn_last_line_is_set_aside_and_damages_nothing() {
 }
 
 #[tokio::test]
+async fn a_new_session_outlives_a_power_cut_that_takes_its_unsynced_journal() {
+    let mut daemon = Daemon::started().await;
+    let mut client = daemon.connect().await;
+    let mut sessions = Vec::new();
+    for _ in 0..3 {
+        let created = client.call("session_create", json!({"cwd": daemon.project})).await;
+        sessions.push(created["session"].as_str().unwrap().to_owned());
+    }
+    daemon.crash().await;
+    let journal = |at: usize| daemon.journal(&sessions[at]);
+    fs::remove_file(journal(0)).unwrap();
+    fs::write(journal(1), "").unwrap();
+    fs::write(journal(2), [0; 200]).unwrap();
+
+    daemon.start().await;
+    let mut client = daemon.connect().await;
+    for session in &sessions {
+        client.transcript(session).await;
+        client.call("session_open", json!({"session": session})).await;
+        assert_eq!(text_of(&client.turn(session, &[say("here")]).await), "here");
+    }
+}
+
+#[tokio::test]
 async fn a_damaged_line_is_kept_and_reported_and_later_ones_load() {
     let mut daemon = Daemon::started().await;
     touch_every_log(&daemon).await;

@@ -163,6 +163,9 @@ impl Actor {
 
     /// Keeps the options that this opening changed; `program` is the whole of those that name the program.
     async fn record_opening(&mut self, mut change: SessionOptions, program: &ProgramOptions) -> Result<()> {
+        // A journal's first line only repeats the listing's, which is synced, and it is written again if it is lost.
+        let has_no_news =
+            !self.recorder.state.begun && self.recorder.is_current() && change == SessionOptions::default();
         self.begin_journal();
         if std::mem::take(&mut change.program) != ProgramOptions::default() {
             let (folder, program) = (self.folder.clone(), program.clone());
@@ -171,7 +174,7 @@ impl Actor {
         if change != SessionOptions::default() {
             self.recorder.note(Record::Options(change));
         }
-        self.recorder.flush(Durability::Synced).await?;
+        self.recorder.flush(if has_no_news { Durability::Written } else { Durability::Synced }).await?;
         if self.recorder.state.has_work() {
             self.mark_unfinished().await?;
         }
