@@ -15,7 +15,7 @@ async fn plots_and_shares(language: &str, by_agent: &str, by_person: &str, kerne
     assert_has(&serde_json::from_str(card).unwrap(), json!({"cell": cell["cell"], "status": "ok"}));
     let request = bench.daemon.model.turn_requests().pop().unwrap();
     says(&request.tool_results()[0], "amount");
-    says(&request.body.to_string(), "data:image/png;base64,iVBOR");
+    says(&request.body, "data:image/png;base64,iVBOR");
 
     assert_eq!(bench.run(language, by_person, "ok").await, "60");
     let file = bench.export().await;

@@ -116,7 +116,7 @@ async fn what_cannot_run_is_refused_before_anything_starts() {
     bench.refused("cell_run", json!({"language": "r", "code": "1"}), "unavailable", "install").await;
     let notebook = bench.notebook().await;
     assert_has(&notebook, json!({"cells": [], "kernels": [{"state": "missing"}, {"state": "missing"}]}));
-    says(&notebook["kernels"][1]["install"].as_str().unwrap().to_lowercase(), "irkernel");
+    says(notebook["kernels"][1]["install"].as_str().unwrap().to_lowercase(), "irkernel");
     assert_has(&bench.client.row(&bench.session).await, json!({"open": false}));
     assert!(!bench.daemon.journal(&bench.session).with_file_name("cells.jsonl").exists());
     assert_eq!(bench.export().await["cells"], json!([]));

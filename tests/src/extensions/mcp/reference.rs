@@ -11,7 +11,7 @@ use crate::extensions::Bench;
 use crate::extensions::web_fetch::Site;
 use crate::support::{assert_has, says};
 
-const MODERN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/extensions/mcp/modern.cjs");
+const MODERN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/extensions/mcp/modern.mjs");
 
 async fn use_its_tools(bench: &mut Bench, transport: &str) {
     let servers = bench.servers(json!([{"name": "all", "transport": transport, "state": "connected"}])).await;
@@ -105,9 +105,9 @@ async fn a_redirect_within_the_server_is_followed_but_not_in_circles() {
 
 #[tokio::test]
 async fn over_http_it_works_and_its_loss_is_noticed() {
-    let on_loopback = concat!(env!("CARGO_MANIFEST_DIR"), "/src/extensions/mcp/loopback.cjs");
+    let on_loopback = concat!(env!("CARGO_MANIFEST_DIR"), "/src/extensions/mcp/loopback.mjs");
     let program = real_engines().join("mcp-server-everything");
-    let (mut server, url) = listening(&["--require", on_loopback, program.to_str().unwrap(), "streamableHttp"]).await;
+    let (mut server, url) = listening(&["--import", on_loopback, program.to_str().unwrap(), "streamableHttp"]).await;
     let row = json!({"name": "all", "transport": "http", "url": url});
     let mut bench = Bench::with_servers(json!([row]), "full-access").await;
     use_its_tools(&mut bench, "http").await;

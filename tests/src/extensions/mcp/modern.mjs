@@ -1,8 +1,9 @@
 // A server on the official SDK that speaks only the protocol without `initialize`, on stdio or, with `http`, on loopback.
-const { createServer } = require('node:http');
-const { Readable } = require('node:stream');
+import { createServer } from 'node:http';
+import { createRequire } from 'node:module';
+import { Readable } from 'node:stream';
 
-const sdk = require('node:module').createRequire(`${__dirname}/../../../engines/`);
+const sdk = createRequire(new URL('../../../engines/', import.meta.url));
 const { McpServer, createMcpHandler } = sdk('@modelcontextprotocol/server');
 
 let hasGrown = false;

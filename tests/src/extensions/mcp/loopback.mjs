@@ -1,5 +1,5 @@
 // The reference server would listen on every interface. This gives it a free port on loopback, and prints that.
-const { Server } = require('node:net');
+import { Server } from 'node:net';
 
 const listen = Server.prototype.listen;
 Server.prototype.listen = function () {
