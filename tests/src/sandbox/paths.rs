@@ -9,7 +9,7 @@ use super::*;
 const TABLE: [(&str, [&str; 3]); 26] = [
     ("file", ["r", "rw", "rw"]),
     ("deep/er/file", ["r", "rw", "rw"]),
-    ("../shared/file", ["r", "rw", "rw"]),
+    ("../granted/file", ["r", "rw", "rw"]),
     ("../tmp/file", ["r", "rw", "rw"]),
     ("../.cache/file", ["r", "rw", "rw"]),
     ("../.cargo/registry/file", ["r", "rw", "rw"]),
@@ -20,7 +20,7 @@ const TABLE: [(&str, [&str; 3]); 26] = [
     (".agents/file", ["r", "r", "rw"]),
     (".mcp.json", ["r", "r", "rw"]),
     ("lib/inner/.git/config", ["r", "r", "rw"]),
-    ("../shared/.jucode/file", ["r", "r", "rw"]),
+    ("../granted/.jucode/file", ["r", "r", "rw"]),
     ("behind-claude/settings.json", ["r", "r", "rw"]),
     ("to-home/.profile", ["r", "r", "rw"]),
     ("../.jucode/uploads/file", ["r", "r", "rw"]),
@@ -38,7 +38,7 @@ const TABLE: [(&str, [&str; 3]); 26] = [
 /// `as_nobody` matters where the tests run as root, for whom bubblewrap works in another way.
 async fn check_table(column: usize, sandbox: &str, as_nobody: bool) {
     let mut daemon = daemon(json!({"sandbox": sandbox})).await;
-    let directories = json!([{"path": "~/shared", "mode": "rw"}, {"path": "~/project/vendored", "mode": "ro"}]);
+    let directories = json!([{"path": "~/granted", "mode": "rw"}, {"path": "~/project/vendored", "mode": "ro"}]);
     daemon.configure(json!({"sandbox_directories": directories}));
     symlink("..", daemon.project.join("to-home")).unwrap();
     symlink("behind-claude", daemon.project.join(".claude")).unwrap();
